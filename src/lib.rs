@@ -1,0 +1,1 @@
+//! Fork-join parallelism on a cache- and NUMA-aware work-stealing pool.
