@@ -1,0 +1,160 @@
+//! Splits a loop so that all but its running block can be stolen.
+
+use super::pace::{Pace, Policy};
+use super::{Portion, Position, Sink};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::scheduler::{self, Second, Site};
+use std::sync::atomic::AtomicBool;
+
+/// A loop this short may be well into its work before its first item ends.
+const FEW_ITEMS: usize = 32;
+
+/// Runs a whole loop.
+#[inline]
+pub(crate) fn run<I: ParallelIterator, S: Sink<I::Item>>(iter: I, sink: &S) -> S::Out {
+    let few_items = iter.opt_len().is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
+    let whole = move || {
+        let abandoned = AtomicBool::new(false);
+        let at = Position::root(&abandoned);
+        sink.finish(iter.drive(sink, sink.start(&at), &at), &at)
+    };
+    scheduler::enter(few_items.then(|| Site::of(&whole)), whole)
+}
+
+/// Feeds an indexed iterator to a sink.
+#[inline]
+pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
+    mut iter: I,
+    sink: &S,
+    acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    let (len, policy) = (iter.len(), iter.policy());
+    drive_portion(iter.piece(), len, policy, sink, acc, at)
+}
+
+/// Feeds `len` units of input to a sink, continuing the run that `acc` belongs to.
+#[inline]
+pub(crate) fn drive_portion<P: Portion, S: Sink<P::Item>>(
+    portion: P,
+    len: usize,
+    mut policy: Policy,
+    sink: &S,
+    acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    policy.fixed |= at.fixed;
+    let mut at = *at;
+    at.fixed = policy.fixed;
+    let driver = Driver { sink, at, policy: policy.resolve(len) };
+    let mut pace = Pace::start(len, &driver.policy, !at.is_root());
+    let whole = Span { portion, offset: 0, len };
+    if S::FRONT_FIRST && !policy.fixed {
+        driver.sweep(whole, acc, &mut pace)
+    } else {
+        driver.split(whole, acc, &mut P::State::default(), &mut pace)
+    }
+}
+
+/// A portion, and where it lies by the driver's own arithmetic.
+struct Span<P> {
+    portion: P,
+    offset: usize,
+    len: usize,
+}
+
+impl<P: Portion> Span<P> {
+    #[inline]
+    fn divide(self, units: usize) -> (Self, Self) {
+        let (left, right) = self.portion.divide(units);
+        (
+            Self { portion: left, offset: self.offset, len: units },
+            Self { portion: right, offset: self.offset + units, len: self.len - units },
+        )
+    }
+}
+
+struct Driver<'a, S> {
+    sink: &'a S,
+    at: Position<'a>,
+    policy: Policy,
+}
+
+impl<S> Driver<'_, S> {
+    fn split<P: Portion>(
+        &self,
+        mut span: Span<P>,
+        mut acc: S::Acc,
+        state: &mut P::State,
+        pace: &mut Pace,
+    ) -> S::Acc
+    where
+        S: Sink<P::Item>,
+    {
+        loop {
+            let (len, at) = (span.len, self.at.part(span.offset, span.len));
+            if at.is_abandoned() || self.sink.is_full(&acc, &at) {
+                return acc;
+            }
+            let separate = self.policy.must_separate(len);
+            let Some(cut) = (if separate { Some(len / 2) } else { pace.cut(len) }) else {
+                acc = at.guard(|| self.sink.feed(acc, span.portion.into_block(state), &at));
+                pace.record(len);
+                return acc;
+            };
+            let (left, right) = span.divide(cut);
+            let right_at = self.at.part(right.offset, right.len);
+            let second;
+            (acc, second) = scheduler::fork(
+                right,
+                |right| self.new_run(right, None),
+                || self.split(left, acc, state, pace),
+            );
+            let out = match second {
+                Second::Untouched(right) if !separate => {
+                    span = right;
+                    continue;
+                }
+                Second::Untouched(right) => self.new_run(right, Some(pace)),
+                Second::Stolen(out) => out,
+            };
+            return at.guard(|| self.sink.append(acc, out, &right_at));
+        }
+    }
+
+    /// Runs a span with an accumulator of its own, at the given pace or a thief's.
+    #[inline(never)]
+    fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
+    where
+        S: Sink<P::Item>,
+    {
+        let at = self.at.part(span.offset, span.len);
+        let mut thief = None;
+        let pace = pace.unwrap_or_else(|| thief.insert(Pace::steal(span.len, &self.policy)));
+        at.guard(|| {
+            let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
+            self.sink.finish(acc, &at)
+        })
+    }
+
+    /// Runs a span in windows, each as long as all before it, so that no thread gets far ahead.
+    fn sweep<P: Portion>(&self, mut rest: Span<P>, mut acc: S::Acc, pace: &mut Pace) -> S::Acc
+    where
+        S: Sink<P::Item>,
+    {
+        let first_window = (64 * crate::current_num_threads()).saturating_mul(self.policy.min_len);
+        let mut state = P::State::default();
+        loop {
+            let window = rest.offset.max(first_window);
+            let at = self.at.part(rest.offset, rest.len);
+            if rest.len / 2 < window || at.is_abandoned() || self.sink.is_full(&acc, &at) {
+                pace.look_ahead(rest.len);
+                return self.split(rest, acc, &mut state, pace);
+            }
+            let front;
+            (front, rest) = rest.divide(window);
+            pace.look_ahead(window);
+            acc = self.split(front, acc, &mut state, pace);
+        }
+    }
+}

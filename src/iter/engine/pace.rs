@@ -1,0 +1,162 @@
+//! Where to split a loop, from how long its blocks have taken.
+
+use crate::scheduler::{self, clock::Moment};
+
+/// What a block should take: long enough to hide a fork and a clock read, short enough that the
+/// running block, which alone cannot be stolen, does not matter.
+const BLOCK_NANOS: u64 = 4_000;
+
+/// How much larger a block may be than the one that was last timed.
+const GROWTH: usize = 6;
+
+/// No block is more than this share of its loop, so that a few cheap items at the front cannot
+/// lure all the dear ones into one block.
+const MIN_BLOCKS: usize = 6;
+
+/// A loop with this much left to do pays for a wake.
+const WORTH_A_WAKE_NANOS: u64 = 30_000;
+
+/// Inner loops of `flat_map` up to this length are forked item by item, with no clock.
+const UNTIMED_LEN: usize = 8;
+
+/// What the program has said about splitting.
+#[derive(Clone, Copy, Debug)]
+pub struct Policy {
+    /// No piece is split below this length.
+    pub(crate) min_len: usize,
+    /// No accumulator takes more items than this, unless `min_len` forbids the split.
+    pub(crate) max_len: usize,
+    /// Splits depend on the length alone.
+    pub(crate) fixed: bool,
+}
+
+impl Policy {
+    pub(crate) const ADAPTIVE: Self = Self { min_len: 1, max_len: usize::MAX, fixed: false };
+
+    /// The policy that satisfies both.
+    #[inline]
+    pub(crate) fn and(self, other: Self) -> Self {
+        Self {
+            min_len: self.min_len.max(other.min_len),
+            max_len: self.max_len.min(other.max_len),
+            fixed: self.fixed || other.fixed,
+        }
+    }
+
+    /// Turns `fixed` into lengths. The number of leaves grows as the root of the length: enough
+    /// for many threads, and too few to cost anything.
+    #[inline]
+    pub(super) fn resolve(mut self, len: usize) -> Self {
+        if self.fixed {
+            let leaves = (len.isqrt() / 8).max(64);
+            self.max_len = self.max_len.min(len.div_ceil(leaves)).max(1);
+        }
+        self
+    }
+
+    /// Whether a piece is too long for one accumulator.
+    #[inline]
+    pub(super) fn must_separate(&self, len: usize) -> bool {
+        len > self.max_len && len / 2 >= self.min_len
+    }
+}
+
+/// One thread's estimate of what a loop's items cost.
+pub(super) struct Pace {
+    block: usize,
+    smallest: usize,
+    largest: usize,
+    /// Items that this thread has yet to run, if none are stolen.
+    left: usize,
+    /// When the last block ended; `None` if blocks are not timed.
+    clock: Option<Moment>,
+    worked: u64,
+    /// When help was last called for.
+    called: Option<Moment>,
+    /// A loop that may be tiny peels blocks off its front, which takes the fewest forks. Once it
+    /// has proved large it is halved, so that a thief gets half.
+    halving: bool,
+    stolen: bool,
+}
+
+impl Pace {
+    /// The pace of the thread that starts a loop of `len` units.
+    #[inline]
+    pub(super) fn start(len: usize, policy: &Policy, nested: bool) -> Self {
+        let timed = len > if nested { UNTIMED_LEN } else { 1 };
+        let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
+        Self {
+            block: smallest,
+            smallest,
+            largest: (len / MIN_BLOCKS).max(smallest),
+            left: len,
+            clock: timed.then(Moment::now),
+            worked: 0,
+            called: None,
+            halving: false,
+            stolen: false,
+        }
+    }
+
+    /// The pace of a thief. Its piece may cost nothing like its victim's.
+    pub(super) fn steal(len: usize, policy: &Policy) -> Self {
+        Self { halving: true, stolen: true, ..Self::start(len, policy, false) }
+    }
+
+    /// Limits the estimate of remaining work to the next `len` units.
+    pub(super) fn look_ahead(&mut self, len: usize) {
+        self.left = len;
+    }
+
+    /// Where to split a piece, or `None` to run it as one block.
+    #[inline]
+    pub(super) fn cut(&mut self, len: usize) -> Option<usize> {
+        if len > self.block && len / 2 >= self.smallest {
+            return Some(if self.halving { len / 2 } else { self.block.min(len - self.smallest) });
+        }
+        if std::mem::take(&mut self.stolen) && len < self.left {
+            scheduler::offer_arms();
+        }
+        None
+    }
+
+    /// Learns from a block that has just ended.
+    #[inline]
+    pub(super) fn record(&mut self, len: usize) {
+        self.left = self.left.saturating_sub(len);
+        if self.left > 0
+            && let Some(began) = self.clock
+        {
+            self.adapt(len, began);
+        }
+    }
+
+    fn adapt(&mut self, len: usize, began: Moment) {
+        let now = Moment::now();
+        let nanos = now.nanos_since(began);
+        self.clock = Some(now);
+        self.worked = self.worked.saturating_add(nanos);
+        let mut block = len.saturating_mul(GROWTH);
+        // Shorter blocks say more about the clock than about the items.
+        if nanos > BLOCK_NANOS / GROWTH as u64 {
+            let per_unit = nanos as f64 / len as f64;
+            let ahead = (per_unit * self.left as f64) as u64;
+            block = block.min((BLOCK_NANOS as f64 / per_unit) as usize);
+            self.halving |= ahead > BLOCK_NANOS;
+            // The first call comes early; later ones find threads that have since fallen idle.
+            if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS / 2 && self.is_due(now) {
+                scheduler::share_now();
+                self.clock = Some(Moment::now());
+            }
+        }
+        self.block = block.min(self.largest).max(self.smallest);
+    }
+
+    fn is_due(&mut self, now: Moment) -> bool {
+        let due = self.called.is_none_or(|last| now.nanos_since(last) > 2 * WORTH_A_WAKE_NANOS);
+        if due {
+            self.called = Some(now);
+        }
+        due
+    }
+}

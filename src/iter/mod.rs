@@ -1,0 +1,31 @@
+//! Parallel iterators that choose their own splits.
+//!
+//! Bring the traits into scope with `use nearfork::prelude::*`, and write `par_iter()` for
+//! `iter()`. A loop starts at once on the calling thread and times itself as it goes: a small one
+//! costs about what the serial loop does, and a large one is shared among the pool's threads.
+//!
+//! ```
+//! use nearfork::prelude::*;
+//!
+//! let readings = [3.0, -1.0, 4.0, -1.0, 5.0];
+//! let energy: f64 = readings.par_iter().filter(|x| **x > 0.0).map(|x| x * x).sum();
+//! assert_eq!(energy, 50.0);
+//! ```
+
+mod adaptors;
+mod collect;
+mod convert;
+pub(crate) mod engine;
+mod indexed;
+mod indexed_adaptors;
+mod parallel;
+mod sinks;
+pub(crate) mod sources;
+
+pub use adaptors::*;
+pub use collect::{FromParallelIterator, ParallelExtend};
+pub use convert::{IntoParallelIterator, IntoParallelRefIterator, IntoParallelRefMutIterator};
+pub use either::Either;
+pub use indexed::IndexedParallelIterator;
+pub use indexed_adaptors::*;
+pub use parallel::ParallelIterator;

@@ -1,0 +1,112 @@
+//! Sinks that combine every item.
+
+use crate::iter::engine::{Position, Sink};
+use std::iter::{self, Sum};
+use std::marker::PhantomData;
+
+/// Folds each run from an identity, and merges adjacent runs.
+pub(crate) struct Aggregate<ID, F, M> {
+    identity: ID,
+    fold: F,
+    merge: M,
+}
+
+impl<ID, F, M> Aggregate<ID, F, M> {
+    #[inline]
+    pub(crate) fn new<T, A>(identity: ID, fold: F, merge: M) -> Self
+    where
+        ID: Fn() -> A,
+        F: Fn(A, T) -> A,
+        M: Fn(A, A) -> A,
+    {
+        Self { identity, fold, merge }
+    }
+}
+
+impl<T, A: Send, ID, F, M> Sink<T> for Aggregate<ID, F, M>
+where
+    ID: Fn() -> A + Sync,
+    F: Fn(A, T) -> A + Sync,
+    M: Fn(A, A) -> A + Sync,
+{
+    type Acc = A;
+    type Out = A;
+
+    fn start(&self, _: &Position<'_>) -> A {
+        (self.identity)()
+    }
+
+    #[inline]
+    fn feed(&self, acc: A, items: impl Iterator<Item = T>, _: &Position<'_>) -> A {
+        items.fold(acc, &self.fold)
+    }
+
+    fn finish(&self, acc: A, _: &Position<'_>) -> A {
+        acc
+    }
+
+    fn append(&self, acc: A, right: A, _: &Position<'_>) -> A {
+        (self.merge)(acc, right)
+    }
+}
+
+/// Reduces without an identity. The loop over a block never tests the `Option`.
+pub(crate) struct Reducing<OP>(pub(crate) OP);
+
+impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
+    type Acc = Option<T>;
+    type Out = Option<T>;
+
+    fn start(&self, _: &Position<'_>) -> Option<T> {
+        None
+    }
+
+    #[inline]
+    fn feed(
+        &self,
+        acc: Option<T>,
+        mut items: impl Iterator<Item = T>,
+        _: &Position<'_>,
+    ) -> Option<T> {
+        let first = acc.or_else(|| items.next())?;
+        Some(items.fold(first, &self.0))
+    }
+
+    fn finish(&self, acc: Option<T>, _: &Position<'_>) -> Option<T> {
+        acc
+    }
+
+    fn append(&self, acc: Option<T>, right: Option<T>, at: &Position<'_>) -> Option<T> {
+        self.feed(acc, right.into_iter(), at)
+    }
+}
+
+pub(crate) struct Summing<S>(PhantomData<fn() -> S>);
+
+impl<S> Summing<S> {
+    pub(crate) fn new() -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<T, S: Send + Sum<T> + Sum<S>> Sink<T> for Summing<S> {
+    type Acc = S;
+    type Out = S;
+
+    fn start(&self, _: &Position<'_>) -> S {
+        iter::empty::<T>().sum()
+    }
+
+    #[inline]
+    fn feed(&self, acc: S, items: impl Iterator<Item = T>, _: &Position<'_>) -> S {
+        [acc, items.sum()].into_iter().sum()
+    }
+
+    fn finish(&self, acc: S, _: &Position<'_>) -> S {
+        acc
+    }
+
+    fn append(&self, acc: S, right: S, _: &Position<'_>) -> S {
+        [acc, right].into_iter().sum()
+    }
+}

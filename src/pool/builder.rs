@@ -1,0 +1,259 @@
+//! Configuring and building pools.
+
+use super::thread_pool::ThreadPool;
+use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
+use crate::scheduler::{MAX_THREADS, Registry, Settings, Thread, global};
+use std::any::Any;
+use std::error::Error;
+use std::{fmt, io};
+
+/// Configures a [`ThreadPool`], or the global pool.
+///
+/// # Examples
+///
+/// ```
+/// let pool = nearfork::ThreadPoolBuilder::new()
+///     .num_threads(2)
+///     .thread_name(|index| format!("solver-{index}"))
+///     .build()?;
+/// let name = pool.install(|| std::thread::current().name().unwrap().to_owned());
+/// assert!(name.starts_with("solver-"));
+/// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+/// ```
+pub struct ThreadPoolBuilder<S = DefaultSpawn> {
+    options: Options,
+    spawner: S,
+}
+
+#[derive(Default)]
+struct Options {
+    num_threads: usize,
+    use_current_thread: bool,
+    thread_name: Option<Box<dyn FnMut(usize) -> String>>,
+    settings: Settings,
+}
+
+impl Default for ThreadPoolBuilder {
+    fn default() -> Self {
+        Self { options: Options::default(), spawner: DefaultSpawn }
+    }
+}
+
+impl ThreadPoolBuilder {
+    /// A builder with every setting at its default.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Builds a pool whose threads may borrow from the caller, lends it to `with_pool`, and waits
+    /// for those threads to end.
+    ///
+    /// `wrapper` is called on each new thread and must call [`ThreadBuilder::run`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let ended = std::sync::Mutex::new(0);
+    /// nearfork::ThreadPoolBuilder::new().num_threads(2).build_scoped(
+    ///     |worker| {
+    ///         worker.run();
+    ///         *ended.lock().unwrap() += 1;
+    ///     },
+    ///     |pool| pool.join(|| (), || ()),
+    /// )?;
+    /// assert_eq!(*ended.lock().unwrap(), 2);
+    /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+    /// ```
+    ///
+    /// # Errors
+    ///
+    /// As for [`build`](Self::build).
+    pub fn build_scoped<W, F, R>(self, wrapper: W, with_pool: F) -> Result<R, ThreadPoolBuildError>
+    where
+        W: Fn(ThreadBuilder) + Sync,
+        F: FnOnce(&ThreadPool) -> R,
+    {
+        let wrapper = &wrapper;
+        std::thread::scope(|threads| {
+            let start = |worker: ThreadBuilder| {
+                worker.std_builder()?.spawn_scoped(threads, move || wrapper(worker)).map(drop)
+            };
+            self.spawn_handler(start).build().map(|pool| with_pool(&pool))
+        })
+    }
+}
+
+impl<S> ThreadPoolBuilder<S> {
+    /// Sets the number of threads, clamped to [`max_num_threads`](crate::max_num_threads).
+    ///
+    /// With 0, the default, the number comes from `NEARFORK_NUM_THREADS`, else from
+    /// `RAYON_NUM_THREADS`, else from the CPUs that the process may use.
+    pub fn num_threads(mut self, num_threads: usize) -> Self {
+        self.options.num_threads = num_threads;
+        self
+    }
+
+    /// Names each worker's thread from its index.
+    pub fn thread_name<F>(mut self, closure: F) -> Self
+    where
+        F: FnMut(usize) -> String + 'static,
+    {
+        self.options.thread_name = Some(Box::new(closure));
+        self
+    }
+
+    /// Sets the stack size of the pool's threads, in bytes.
+    pub fn stack_size(mut self, stack_size: usize) -> Self {
+        self.options.settings.stack_size = Some(stack_size);
+        self
+    }
+
+    /// Makes the building thread worker 0 for the rest of its life, in place of a new thread.
+    ///
+    /// It runs the pool's jobs only while it waits in a parallel call or yields, and no handler is
+    /// called for it. The pool's memory is never freed.
+    pub fn use_current_thread(mut self) -> Self {
+        self.options.use_current_thread = true;
+        self
+    }
+
+    /// Sets where the panics of detached jobs and of the other handlers go. Without a handler, or
+    /// if it panics itself, the process aborts.
+    pub fn panic_handler<H>(mut self, panic_handler: H) -> Self
+    where
+        H: Fn(Box<dyn Any + Send>) + Send + Sync + 'static,
+    {
+        self.options.settings.panic_handler = Some(Box::new(panic_handler));
+        self
+    }
+
+    /// Sets a closure that each worker calls, with its index, before its first job.
+    pub fn start_handler<H>(mut self, start_handler: H) -> Self
+    where
+        H: Fn(usize) + Send + Sync + 'static,
+    {
+        self.options.settings.start_handler = Some(Box::new(start_handler));
+        self
+    }
+
+    /// Sets a closure that each worker calls, with its index, after its last job.
+    pub fn exit_handler<H>(mut self, exit_handler: H) -> Self
+    where
+        H: Fn(usize) + Send + Sync + 'static,
+    {
+        self.options.settings.exit_handler = Some(Box::new(exit_handler));
+        self
+    }
+
+    /// Lets the program start the workers' threads itself. `spawn` is called once for each, while
+    /// the pool is built.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let pool = nearfork::ThreadPoolBuilder::new()
+    ///     .spawn_handler(|worker| std::thread::Builder::new().spawn(|| worker.run()).map(drop))
+    ///     .build()?;
+    /// assert_eq!(pool.join(|| 1, || 2), (1, 2));
+    /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+    /// ```
+    pub fn spawn_handler<F>(self, spawn: F) -> ThreadPoolBuilder<CustomSpawn<F>>
+    where
+        F: FnMut(ThreadBuilder) -> io::Result<()>,
+    {
+        ThreadPoolBuilder { options: self.options, spawner: CustomSpawn(spawn) }
+    }
+}
+
+impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
+    /// Builds the pool and starts its threads.
+    ///
+    /// # Errors
+    ///
+    /// If a thread cannot be started, or [`use_current_thread`](Self::use_current_thread) was asked
+    /// of a thread that already works in a pool. Threads that did start are ended, so another
+    /// attempt starts afresh.
+    pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
+        let Self { options, mut spawner } = self;
+        let Options { num_threads, use_current_thread, mut thread_name, settings } = options;
+        if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
+            return Err(ThreadPoolBuildError(Cause::CurrentThreadInPool));
+        }
+        let threads = match num_threads {
+            0 => global::default_num_threads(),
+            asked => asked.min(MAX_THREADS),
+        };
+        // An early return drops the pool, which ends the workers that have started.
+        let pool = ThreadPool { registry: Registry::new(threads, settings) };
+        for index in usize::from(use_current_thread)..threads {
+            let name = thread_name.as_mut().map(|name_of| name_of(index));
+            let worker = ThreadBuilder { registry: pool.registry.clone(), index, name };
+            spawner.spawn(worker).map_err(|error| ThreadPoolBuildError(Cause::Spawn(error)))?;
+        }
+        if use_current_thread {
+            Thread::adopt(pool.registry.clone());
+        }
+        Ok(pool)
+    }
+
+    /// Builds the global pool, which serves parallel calls made outside any other.
+    ///
+    /// Calling threads take part in the global pool's work. Given a stack size, a start handler or
+    /// a spawn handler, it keeps all work on its own threads instead, so that jobs can rely on
+    /// those.
+    ///
+    /// # Errors
+    ///
+    /// If the global pool exists already, as it does after the first parallel call; and as for
+    /// [`build`](Self::build), after which another attempt may be made.
+    pub fn build_global(mut self) -> Result<(), ThreadPoolBuildError> {
+        let settings = &mut self.options.settings;
+        settings.own_threads_only =
+            S::CUSTOM || settings.stack_size.is_some() || settings.start_handler.is_some();
+        let never_ending = |pool| std::mem::ManuallyDrop::<ThreadPool>::new(pool).registry.clone();
+        global::set(|| self.build().map(never_ending))
+            .unwrap_or(Err(ThreadPoolBuildError(Cause::GlobalPoolExists)))
+    }
+}
+
+impl<S> fmt::Debug for ThreadPoolBuilder<S> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ThreadPoolBuilder")
+            .field("num_threads", &self.options.num_threads)
+            .field("use_current_thread", &self.options.use_current_thread)
+            .field("stack_size", &self.options.settings.stack_size)
+            .finish_non_exhaustive()
+    }
+}
+
+/// Why a pool could not be built.
+#[derive(Debug)]
+pub struct ThreadPoolBuildError(Cause);
+
+#[derive(Debug)]
+enum Cause {
+    GlobalPoolExists,
+    CurrentThreadInPool,
+    Spawn(io::Error),
+}
+
+impl fmt::Display for ThreadPoolBuildError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.0 {
+            Cause::GlobalPoolExists => f.write_str("the global pool has already been initialized"),
+            Cause::CurrentThreadInPool => {
+                f.write_str("use_current_thread: this thread already works in a pool")
+            }
+            Cause::Spawn(error) => write!(f, "could not start a worker thread: {error}"),
+        }
+    }
+}
+
+impl Error for ThreadPoolBuildError {
+    fn source(&self) -> Option<&(dyn Error + 'static)> {
+        match &self.0 {
+            Cause::Spawn(error) => Some(error),
+            _ => None,
+        }
+    }
+}

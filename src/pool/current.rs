@@ -1,0 +1,98 @@
+//! Questions about the pool that the calling thread works in.
+
+use crate::scheduler::{MAX_THREADS, Registry, Thread, global};
+use std::sync::Arc;
+
+/// Calls `f` with the pool that this thread works in, or else the global one.
+#[inline]
+pub(super) fn with_registry<R>(f: impl FnOnce(&Arc<Registry>) -> R) -> R {
+    Thread::with_current(|thread| match thread {
+        Some(thread) => f(&thread.registry),
+        None => f(global::registry()),
+    })
+}
+
+/// The most threads that a pool can have. Larger requests are clamped to it.
+pub fn max_num_threads() -> usize {
+    MAX_THREADS
+}
+
+/// The size of the current pool: the one whose job is running, or else the global pool.
+///
+/// # Examples
+///
+/// ```
+/// let pool = nearfork::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+/// assert_eq!(pool.install(nearfork::current_num_threads), 3);
+/// ```
+pub fn current_num_threads() -> usize {
+    with_registry(|registry| registry.num_threads())
+}
+
+/// Inside a job, an index below [`current_num_threads`] that no other running thread of the pool
+/// has; elsewhere `None`.
+///
+/// A thread that is not one of the pool's workers, such as the caller of a parallel loop, takes a
+/// sleeping worker's index when it first asks, and keeps it until its outermost call returns. If
+/// every worker is running it waits for one to finish a job or fall asleep.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::prelude::*;
+/// use std::sync::Mutex;
+///
+/// let scratch: Vec<_> = (0..nearfork::current_num_threads()).map(|_| Mutex::new(0)).collect();
+/// (1..=100).into_par_iter().for_each(|i| {
+///     let mine = &scratch[nearfork::current_thread_index().unwrap()];
+///     *mine.try_lock().expect("no other thread has this index") += i;
+/// });
+/// assert_eq!(scratch.iter().map(|sum| *sum.lock().unwrap()).sum::<i32>(), 5050);
+/// assert_eq!(nearfork::current_thread_index(), None);
+/// ```
+#[inline]
+pub fn current_thread_index() -> Option<usize> {
+    Thread::with_inside(Thread::index)
+}
+
+/// Inside a job, whether this thread has forked or spawned work that nobody has started;
+/// elsewhere `None`. The answer may be out of date at once.
+pub fn current_thread_has_pending_tasks() -> Option<bool> {
+    Thread::with_inside(Thread::has_pending)
+}
+
+/// What [`yield_now`] or [`yield_local`] did.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Yield {
+    /// A job was run.
+    Executed,
+    /// No job was found.
+    Idle,
+}
+
+pub(super) fn yield_on(thread: &Thread, anywhere: bool) -> Yield {
+    if !thread.is_sequential() && thread.run_one(anywhere) { Yield::Executed } else { Yield::Idle }
+}
+
+/// Runs one pending job of the current pool, if there is one. Returns `None` outside a job.
+///
+/// Unlike every other wait, this may run a job that is unrelated to the caller, so hold no lock
+/// that such a job might want.
+///
+/// # Examples
+///
+/// ```
+/// let pool = nearfork::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+/// pool.install(|| {
+///     nearfork::spawn(|| println!("runs during the yield"));
+///     assert_eq!(nearfork::yield_now(), Some(nearfork::Yield::Executed));
+/// });
+/// ```
+pub fn yield_now() -> Option<Yield> {
+    Thread::with_inside(|thread| yield_on(thread, true))
+}
+
+/// Like [`yield_now`], but runs only a job that this thread itself forked, spawned or was sent.
+pub fn yield_local() -> Option<Yield> {
+    Thread::with_inside(|thread| yield_on(thread, false))
+}

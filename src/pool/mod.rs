@@ -1,0 +1,24 @@
+//! The public face of the scheduler: `join`, scopes, detached jobs, pools and their statistics.
+
+mod broadcast;
+mod builder;
+mod current;
+mod join;
+mod scope;
+mod spawn;
+mod stats;
+mod thread_pool;
+mod worker_thread;
+
+pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
+pub use builder::{ThreadPoolBuildError, ThreadPoolBuilder};
+pub use current::{
+    Yield, current_num_threads, current_thread_has_pending_tasks, current_thread_index,
+    max_num_threads, yield_local, yield_now,
+};
+pub use join::{FnContext, join, join_context, sequential};
+pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
+pub use spawn::{spawn, spawn_fifo};
+pub use stats::{Stats, stats};
+pub use thread_pool::ThreadPool;
+pub use worker_thread::ThreadBuilder;

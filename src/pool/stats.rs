@@ -1,0 +1,47 @@
+//! What a pool has done so far.
+
+use super::current::with_registry;
+use crate::scheduler::Registry;
+use std::time::Duration;
+
+/// Totals since a pool was built. Subtract two readings to measure what lies between them.
+///
+/// Forks are not counted: that would cost as much as a fork.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Times that a thread took work from another. One steal may move several jobs of a scope.
+    pub steals: u64,
+    /// The steals that needed a barrier, because the owner was inside a long leaf.
+    pub forced_steals: u64,
+    /// Times that a thread went to sleep, idle or in a wait.
+    pub sleeps: u64,
+    /// The time that workers spent searching, waiting or asleep, summed over workers.
+    pub idle: Duration,
+}
+
+impl Stats {
+    pub(super) fn of(registry: &Registry) -> Self {
+        let mut stats = Self::default();
+        for counters in registry.all_counters() {
+            stats.forced_steals += counters.forced_steals.get();
+            stats.steals += counters.steals.get();
+            stats.sleeps += counters.sleeps.get();
+            stats.idle += Duration::from_nanos(counters.idle.nanos(|| registry.age_nanos()));
+        }
+        stats
+    }
+}
+
+/// The statistics of the current pool: the one whose job is running, or else the global pool.
+///
+/// # Examples
+///
+/// ```
+/// let before = nearfork::stats();
+/// nearfork::sequential(|| nearfork::join(|| 1, || 2));
+/// assert_eq!(nearfork::stats().steals, before.steals);
+/// ```
+pub fn stats() -> Stats {
+    with_registry(|registry| Stats::of(registry))
+}

@@ -1,0 +1,7 @@
+//! The traits that give types their parallel methods: `use nearfork::prelude::*`.
+
+pub use crate::iter::{
+    FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
+    IntoParallelRefMutIterator, ParallelExtend, ParallelIterator,
+};
+pub use crate::slice::{ParallelSlice, ParallelSliceMut};

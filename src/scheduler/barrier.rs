@@ -1,0 +1,79 @@
+//! The thief's half of the fence that a fork leaves out.
+
+use super::sync::{SeqCst, fence};
+
+/// How an owner's store to its list is ordered before its load of its gate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Barrier {
+    /// The thief interrupts every running thread of the process; owners pay nothing.
+    Process,
+    /// Both sides issue real fences.
+    Fence,
+}
+
+impl Barrier {
+    /// Chooses once for the process, before any pool has a thread.
+    pub(super) fn get() -> Self {
+        static CHOSEN: std::sync::OnceLock<Barrier> = std::sync::OnceLock::new();
+        *CHOSEN.get_or_init(|| {
+            let declined = std::env::var_os("NEARFORK_BARRIER").is_some_and(|name| name == "fence");
+            if !declined && system::register() { Self::Process } else { Self::Fence }
+        })
+    }
+
+    /// Acts as a full fence in this thread and, at some point of its program, in every owner.
+    /// Returns false if the system refused, as a sandbox entered after `get` may.
+    #[must_use]
+    pub(super) fn issue(self) -> bool {
+        // Pairs with the fence in `Local::fence_and_load_gate`, or the one that the system runs.
+        fence(SeqCst);
+        self == Self::Fence || system::issue()
+    }
+}
+
+#[cfg(all(target_os = "linux", not(any(miri, nearfork_loom))))]
+mod system {
+    const PRIVATE_EXPEDITED: libc::c_int = 1 << 3;
+    const REGISTER_PRIVATE_EXPEDITED: libc::c_int = 1 << 4;
+
+    fn membarrier(command: libc::c_int) -> bool {
+        // SAFETY: membarrier(2) takes three integers and touches no memory of ours.
+        unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+    }
+
+    pub(super) fn register() -> bool {
+        membarrier(REGISTER_PRIVATE_EXPEDITED) && issue()
+    }
+
+    pub(super) fn issue() -> bool {
+        membarrier(PRIVATE_EXPEDITED)
+    }
+}
+
+#[cfg(all(windows, not(any(miri, nearfork_loom))))]
+mod system {
+    #[link(name = "kernel32")]
+    unsafe extern "system" {
+        safe fn FlushProcessWriteBuffers();
+    }
+
+    pub(super) fn register() -> bool {
+        true
+    }
+
+    pub(super) fn issue() -> bool {
+        FlushProcessWriteBuffers();
+        true
+    }
+}
+
+#[cfg(any(not(any(target_os = "linux", windows)), miri, nearfork_loom))]
+mod system {
+    pub(super) fn register() -> bool {
+        false
+    }
+
+    pub(super) fn issue() -> bool {
+        false
+    }
+}

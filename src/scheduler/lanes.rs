@@ -1,0 +1,156 @@
+//! Queues of jobs, one lane per scope, so that a waiter finds its descendants among strangers.
+//!
+//! Each thread has a set of lanes under its own lock, and each pool one for jobs from outside.
+//! A lane, not a job, holds its scope open: spawning into an existing lane writes nothing shared.
+
+use super::clock::Moment;
+use super::job::Job;
+use super::lineage::{Hold, Node};
+use super::sync::Arc;
+use std::collections::VecDeque;
+
+/// The most jobs that one steal moves, which bounds how long it keeps the victim's lock.
+const MAX_BATCH: usize = 128;
+
+/// The largest buffer kept for reuse, in jobs.
+const MAX_KEPT: usize = 4 * MAX_BATCH;
+
+/// The order in which a thread runs the jobs that it spawned. Thieves take the oldest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Order {
+    NewestFirst,
+    OldestFirst,
+}
+
+/// Jobs that one node waits for or, with no hold, detached ones. Never empty while in a set.
+pub(super) struct Lane {
+    pub(super) hold: Option<Hold>,
+    order: Order,
+    jobs: VecDeque<Job>,
+    /// When the lane was opened or last stolen from.
+    pub(super) since: Moment,
+}
+
+impl Lane {
+    pub(super) fn node(&self) -> Option<&Node> {
+        self.hold.as_ref().map(|hold| &**hold.node())
+    }
+
+    fn belongs_to(&self, node: Option<&Node>) -> bool {
+        self.node().map(std::ptr::from_ref) == node.map(std::ptr::from_ref)
+    }
+}
+
+/// A job taken from a lane.
+pub(super) struct Taken {
+    pub(super) job: Job,
+    pub(super) hold: Option<Hold>,
+    /// More jobs of the same node, for the taker's own lanes.
+    pub(super) batch: Option<Lane>,
+}
+
+#[derive(Default)]
+pub(super) struct Lanes {
+    lanes: VecDeque<Lane>,
+    kept: VecDeque<Job>,
+}
+
+impl Lanes {
+    pub(super) fn is_empty(&self) -> bool {
+        self.lanes.is_empty()
+    }
+
+    pub(super) fn iter(&self) -> impl DoubleEndedIterator<Item = &Lane> + ExactSizeIterator {
+        self.lanes.iter()
+    }
+
+    pub(super) fn has_detached(&self) -> bool {
+        self.lanes.iter().any(|lane| lane.hold.is_none())
+    }
+
+    /// Queues a job, and returns whether that opened a lane.
+    #[inline]
+    pub(super) fn push(&mut self, node: Option<&Arc<Node>>, order: Order, job: Job) -> bool {
+        // A detached job joins only the newest lane, so it never overtakes an earlier arrival.
+        let reach = if node.is_some() { usize::MAX } else { 1 };
+        let mut newest_first = self.lanes.iter_mut().rev().take(reach);
+        let node_ref = node.map(|node| &**node);
+        match newest_first.find(|lane| lane.belongs_to(node_ref) && lane.order == order) {
+            Some(lane) => {
+                lane.jobs.push_back(job);
+                false
+            }
+            None => {
+                let mut jobs = std::mem::take(&mut self.kept);
+                jobs.push_back(job);
+                self.add(Lane { hold: node.map(Hold::new), order, jobs, since: Moment::now() });
+                true
+            }
+        }
+    }
+
+    pub(super) fn add(&mut self, lane: Lane) {
+        self.lanes.push_back(lane);
+    }
+
+    pub(super) fn append(&mut self, other: &mut Self) {
+        self.lanes.append(&mut other.lanes);
+    }
+
+    /// The owner's next job among the lanes that `wanted` accepts.
+    pub(super) fn pop(&mut self, wanted: impl Fn(&Lane) -> bool) -> Option<Taken> {
+        let index = self.lanes.iter().rposition(wanted)?;
+        let hold = self.lanes[index].hold.clone();
+        Some(Taken { job: self.pop_at(index)?, hold, batch: None })
+    }
+
+    /// The owner's next job of a node on which it already has a hold.
+    pub(super) fn pop_held(&mut self, hold: &Hold) -> Option<Job> {
+        let index = self.lanes.iter().rposition(|lane| lane.belongs_to(Some(hold.node())))?;
+        self.pop_at(index)
+    }
+
+    fn pop_at(&mut self, index: usize) -> Option<Job> {
+        let lane = &mut self.lanes[index];
+        let job = match lane.order {
+            Order::NewestFirst => lane.jobs.pop_back(),
+            Order::OldestFirst => lane.jobs.pop_front(),
+        };
+        self.close_if_empty(index);
+        job
+    }
+
+    /// Takes the oldest job of a lane and, from a scope, up to half of the others with it.
+    pub(super) fn steal(&mut self, index: usize) -> Option<Taken> {
+        self.steal_up_to(index, MAX_BATCH)
+    }
+
+    pub(super) fn steal_one(&mut self, index: usize) -> Option<Taken> {
+        self.steal_up_to(index, 0)
+    }
+
+    fn steal_up_to(&mut self, index: usize, others: usize) -> Option<Taken> {
+        let lane = &mut self.lanes[index];
+        let job = lane.jobs.pop_front()?;
+        let hold = lane.hold.clone();
+        let more = if hold.is_some() { (lane.jobs.len() / 2).min(others) } else { 0 };
+        lane.since = Moment::now();
+        let batch = (more > 0).then(|| Lane {
+            hold: hold.clone(),
+            order: lane.order,
+            jobs: lane.jobs.drain(..more).collect(),
+            since: lane.since,
+        });
+        self.close_if_empty(index);
+        Some(Taken { job, hold, batch })
+    }
+
+    fn close_if_empty(&mut self, index: usize) {
+        if self.lanes[index].jobs.is_empty()
+            && let Some(lane) = self.lanes.remove(index)
+            && lane.jobs.capacity() <= MAX_KEPT
+        {
+            self.kept = lane.jobs;
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! What a thread waits for, and which jobs descend from it.
+//!
+//! A [`Node`] stands for work that some thread will wait for: a stolen arm, a scope, an `install`
+//! or a `broadcast`. Its parent is the node that its waiter was working for. A waiter may run
+//! exactly the jobs whose chain of parents leads to its node.
+
+use super::parker::Parker;
+use super::sync::{AcqRel, Acquire, Arc, AtomicUsize, Relaxed};
+
+/// The node that running code works for; `None` for a detached job or an outside call.
+pub(super) type Lineage = Option<Arc<Node>>;
+
+pub(super) struct Node {
+    parent: Lineage,
+    /// A farther ancestor, spaced like skew-binary digits, so that any ancestor is found in
+    /// logarithmic time.
+    shortcut: Lineage,
+    depth: usize,
+    holds: AtomicUsize,
+    pub(super) waiter: Arc<Parker>,
+}
+
+fn depth(lineage: &Lineage) -> usize {
+    lineage.as_ref().map_or(0, |node| node.depth)
+}
+
+impl Node {
+    pub(super) fn new(parent: Lineage, waiter: Arc<Parker>) -> Arc<Self> {
+        let shortcut = match parent.as_ref().map(|parent| (parent.depth, &parent.shortcut)) {
+            Some((from, Some(via))) if from - via.depth == via.depth - depth(&via.shortcut) => {
+                via.shortcut.clone()
+            }
+            _ => parent.clone(),
+        };
+        let depth = depth(&parent) + 1;
+        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter })
+    }
+
+    /// Whether no job of this node is queued or running.
+    pub(super) fn is_done(&self) -> bool {
+        // Pairs with the Release in `Hold::drop`: the jobs' writes are visible to the waiter.
+        self.holds.load(Acquire) == 0
+    }
+
+    /// Whether `other` is this node or descends from it.
+    pub(super) fn covers(&self, other: Option<&Node>) -> bool {
+        let mut next = other;
+        while let Some(node) = next.filter(|node| node.depth > self.depth) {
+            let overshoots = depth(&node.shortcut) < self.depth;
+            next = if overshoots { &node.parent } else { &node.shortcut }.as_deref();
+        }
+        next.is_some_and(|node| std::ptr::eq(node, self))
+    }
+}
+
+impl Drop for Node {
+    /// Unlinks ancestors in a loop: a slow thief may be the last to hold a very long chain.
+    fn drop(&mut self) {
+        self.shortcut = None;
+        let mut next = self.parent.take();
+        while let Some(mut node) = next.and_then(Arc::into_inner) {
+            node.shortcut = None;
+            next = node.parent.take();
+        }
+    }
+}
+
+/// Keeps a node from being done. Each non-empty queue and each thread that runs its jobs has one.
+pub(super) struct Hold(Arc<Node>);
+
+impl Hold {
+    /// The caller is the node's waiter or already under a hold, so the waiter cannot miss this one.
+    pub(super) fn new(node: &Arc<Node>) -> Self {
+        node.holds.fetch_add(1, Relaxed);
+        Self(Arc::clone(node))
+    }
+
+    pub(super) fn node(&self) -> &Arc<Node> {
+        &self.0
+    }
+}
+
+impl Clone for Hold {
+    fn clone(&self) -> Self {
+        Self::new(&self.0)
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        // Release pairs with `is_done`. Node and parker are on the heap, so the waiter may leave
+        // at once.
+        if self.0.holds.fetch_sub(1, AcqRel) == 1 {
+            self.0.waiter.unpark();
+        }
+    }
+}
+
+#[cfg(all(test, not(nearfork_loom)))]
+mod tests {
+    use super::*;
+
+    fn chain(from: Lineage, length: usize) -> Vec<Arc<Node>> {
+        let waiter = Arc::new(Parker::default());
+        let mut nodes: Vec<Arc<Node>> = Vec::new();
+        for _ in 0..length {
+            nodes.push(Node::new(nodes.last().cloned().or(from.clone()), waiter.clone()));
+        }
+        nodes
+    }
+
+    #[test]
+    fn a_node_covers_its_descendants_and_nothing_else() {
+        let trunk = chain(None, 70);
+        let branch = chain(Some(trunk[30].clone()), 70);
+        for (i, node) in trunk.iter().enumerate() {
+            assert!(!node.covers(None));
+            for j in 0..70 {
+                assert_eq!(node.covers(Some(&trunk[j])), i <= j);
+                assert_eq!(node.covers(Some(&branch[j])), i <= 30);
+            }
+        }
+    }
+
+    #[test]
+    fn the_last_holder_of_a_long_chain_frees_it_without_recursion() {
+        let mut nodes = chain(None, 300_000);
+        let root = Arc::downgrade(&nodes[0]);
+        let tip = nodes.pop();
+        drop(nodes);
+        drop(tip);
+        assert!(root.upgrade().is_none());
+    }
+}

@@ -1,0 +1,55 @@
+//! Jobs, stealing, sleeping and seats. The book's chapter on protocols says why each is right.
+//!
+//! | Part | Modules |
+//! |---|---|
+//! | A thread's pending `join` arms | [`fork`], [`frames`], [`barrier`] |
+//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`lineage`] |
+//! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`] |
+//! | Finding work | [`search`], [`wait`], [`proximity`] |
+//! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`parker`] |
+//!
+//! Locks nest in one order: a member's, then the roster's, then the inbox's.
+
+#[allow(unsafe_code)]
+mod barrier;
+#[allow(unsafe_code)]
+pub(crate) mod clock;
+pub(crate) mod counters;
+mod entry;
+#[allow(unsafe_code)]
+mod fork;
+#[allow(unsafe_code)]
+mod frames;
+pub(crate) mod global;
+#[allow(unsafe_code)]
+mod group;
+#[allow(unsafe_code)]
+mod guests;
+#[allow(unsafe_code)]
+mod job;
+mod lanes;
+mod lineage;
+mod member;
+#[cfg(all(test, nearfork_loom))]
+mod models;
+mod parker;
+mod proximity;
+mod registry;
+mod roster;
+mod search;
+mod seat;
+mod sync;
+#[allow(unsafe_code)]
+mod thread;
+pub(crate) mod unwind;
+mod wait;
+mod wake;
+mod worker;
+
+pub(crate) use entry::{Site, enter};
+pub(crate) use fork::{Second, fork, join};
+pub(crate) use group::{Group, Handle, group_handle};
+pub(crate) use lanes::Order;
+pub(crate) use registry::{MAX_THREADS, Registry, Settings};
+pub(crate) use thread::Thread;
+pub(crate) use wake::{offer_arms, share_now};

@@ -1,0 +1,259 @@
+//! One look for work: this thread's own queues, the inbox, then other members, nearest first.
+
+use super::clock::Moment;
+use super::frames::{Frames, StolenArm, Ticket};
+use super::lanes::{Lane, Lanes, Taken};
+use super::lineage::{Hold, Node};
+use super::member::{Member, Status};
+use super::sync::{Arc, MODELLED, Relaxed};
+use super::thread::Thread;
+use super::wake::Urgency;
+
+/// Work that has been pending for less than this is left to its owner, who may be about to reach
+/// it: a steal costs both sides about as much.
+const RIPE_NANOS: u64 = 1_500;
+
+/// How long an owner has to answer before its arms are taken without its help.
+const ANSWER_NANOS: u64 = 6_000;
+
+/// The least time between two barriers of one pool, since each interrupts every running thread.
+const BARRIER_GAP_NANOS: u64 = 20_000;
+
+/// Which jobs a thread may run.
+#[derive(Clone, Copy)]
+pub(super) enum Reach<'a> {
+    Anything,
+    /// Those that descend from what it waits for.
+    Within(&'a Node),
+    /// Those that no caller would run: detached jobs and the inbox.
+    Unattended,
+}
+
+impl Reach<'_> {
+    fn takes_arms_of(self, node: Option<&Node>) -> bool {
+        match self {
+            Self::Anything => true,
+            Self::Within(wait) => wait.covers(node),
+            Self::Unattended => false,
+        }
+    }
+
+    fn takes_lane(self, lane: &Lane) -> bool {
+        match self {
+            Self::Unattended => lane.hold.is_none(),
+            _ => self.takes_arms_of(lane.node()),
+        }
+    }
+
+    fn takes_from_inbox(self, lane: &Lane) -> bool {
+        matches!(self, Self::Unattended) || self.takes_lane(lane)
+    }
+}
+
+pub(super) enum Work {
+    Arm(StolenArm),
+    Job(Taken),
+}
+
+pub(super) enum Found {
+    Work(Work),
+    /// Nothing yet, but something is ripening or may be shown.
+    Prospects,
+    Nothing,
+}
+
+/// What one look learned besides the work that it found.
+#[derive(Default)]
+struct Notes<'a> {
+    prospects: bool,
+    /// Owners that have left a request unanswered for too long.
+    silent: Vec<(&'a Member, Ticket)>,
+}
+
+fn has_aged(since: Moment, nanos: u64) -> bool {
+    MODELLED || cfg!(miri) || since.elapsed_nanos() >= nanos
+}
+
+impl Thread {
+    pub(super) fn look(&self, reach: Reach<'_>) -> Found {
+        if let Some(taken) = self.take_own(reach).or_else(|| self.take_from_inbox(reach)) {
+            return Found::Work(Work::Job(taken));
+        }
+        self.registry.guests.with(|guests| {
+            let mut notes = Notes::default();
+            for victim in self.victims(guests) {
+                if let Some(work) = self.visit(victim, reach, &mut notes) {
+                    self.registry.counters(self.role).steals.bump();
+                    return Found::Work(work);
+                }
+            }
+            self.sweep(&notes.silent);
+            if notes.prospects { Found::Prospects } else { Found::Nothing }
+        })
+    }
+
+    /// Takes mail, or else a job that this thread queued.
+    pub(super) fn take_own(&self, reach: Reach<'_>) -> Option<Taken> {
+        if !self.member.status().has(Status::JOBS.with(Status::MAIL)) {
+            return None;
+        }
+        let mut state = self.lock();
+        if state.mail.is_empty() {
+            state.lanes.pop(|lane| reach.takes_lane(lane))
+        } else {
+            state.mail.steal_one(0)
+        }
+    }
+
+    fn take_from_inbox(&self, reach: Reach<'_>) -> Option<Taken> {
+        let inbox = &self.registry.inbox;
+        let take = |lanes: &mut Lanes| {
+            let index = lanes.iter().position(|lane| reach.takes_from_inbox(lane))?;
+            lanes.steal(index)
+        };
+        inbox.is_occupied().then(|| inbox.with(take))?
+    }
+
+    /// The members that may have work, nearest first. Equals take turns.
+    fn victims<'a>(&'a self, guests: &'a [Arc<Member>]) -> impl Iterator<Item = &'a Member> {
+        let everyone = self.registry.workers.iter().chain(guests);
+        let mut victims: Vec<&Member> = everyone
+            .filter(|member| member.status().has(Status::PROMISING))
+            .filter(|member| !Arc::ptr_eq(member, &self.member))
+            .map(|member| &**member)
+            .collect();
+        if victims.len() > 1 {
+            let turn = self.rotation.replace(self.rotation.get().wrapping_add(1)) % victims.len();
+            victims.rotate_left(turn);
+            let here = self.member.place.get();
+            victims.sort_by_cached_key(|it| self.registry.proximity.rank(here, it.place.get()));
+        }
+        victims.into_iter()
+    }
+
+    /// Steals from one member, or asks it to show more.
+    fn visit<'a>(
+        &self,
+        victim: &'a Member,
+        reach: Reach<'_>,
+        notes: &mut Notes<'a>,
+    ) -> Option<Work> {
+        let Some(mut state) = victim.try_lock() else {
+            notes.prospects = true;
+            return None;
+        };
+        let arm = state.frames.oldest(|node| reach.takes_arms_of(node));
+        let lane = state.lanes.iter().enumerate().find(|(_, lane)| reach.takes_lane(lane));
+        let lane = lane.map(|(index, lane)| (index, lane.hold.is_none(), lane.since));
+        if arm.is_none()
+            && reach.takes_arms_of(state.frames.working_for())
+            && let Some((ticket, since)) = state.frames.ask()
+        {
+            notes.prospects = true;
+            if has_aged(since, ANSWER_NANOS) {
+                notes.silent.push((victim, ticket));
+            }
+        }
+        notes.prospects |= arm.is_some() || lane.is_some();
+        let arm = arm.filter(|&(_, since)| has_aged(since, RIPE_NANOS));
+        let lane = lane.filter(|&(_, detached, since)| detached || has_aged(since, RIPE_NANOS));
+        if arm.is_none() && lane.is_none() {
+            return None;
+        }
+
+        // If no seat is free, an idle worker gives the caller its own and leaves it the work.
+        let own_seat = self.role.worker_index().filter(|_| matches!(reach, Reach::Anything));
+        self.registry.seat_caller(victim, &mut state, own_seat);
+        if own_seat.is_some() && state.seat == own_seat {
+            return None;
+        }
+        match (lane, arm) {
+            (Some((index, ..)), _) => state.lanes.steal(index).map(Work::Job),
+            (_, arm) => arm.map(|(at, _)| Work::Arm(state.frames.steal(at, &victim.parker))),
+        }
+    }
+
+    /// Shows the arms of owners that do not answer, with one barrier for all of them.
+    fn sweep(&self, silent: &[(&Member, Ticket)]) {
+        if silent.is_empty() || !self.may_issue_barrier() {
+            return;
+        }
+        Frames::sweep_all(self.registry.barrier, silent, |victim, sweep| {
+            sweep(&mut victim.lock().frames);
+        });
+    }
+
+    fn may_issue_barrier(&self) -> bool {
+        let (now, last) = (self.registry.age_nanos(), &self.registry.last_barrier);
+        let due = |last: u64| (now.saturating_sub(last) >= BARRIER_GAP_NANOS).then_some(now);
+        MODELLED || last.fetch_update(Relaxed, Relaxed, due).is_ok()
+    }
+
+    /// Runs the work and, after a scope's job, this thread's other jobs of that scope. The waiter
+    /// goes on when the returned hold is dropped.
+    pub(super) fn run(&self, work: Work) -> Option<Hold> {
+        self.run_just(work, true)
+    }
+
+    fn run_just(&self, work: Work, drain: bool) -> Option<Hold> {
+        self.set_idle(false);
+        match work {
+            Work::Arm(arm) => {
+                if arm.was_forced() {
+                    self.registry.counters(self.role).forced_steals.bump();
+                }
+                Some(self.in_segment(Some(Arc::clone(arm.node())), false, || arm.run()))
+            }
+            Work::Job(Taken { job, hold, batch }) => {
+                let lineage = hold.as_ref().map(|hold| Arc::clone(hold.node()));
+                self.in_segment(lineage, false, || {
+                    if let Some(batch) = batch {
+                        self.lock().lanes.add(batch);
+                        self.notify(Urgency::Now);
+                    }
+                    job.run();
+                    let scope = hold.as_ref().filter(|_| drain);
+                    while let Some(job) = scope.and_then(|hold| self.next_job_of(hold)) {
+                        job.run();
+                    }
+                });
+                hold
+            }
+        }
+    }
+
+    fn next_job_of(&self, hold: &Hold) -> Option<super::job::Job> {
+        self.member.status().has(Status::JOBS).then(|| self.lock().lanes.pop_held(hold))?
+    }
+
+    /// Runs one pending job of any lineage: this thread's own or, with `anywhere`, the pool's.
+    /// Returns whether there was one.
+    pub(crate) fn run_one(&self, anywhere: bool) -> bool {
+        self.show_all();
+        let own_arm = || {
+            let frames = &mut self.lock().frames;
+            let (segment, _) = frames.oldest(|_| true)?;
+            Some(Work::Arm(frames.steal(segment, &self.member.parker)))
+        };
+        let elsewhere = || match self.look(Reach::Anything) {
+            Found::Work(work) => Some(work),
+            Found::Prospects | Found::Nothing => None,
+        };
+        let own = self.take_own(Reach::Anything).map(Work::Job).or_else(own_arm);
+        let Some(work) = own.or_else(|| anywhere.then(elsewhere)?) else { return false };
+        self.run_just(work, false);
+        true
+    }
+
+    /// Whether this thread has pending arms or queued jobs.
+    pub(crate) fn has_pending(&self) -> bool {
+        self.show_all();
+        self.member.status().has(Status::ARMS.with(Status::JOBS))
+    }
+
+    pub(super) fn set_idle(&self, idle: bool) {
+        if self.role.worker_index().is_some() {
+            self.registry.counters(self.role).idle.set_running(idle, || self.registry.age_nanos());
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! A thread's own view of the pool that it works in, and the way in and out of that pool.
+
+use super::entry::LongCalls;
+use super::frames::{Frame, Local};
+use super::global;
+use super::lineage::{Lineage, Node};
+use super::member::{self, Member};
+use super::registry::Registry;
+use super::sync::{Arc, Relaxed, const_thread_local};
+use super::unwind::Finally;
+use super::wake::Urgency;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::ptr;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Worker(usize),
+    /// A thread of the program's own that calls into the global pool.
+    Caller,
+    /// A thread that the pool started because its workers could not run a job.
+    Spare,
+}
+
+impl Role {
+    pub(super) fn worker_index(self) -> Option<usize> {
+        match self {
+            Self::Worker(index) => Some(index),
+            Self::Caller | Self::Spare => None,
+        }
+    }
+}
+
+pub(crate) struct Thread {
+    pub(crate) registry: Arc<Registry>,
+    pub(super) member: Arc<Member>,
+    pub(super) role: Role,
+    /// The seat that it holds while it runs.
+    pub(super) held: Cell<Option<usize>>,
+    /// False for a caller between calls.
+    inside: Cell<bool>,
+    /// Whether its member may need tidying when the call ends.
+    touched: Cell<bool>,
+    lineage: RefCell<Lineage>,
+    sequential: Cell<bool>,
+    pub(super) long_calls: LongCalls,
+    /// Breaks ties between victims that are equally near.
+    pub(super) rotation: Cell<usize>,
+}
+
+const_thread_local! {
+    /// Points at a `Thread` only during `Thread::bind`, or for ever after `Thread::adopt`.
+    static CURRENT: Cell<*const Thread> = Cell::new(ptr::null());
+}
+
+const_thread_local! {
+    /// Keeps a caller registered between calls.
+    static CALLER: OnceCell<Thread> = OnceCell::new();
+}
+
+impl Thread {
+    /// Makes the record of the calling thread; a guest is registered until it is dropped.
+    pub(super) fn new(registry: Arc<Registry>, role: Role) -> Self {
+        let member = match role.worker_index() {
+            Some(index) => Arc::clone(&registry.workers[index]),
+            None => {
+                let member = Arc::default();
+                registry.guests.add(&member);
+                member
+            }
+        };
+        Local::with(|local| local.use_barrier(registry.barrier));
+        Self {
+            registry,
+            member,
+            role,
+            held: Cell::new(role.worker_index()),
+            inside: Cell::new(role.worker_index().is_some()),
+            touched: Cell::new(false),
+            lineage: RefCell::new(None),
+            sequential: Cell::new(false),
+            long_calls: LongCalls::default(),
+            rotation: Cell::new(role.worker_index().unwrap_or(0)),
+        }
+    }
+
+    /// Makes this the current thread's record while `f` runs.
+    #[inline]
+    pub(super) fn bind<R>(&self, f: impl FnOnce() -> R) -> R {
+        let previous = CURRENT.with(|current| current.replace(self));
+        let _unbind = Finally(|| CURRENT.with(|current| current.set(previous)));
+        f()
+    }
+
+    /// Makes the calling thread worker 0 of a pool for the rest of its life.
+    pub(crate) fn adopt(registry: Arc<Registry>) {
+        /// The thread may end at any time outside a job, so its view must be whole by then.
+        struct Farewell;
+        impl Drop for Farewell {
+            fn drop(&mut self) {
+                Thread::with_inside(Thread::resign);
+                CURRENT.with(|current| current.set(ptr::null()));
+            }
+        }
+        std::thread_local!(static FAREWELL: Farewell = const { Farewell });
+
+        let thread: &'static Self = Box::leak(Box::new(Self::new(registry, Role::Worker(0))));
+        FAREWELL.with(|_| CURRENT.with(|current| current.set(thread)));
+    }
+
+    #[inline]
+    pub(crate) fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
+        // SAFETY: the pointer is null, leaked, or set by a `bind` further down this stack, which
+        // borrows the record until after `f` has returned.
+        f(unsafe { CURRENT.with(Cell::get).as_ref() })
+    }
+
+    /// Calls `f` if this thread is inside a job.
+    #[inline]
+    pub(crate) fn with_inside<R>(f: impl FnOnce(&Self) -> R) -> Option<R> {
+        Self::with_current(|thread| thread.filter(|thread| thread.inside.get()).map(f))
+    }
+
+    /// Calls `f` with this thread's record, as a caller of the global pool if it has no other.
+    #[inline]
+    pub(crate) fn with_any<R>(f: impl FnOnce(&Self) -> R) -> R {
+        let register = || Self::new(Arc::clone(global::registry()), Role::Caller);
+        Self::with_current(|thread| match thread {
+            Some(thread) => f(thread),
+            None if CALLER.try_with(|_| ()).is_ok() => CALLER.with(|caller| {
+                let thread = caller.get_or_init(register);
+                thread.bind(|| f(thread))
+            }),
+            // A call from a thread-local's destructor registers for its own duration.
+            None => {
+                let thread = register();
+                thread.bind(|| f(&thread))
+            }
+        })
+    }
+
+    /// Runs `f` as a job on this thread, which must be bound.
+    #[inline]
+    pub(super) fn call<R>(&self, f: impl FnOnce() -> R) -> R {
+        let outermost = !self.inside.replace(true);
+        let _leave = Finally(|| {
+            if outermost {
+                self.leave();
+            }
+        });
+        f()
+    }
+
+    fn leave(&self) {
+        if self.touched.take() {
+            let mut state = self.member.lock();
+            Local::with(|local| state.frames.show_all(local));
+            state.calling = false;
+            let seat = state.seat.take();
+            drop(state);
+            if let Some(seat) = seat {
+                self.vacate(seat);
+            }
+            if !self.registry.used.load(Relaxed) {
+                self.registry.used.store(true, Relaxed);
+            }
+        }
+        self.inside.set(false);
+    }
+
+    /// This thread's own member, locked.
+    #[inline]
+    pub(super) fn lock(&self) -> member::Locked<'_> {
+        let mut state = self.member.lock();
+        state.calling = self.role == Role::Caller;
+        self.touched.set(true);
+        state
+    }
+
+    /// Whether this thread is inside a job of the given pool.
+    #[inline]
+    pub(crate) fn works_in(&self, registry: &Registry) -> bool {
+        self.inside.get() && ptr::eq(&*self.registry, registry)
+    }
+
+    /// Whether this thread can run jobs while it waits for some that it gave to `registry`.
+    pub(super) fn can_help(&self, registry: &Registry) -> bool {
+        let may_call = ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only;
+        self.inside.get() || may_call
+    }
+
+    pub(super) fn is_inside(&self) -> bool {
+        self.inside.get()
+    }
+
+    pub(crate) fn is_sequential(&self) -> bool {
+        self.sequential.get()
+    }
+
+    pub(super) fn with_lineage<R>(&self, f: impl FnOnce(Option<&Node>) -> R) -> R {
+        f(self.lineage.borrow().as_deref())
+    }
+
+    /// A node that this thread will wait for, below the one that it works for.
+    pub(super) fn new_node(&self) -> Arc<Node> {
+        Node::new(self.lineage.borrow().clone(), Arc::clone(&self.member.parker))
+    }
+
+    /// Runs `f` in a segment of its own, working for `lineage`.
+    pub(super) fn in_segment<R>(
+        &self,
+        lineage: Lineage,
+        sequential: bool,
+        f: impl FnOnce() -> R,
+    ) -> R {
+        Local::with(|local| self.lock().frames.begin_segment(local, lineage.clone(), sequential));
+        let mut outer = self.lineage.replace(lineage);
+        let was_sequential = self.sequential.replace(sequential);
+        let _restore = Finally(|| {
+            Local::with(|local| self.lock().frames.end_segment(local));
+            self.lineage.replace(outer.take());
+            self.sequential.set(was_sequential);
+        });
+        f()
+    }
+
+    /// Runs `f` with nothing that it forks on offer to other threads.
+    pub(crate) fn sequentially<R>(&self, f: impl FnOnce() -> R) -> R {
+        let lineage = self.lineage.borrow().clone();
+        self.call(|| self.in_segment(lineage, true, f))
+    }
+
+    /// The slow path of a fork.
+    pub(super) fn announce_fork(&self) {
+        let was_whole = Local::with(|local| self.lock().frames.answer(local));
+        if was_whole {
+            self.notify(Urgency::Lazy);
+        }
+    }
+
+    /// The slow path of a join. Returns whether the arm was stolen, once the thief has finished.
+    pub(super) fn settle(&self, frame: *const Frame) -> bool {
+        let thief = Local::with(|local| self.lock().frames.settle(local, frame));
+        thief.map(|node| self.wait(&node)).is_some()
+    }
+
+    /// Shows all of this thread's arms, for as long as it forks no more.
+    pub(super) fn show_all(&self) {
+        Local::with(|local| self.lock().frames.show_all(local));
+    }
+}
+
+impl Drop for Thread {
+    fn drop(&mut self) {
+        if self.role.worker_index().is_none() {
+            self.hand_over_jobs();
+            self.registry.guests.remove(&self.member);
+        }
+    }
+}

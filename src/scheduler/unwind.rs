@@ -1,0 +1,39 @@
+//! Catching, keeping and disposing of panics.
+
+use std::any::Any;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+pub(crate) type Payload = Box<dyn Any + Send>;
+
+/// Runs `f` and returns its panic as a value. The panic is always resumed or reported, so
+/// asserting unwind safety hides nothing.
+#[inline(always)]
+pub(crate) fn catch<R>(f: impl FnOnce() -> R) -> Result<R, Payload> {
+    catch_unwind(AssertUnwindSafe(f))
+}
+
+/// Drops a value that lost to a panic. If its destructor panics too, that one loses as well.
+pub(crate) fn discard<T>(value: T) {
+    let mut outcome = catch(|| drop(value));
+    while let Err(payload) = outcome {
+        outcome = catch(|| drop(payload));
+    }
+}
+
+/// Runs `f`, and ends the process if it unwinds: other threads may still use this one's stack.
+pub(crate) fn abort_on_panic<R>(f: impl FnOnce() -> R) -> R {
+    catch(f).unwrap_or_else(|_payload| {
+        eprintln!("nearfork: a panic has nowhere to go; aborting");
+        std::process::abort()
+    })
+}
+
+/// Runs a closure when dropped, on return and on unwinding alike.
+pub(crate) struct Finally<F: FnMut()>(pub(crate) F);
+
+impl<F: FnMut()> Drop for Finally<F> {
+    #[inline]
+    fn drop(&mut self) {
+        (self.0)();
+    }
+}

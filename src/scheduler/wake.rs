@@ -1,0 +1,169 @@
+//! Whom to wake, and when.
+//!
+//! Two rules hold between calls of these functions:
+//!
+//! 1. If some member has work or a partial view, and a worker sleeps on a free seat, then some
+//!    worker is searching or watching.
+//! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
+//!    queued, shown or behind a partial view.
+//!
+//! Whoever makes work writes that, fences, then reads who is asleep (`notify`). Whoever stops
+//! looking writes that, fences, then reads what work there is (`attend`, and a waiter's last
+//! look). All these fences are SeqCst and pair with each other, so one side sees the other.
+
+use super::lanes::Lane;
+use super::lineage::Node;
+use super::member::Status;
+use super::registry::Registry;
+use super::roster::{self, Summary, Worker};
+use super::sync::{Arc, Relaxed, SeqCst, fence};
+use super::thread::Thread;
+
+/// Whether new work is worth a system call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Urgency {
+    /// It may be over in nanoseconds: a thread that wakes by itself shortly is enough.
+    Lazy,
+    Now,
+}
+
+/// Tells the pool that the running job's pending arms are worth waking a thread for.
+pub(crate) fn share_now() {
+    Thread::with_inside(|thread| {
+        if !thread.is_sequential() {
+            thread.announce_fork();
+            thread.seat_self();
+            thread.notify(Urgency::Now);
+        }
+    });
+}
+
+/// Shows the running job's pending arms, which spares thieves a barrier if a long leaf follows.
+pub(crate) fn offer_arms() {
+    Thread::with_inside(Thread::announce_fork);
+}
+
+impl Thread {
+    /// Announces work that descends from this thread's running job.
+    pub(super) fn notify(&self, urgency: Urgency) {
+        self.with_lineage(|node| self.registry.notify(urgency, node, self.member.place.get()));
+    }
+}
+
+impl Registry {
+    /// Announces work that descends from `node` and lies at `place`.
+    #[inline]
+    pub(super) fn notify(self: &Arc<Self>, urgency: Urgency, node: Option<&Node>, place: usize) {
+        fence(SeqCst);
+        let summary = self.roster.summary();
+        let urgent = urgency == Urgency::Now;
+        if node.is_some()
+            && (summary.has(Summary::DEEP_WAITER) || urgent && summary.has(Summary::DOZING_WAITER))
+        {
+            self.wake_waiters(urgent, node);
+        }
+        if summary.has(Summary::WAKEABLE) && (urgent || !summary.has(Summary::WATCHED)) {
+            self.wake_a_worker(summary, place);
+        }
+        if urgent && summary.has(Summary::ALL_WAITING) {
+            self.rescue();
+        }
+    }
+
+    /// Restores rule 1 after a worker has stopped looking or a seat has come free.
+    pub(super) fn attend(self: &Arc<Self>, place: usize) {
+        fence(SeqCst);
+        let status = self.overall_status();
+        if status.has(Status::MAIL) {
+            self.wake_addressees();
+        }
+        if status.has(Status::JOBS) {
+            self.notify(Urgency::Now, None, place);
+        } else if status.has(Status::PROMISING) {
+            self.notify(Urgency::Lazy, None, place);
+        }
+    }
+
+    fn wake_waiters(&self, urgent: bool, node: Option<&Node>) {
+        let roster = self.roster.lock();
+        let eligible = roster.waiters.iter().filter(|waiter| waiter.node.covers(node));
+        let parkers: Vec<_> = eligible
+            .filter(|waiter| urgent || !waiter.dozing)
+            .map(|waiter| Arc::clone(&waiter.member.parker))
+            .collect();
+        drop(roster);
+        parkers.iter().for_each(|parker| parker.unpark());
+    }
+
+    /// Wakes the nearest sleeper, unless a worker is searching already.
+    fn wake_a_worker(self: &Arc<Self>, summary: Summary, place: usize) {
+        if self.searching.load(Relaxed) > 0 {
+            return;
+        }
+        // No caller will run a detached or outside job, so for those a guest must make room.
+        let crowd = || self.overall_status().has(Status::DETACHED);
+        if !summary.has(Summary::FREE_WORKER) && !crowd() {
+            return;
+        }
+        let mut roster = self.roster.lock();
+        while self.searching.load(Relaxed) == 0 {
+            let wakeable = roster.seats.iter().enumerate().filter(|(_, seat)| seat.is_wakeable());
+            let nearest = wakeable.min_by_key(|&(index, seat)| {
+                let distance = self.proximity.rank(place, self.workers[index].place.get());
+                (seat.guests, distance, roster.watcher != Some(index), seat.worker != Worker::Idle)
+            });
+            match nearest {
+                Some((index, seat)) if seat.guests == 0 || crowd() => {
+                    if self.activate(&mut roster, index) {
+                        drop(roster);
+                        return self.workers[index].parker.unpark();
+                    }
+                }
+                _ => return,
+            }
+        }
+    }
+
+    /// Wakes the idle workers that have mail.
+    pub(super) fn wake_addressees(self: &Arc<Self>) {
+        let mut roster = self.roster.lock();
+        for (index, member) in self.workers.iter().enumerate() {
+            if member.status().has(Status::MAIL) && roster.seats[index].is_wakeable() {
+                self.activate(&mut roster, index);
+                member.parker.unpark();
+            }
+        }
+    }
+
+    /// Makes a sleeping worker a searcher that holds its seat. Returns false if its thread had to
+    /// be started and was refused.
+    pub(super) fn activate(self: &Arc<Self>, roster: &mut roster::State, index: usize) -> bool {
+        if roster.seats[index].worker == Worker::Unstarted && !self.start_worker(index) {
+            roster.seats[index].worker = Worker::Gone;
+            return false;
+        }
+        roster.seats[index].worker = Worker::Active;
+        roster.seats[index].held = true;
+        roster.watcher.take_if(|watcher| *watcher == index);
+        self.searching.fetch_add(1, Relaxed);
+        true
+    }
+
+    /// Starts a spare thread if every thread of the pool waits and none may run a queued job.
+    pub(super) fn rescue(self: &Arc<Self>) {
+        let mut roster = self.roster.lock();
+        // The last waiter to commit to sleep calls this itself, and a woken one is no longer parked.
+        let stalled = self.roster.summary().has(Summary::ALL_WAITING)
+            && roster.waiters.iter().all(|it| !it.resident || it.member.parker.is_parked());
+        if !stalled {
+            return;
+        }
+        let is_stranded = |node: &Node| !roster.waiters.iter().any(|it| it.node.covers(Some(node)));
+        // Detached jobs get one spare between them: there may be any number, each about to wait.
+        let needed = self.inbox.with(|lanes| lanes.iter().filter_map(Lane::node).any(is_stranded))
+            || roster.spares == 0 && self.overall_status().has(Status::DETACHED);
+        if needed && self.start_spare() {
+            roster.spares += 1;
+        }
+    }
+}

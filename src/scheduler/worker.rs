@@ -1,0 +1,216 @@
+//! The lives of a pool's own threads: workers and spares.
+
+use super::clock::Moment;
+use super::member::Status;
+use super::registry::Registry;
+use super::roster::{self, Worker};
+use super::search::{Found, Reach, Work};
+use super::sync::{Arc, MODELLED, Relaxed, ThreadBuilder};
+use super::thread::{Role, Thread};
+use super::unwind::abort_on_panic;
+use super::wait::Patience;
+use super::wake::Urgency;
+
+/// How long the watcher stays on after the pool was last used.
+const WATCH_NANOS: u64 = 40_000_000;
+
+impl Registry {
+    /// Makes the calling thread the given worker until the pool ends.
+    pub(crate) fn run_worker(self: Arc<Self>, index: usize) {
+        let thread = Thread::new(self, Role::Worker(index));
+        let (registry, settings) = (&thread.registry, &thread.registry.settings);
+        let call = |handler: &Option<Box<dyn Fn(usize) + Send + Sync>>| {
+            handler.iter().for_each(|handler| registry.report_panic(|| handler(index)));
+            thread.show_all();
+        };
+        thread.bind(|| {
+            abort_on_panic(|| {
+                call(&settings.start_handler);
+                thread.work(index);
+                call(&settings.exit_handler);
+                thread.resign();
+            });
+        });
+    }
+
+    fn start_thread(&self, main: impl FnOnce() + Send + 'static) -> bool {
+        let mut builder = ThreadBuilder::new();
+        if let Some(size) = self.settings.stack_size {
+            builder = builder.stack_size(size);
+        }
+        builder.spawn(main).is_ok()
+    }
+
+    /// Starts the thread of an unstarted worker, under the roster's lock. It begins asleep.
+    pub(super) fn start_worker(self: &Arc<Self>, index: usize) -> bool {
+        let registry = Arc::clone(self);
+        self.start_thread(move || registry.run_worker(index))
+    }
+
+    /// Starts an unstarted worker without waking it.
+    pub(super) fn prestart(self: &Arc<Self>, roster: &mut roster::State, index: usize) {
+        let started = self.start_worker(index);
+        roster.seats[index].worker = if started { Worker::Idle } else { Worker::Gone };
+    }
+
+    /// Whether the pool has a thread, after starting one if need be.
+    pub(super) fn has_a_worker(self: &Arc<Self>) -> bool {
+        if !self.staffed.load(Relaxed) {
+            let mut roster = self.roster.lock();
+            let staffed = (0..self.workers.len()).any(|index| {
+                if roster.seats[index].worker == Worker::Unstarted {
+                    self.prestart(&mut roster, index);
+                }
+                roster.seats[index].worker != Worker::Gone
+            });
+            self.staffed.store(staffed, Relaxed);
+            return staffed;
+        }
+        true
+    }
+
+    /// Starts a thread that runs one job that the workers cannot.
+    pub(super) fn start_spare(self: &Arc<Self>) -> bool {
+        let registry = Arc::clone(self);
+        self.start_thread(move || {
+            let thread = Thread::new(Arc::clone(&registry), Role::Spare);
+            let run_one = || {
+                if let Found::Work(work) = thread.look(Reach::Unattended) {
+                    thread.run(work);
+                }
+            };
+            thread.bind(|| abort_on_panic(|| thread.call(run_one)));
+            drop(thread);
+            registry.roster.lock().spares -= 1;
+            registry.rescue();
+        })
+    }
+}
+
+impl Thread {
+    fn work(&self, index: usize) {
+        let registry = &self.registry;
+        let mut patience = Patience::new();
+        let mut last_use = Moment::now();
+        self.set_idle(true);
+        if registry.settings.start_on_demand {
+            self.sleep_until_activated(index, &mut patience);
+        } else {
+            registry.searching.fetch_add(1, Relaxed);
+            self.rest(index, &mut patience, false);
+        }
+        // Here the worker holds its seat and counts as searching.
+        while !registry.is_ending() {
+            if let Some(work) = self.search(&mut patience, &mut last_use) {
+                if registry.searching.fetch_sub(1, Relaxed) == 1 {
+                    // Where there was one job there may be more, and nobody is left looking.
+                    registry.notify(Urgency::Now, None, self.member.place.get());
+                }
+                let hold = self.run(work);
+                // Before the waiter goes on, so that its next fork wakes nobody.
+                registry.searching.fetch_add(1, Relaxed);
+                drop(hold);
+                self.set_idle(true);
+                (patience, last_use) = (Patience::new(), Moment::now());
+            } else {
+                if registry.used.load(Relaxed) {
+                    registry.used.store(false, Relaxed);
+                    last_use = Moment::now();
+                }
+                let watch = last_use.elapsed_nanos() < WATCH_NANOS;
+                self.rest(index, &mut patience, watch && !MODELLED);
+            }
+        }
+        registry.searching.fetch_sub(1, Relaxed);
+    }
+
+    /// Looks for work until patience runs out.
+    fn search(&self, patience: &mut Patience, last_use: &mut Moment) -> Option<Work> {
+        let registry = &self.registry;
+        let most_searchers = registry.num_threads().isqrt().max(2);
+        while !self.seat_is_claimed() {
+            let crowded = self.member.crowded.load(Relaxed);
+            let found = self.look(if crowded { Reach::Unattended } else { Reach::Anything });
+            match found {
+                Found::Work(work) => return Some(work),
+                Found::Prospects => *last_use = Moment::now(),
+                Found::Nothing => {}
+            }
+            let interrupt = || registry.inbox.is_occupied();
+            let one_too_many = registry.searching.load(Relaxed) > most_searchers;
+            if crowded || one_too_many || registry.is_ending() || !patience.pause(&found, interrupt)
+            {
+                break;
+            }
+        }
+        None
+    }
+
+    /// Gives up the seat and the search, and sleeps: as the watcher if asked and there is none.
+    fn rest(&self, index: usize, patience: &mut Patience, watch: bool) {
+        let registry = &self.registry;
+        {
+            let mut roster = registry.roster.lock();
+            roster.seats[index].worker = Worker::Idle;
+            registry.release(&mut roster, index);
+            if watch && roster.watcher.is_none() && roster.seats[index].is_free() {
+                roster.watcher = Some(index);
+            }
+            roster.publish();
+            registry.searching.fetch_sub(1, Relaxed);
+        }
+        registry.attend(self.member.place.get());
+        self.sleep_until_activated(index, patience);
+    }
+
+    fn sleep_until_activated(&self, index: usize, patience: &mut Patience) {
+        let (registry, parker) = (&self.registry, &self.member.parker);
+        let mut dozed = false;
+        loop {
+            parker.reset();
+            let mut roster = registry.roster.lock();
+            let watching = roster.watcher == Some(index);
+            if roster.seats[index].worker == Worker::Active {
+                return patience.resume(true);
+            }
+            if registry.is_ending() || watching && dozed {
+                registry.hold(&mut roster, &self.member, Some(index));
+                registry.activate(&mut roster, index);
+                return patience.resume(false);
+            }
+            drop(roster);
+            registry.counters(self.role).sleeps.bump();
+            parker.commit();
+            parker.park(watching.then(|| patience.next_doze()));
+            dozed = true;
+        }
+    }
+
+    /// Ends this thread's time as a worker.
+    pub(super) fn resign(&self) {
+        let registry = &self.registry;
+        self.show_all();
+        if let Some(index) = self.held.take() {
+            let mut roster = registry.roster.lock();
+            roster.seats[index].worker = Worker::Gone;
+            registry.release(&mut roster, index);
+        }
+        // Broadcast jobs sent before the roster said so.
+        while self.member.status().has(Status::MAIL) && self.run_one(false) {}
+        self.hand_over_jobs();
+        self.set_idle(false);
+    }
+
+    /// Moves the jobs of a thread that is leaving to the inbox.
+    pub(super) fn hand_over_jobs(&self) {
+        let mut lanes = std::mem::take(&mut self.member.lock().lanes);
+        let nodes: Vec<_> = lanes.iter().map(|lane| lane.hold.clone()).collect();
+        if !nodes.is_empty() {
+            self.registry.inbox.with(|inbox| inbox.append(&mut lanes));
+        }
+        for hold in nodes {
+            let node = hold.as_ref().map(|hold| &**hold.node());
+            self.registry.notify(Urgency::Now, node, self.member.place.get());
+        }
+    }
+}
