@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 pub mod iter;
+pub mod kernels;
 mod pool;
 pub mod prelude;
 mod scheduler;
