@@ -1,0 +1,68 @@
+//! Prints a table of nearfork against its peers: `cargo run --release -p peers -- scheduler`.
+
+#[cfg(feature = "scheduler")]
+mod scheduler;
+
+use std::process::ExitCode;
+
+use clap::{Command, arg, builder::PossibleValuesParser, value_parser};
+use peers::{Bench, Options, THREADS};
+
+type Suite = (&'static str, fn(&Bench));
+
+const SUITES: &[Suite] = &[
+    #[cfg(feature = "scheduler")]
+    ("scheduler", scheduler::run),
+];
+
+fn options() -> Options {
+    let suites = PossibleValuesParser::new(SUITES.iter().map(|(name, _)| name));
+    let mut matches = Command::new("peers")
+        .about(env!("CARGO_PKG_DESCRIPTION"))
+        .args([
+            arg!(<SUITE> "The table to print").value_parser(suites),
+            arg!([FILTER] "Measure only the rows whose name contains this"),
+            arg!(--rounds <N> "Turns for each contender")
+                .value_parser(value_parser!(u32).range(1..))
+                .default_value("15"),
+            arg!(--verbose "Also print the rows behind each summary row"),
+            arg!(--probe <NAME>).hide(true),
+        ])
+        .get_matches();
+    Options {
+        suite: matches.remove_one("SUITE").expect("it is required"),
+        filter: matches.remove_one("FILTER").unwrap_or_default(),
+        rounds: matches.remove_one("rounds").expect("it has a default"),
+        verbose: matches.get_flag("verbose"),
+        probe: matches.remove_one("probe"),
+    }
+}
+
+fn main() -> ExitCode {
+    let bench = Bench::new(options());
+    let options = &bench.options;
+    if cfg!(debug_assertions) && options.probe.is_none() {
+        eprintln!("warning: these times mean nothing without --release");
+    }
+    let ours = nearfork::ThreadPoolBuilder::new().num_threads(THREADS);
+    ours.build_global().expect("cannot start nearfork's pool");
+    let rayon = rayon::ThreadPoolBuilder::new().num_threads(THREADS);
+    rayon.build_global().expect("cannot start rayon's pool");
+
+    for (_, run) in SUITES.iter().filter(|(name, _)| *name == options.suite) {
+        run(&bench);
+    }
+
+    match bench.score() {
+        _ if options.probe.is_some() => {}
+        (_, 0) => {
+            eprintln!("error: no row's name contains {:?}", options.filter);
+            return ExitCode::FAILURE;
+        }
+        (met, rows) => println!(
+            "\n{met} of {rows} targets met. Medians of {} rounds, on {THREADS} threads unless a row says otherwise.",
+            options.rounds
+        ),
+    }
+    ExitCode::SUCCESS
+}
