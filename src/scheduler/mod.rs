@@ -31,6 +31,7 @@ mod lanes;
 mod lineage;
 mod member;
 #[cfg(all(test, nearfork_loom))]
+#[allow(unsafe_code)]
 mod models;
 mod parker;
 mod proximity;

@@ -1,1 +1,184 @@
-//! Loom models of the protocols.
+//! Loom models of the real scheduler, on the real-fence path:
+//!
+//! ```sh
+//! RUSTFLAGS="--cfg nearfork_loom" cargo test --release --lib models
+//! ```
+//!
+//! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.
+
+use super::sync::{Arc, Condvar, Mutex, ThreadBuilder, UnsafeCell, unpoisoned};
+use super::thread::Role;
+use super::{Group, Order, Registry, Settings, Thread, join};
+
+const STACK_BYTES: usize = 1 << 18;
+
+/// Explores `body` on a thread of the given role, or of none, beside the pool's other workers.
+fn explore(workers: usize, role: Option<Role>, preemptions: usize, body: fn(&Arc<Registry>)) {
+    let start = |main: Box<dyn FnOnce() + Send>| {
+        ThreadBuilder::new().stack_size(STACK_BYTES).spawn(main).unwrap()
+    };
+    let mut model = loom::model::Builder::new();
+    model.preemption_bound.get_or_insert(preemptions);
+    model.max_branches = 20_000;
+    model.check(move || {
+        start(Box::new(move || {
+            let settings = Settings { stack_size: Some(STACK_BYTES), ..Settings::default() };
+            let registry = Registry::new(workers, settings);
+            for index in (0..workers).filter(|&index| role != Some(Role::Worker(index))) {
+                let registry = Arc::clone(&registry);
+                start(Box::new(move || registry.run_worker(index)));
+            }
+            match role.map(|role| Thread::new(Arc::clone(&registry), role)) {
+                Some(thread) => thread.bind(|| {
+                    thread.call(|| body(&registry));
+                    thread.show_all();
+                }),
+                None => body(&registry),
+            }
+            registry.let_go();
+        }));
+    });
+}
+
+fn on_one_of_two_workers(preemptions: usize, body: fn(&Arc<Registry>)) {
+    explore(2, Some(Role::Worker(0)), preemptions, body);
+}
+
+/// Plain memory, so that loom checks every access for a race.
+struct Tally(UnsafeCell<u32>);
+
+// SAFETY: the models show that the scheduler orders all accesses; loom panics before a racy one.
+unsafe impl Sync for Tally {}
+
+impl Tally {
+    fn new() -> Self {
+        Self(UnsafeCell::new(0))
+    }
+
+    fn bump(&self) -> u32 {
+        // SAFETY: as above.
+        self.0.with_mut(|count| unsafe {
+            *count += 1;
+            *count
+        })
+    }
+}
+
+/// Stands for a long leaf: it ends only after another job has run.
+#[derive(Default)]
+struct Signal(Mutex<bool>, Condvar);
+
+impl Signal {
+    fn give(&self) {
+        *self.0.lock() = true;
+        self.1.notify_all();
+    }
+
+    fn wait(&self) {
+        let mut given = self.0.lock();
+        while !*given {
+            given = unpoisoned(self.1.wait(given));
+        }
+    }
+}
+
+/// The first fork of a job is always shown; later ones take the fast path.
+fn open_the_gate() {
+    Thread::with_inside(Thread::announce_fork);
+}
+
+#[test]
+fn an_arm_runs_once_whoever_gets_it() {
+    on_one_of_two_workers(3, |_| {
+        open_the_gate();
+        let tally = Tally::new();
+        tally.bump();
+        assert_eq!(join(|_| (), |_| tally.bump()).1, 2);
+        assert_eq!(tally.bump(), 3);
+    });
+}
+
+#[test]
+fn nested_arms_run_once_each() {
+    on_one_of_two_workers(2, |_| {
+        let (outer, inner) = (Tally::new(), Tally::new());
+        join(|_| join(|_| (), |_| inner.bump()), |_| outer.bump());
+        assert_eq!((outer.bump(), inner.bump()), (2, 2));
+    });
+}
+
+#[test]
+fn a_fork_and_a_sleep_never_miss_each_other() {
+    on_one_of_two_workers(3, |_| {
+        let signal = Signal::default();
+        join(|_| signal.wait(), |_| signal.give());
+    });
+}
+
+#[test]
+fn an_arm_is_taken_without_its_owners_help() {
+    on_one_of_two_workers(3, |_| {
+        open_the_gate();
+        let signal = Signal::default();
+        join(|_| signal.wait(), |_| signal.give());
+    });
+}
+
+#[test]
+fn a_sleeping_waiter_is_woken_for_its_descendants() {
+    on_one_of_two_workers(2, |_| {
+        let (stolen, helped) = (Signal::default(), Signal::default());
+        let thief = |_| {
+            stolen.give();
+            join(|_| helped.wait(), |_| helped.give());
+        };
+        join(|_| stolen.wait(), thief);
+    });
+}
+
+#[test]
+fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
+    on_one_of_two_workers(2, |registry| {
+        let (first, second) = (Tally::new(), Tally::new());
+        Group::run(registry, |group: &Group<'_>| {
+            group.spawn(Order::NewestFirst, |group: &Group<'_>| {
+                first.bump();
+                group.spawn(Order::NewestFirst, |_: &Group<'_>| _ = second.bump());
+            });
+        });
+        assert_eq!((first.bump(), second.bump()), (2, 2));
+    });
+}
+
+#[test]
+fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
+    explore(1, None, 4, |registry| {
+        let tally = Tally::new();
+        assert_eq!(registry.install(|| tally.bump()), 1);
+        assert_eq!(tally.bump(), 2);
+    });
+}
+
+#[test]
+fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
+    explore(1, None, 4, |registry| {
+        let tally = Tally::new();
+        Group::run(registry, |group: &Group<'_>| {
+            group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());
+        });
+        assert_eq!(tally.bump(), 2);
+    });
+}
+
+#[test]
+fn a_caller_and_a_worker_never_use_one_index_at_once() {
+    explore(1, Some(Role::Caller), 3, |registry| {
+        let scratch = Tally::new();
+        let use_scratch = || Thread::with_inside(Thread::index).map(|_| scratch.bump());
+        Group::run(registry, |group: &Group<'_>| {
+            group.spawn_broadcast(|_: &Group<'_>, _| _ = use_scratch());
+            use_scratch();
+        });
+        assert_eq!(use_scratch(), Some(3));
+    });
+}
