@@ -2,8 +2,10 @@
 
 mod broadcast;
 mod builder;
+mod cancel;
 mod current;
 mod join;
+mod pipeline;
 mod scope;
 mod spawn;
 mod stats;
@@ -12,11 +14,13 @@ mod worker_thread;
 
 pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
 pub use builder::{ThreadPoolBuildError, ThreadPoolBuilder};
+pub use cancel::{CancelToken, Cancelled, is_cancelled};
 pub use current::{
     Yield, current_num_threads, current_thread_has_pending_tasks, current_thread_index,
     max_num_threads, yield_local, yield_now,
 };
 pub use join::{FnContext, join, join_context, sequential};
+pub use pipeline::pipeline;
 pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
 pub use spawn::{spawn, spawn_fifo};
 pub use stats::{Stats, stats};

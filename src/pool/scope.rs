@@ -41,7 +41,7 @@ where
     OP: FnOnce(&Scope<'scope>) -> R + Send,
     R: Send,
 {
-    enter(None, || in_place_scope(op))
+    enter(None, |_| in_place_scope(op))
 }
 
 /// Like [`scope`], but each thread runs the jobs that it spawned oldest first.
@@ -50,7 +50,7 @@ where
     OP: FnOnce(&ScopeFifo<'scope>) -> R + Send,
     R: Send,
 {
-    enter(None, || in_place_scope_fifo(op))
+    enter(None, |_| in_place_scope_fifo(op))
 }
 
 /// Like [`scope`], but `op` always stays on the calling thread, so it need not be `Send`.

@@ -1,5 +1,6 @@
 //! A call into the global pool from a thread that is not inside a job.
 
+use super::cancel::Watch;
 use super::clock::Moment;
 use super::thread::Thread;
 use super::wake::Urgency;
@@ -26,11 +27,16 @@ impl Site {
 pub(super) struct LongCalls([Cell<Option<Site>>; 7]);
 
 /// Runs `f` as a job: at once if this thread is in one already, else as a call into the global
-/// pool. Give a site if `f` will not call `share_now` early by itself.
+/// pool. Give a site if `f` will not call `share_now` early by itself. `f` is given the
+/// cancellation to obey.
 #[inline]
-pub(crate) fn enter<R: Send>(site: Option<Site>, f: impl FnOnce() -> R + Send) -> R {
+pub(crate) fn enter<R: Send>(site: Option<Site>, f: impl FnOnce(Option<&Watch>) -> R + Send) -> R {
+    fn watched(site: Option<Site>, f: &mut (dyn FnMut(Option<&Watch>) + Send)) {
+        enter_erased(site, &mut |_| Watch::obey(f));
+    }
+
     let (mut f, mut result) = (Some(f), None);
-    enter_erased(site, &mut |_| result = f.take().map(|f| f()));
+    watched(site, &mut |watch| result = f.take().map(|f| f(watch)));
     result.expect("the call ran")
 }
 

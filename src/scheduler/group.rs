@@ -67,7 +67,10 @@ impl<'scope> GroupPtr<'scope> {
     unsafe fn run<H: Handle<'scope>>(self, f: impl FnOnce(&H)) {
         // SAFETY: the caller's contract.
         let group = unsafe { self.0.as_ref() };
-        if let Err(payload) = catch(|| f(group.handle())) {
+        if let Err(payload) = catch(|| {
+            group.check_cancellation();
+            f(group.handle());
+        }) {
             let mut first = group.panic.lock();
             if first.is_none() {
                 *first = Some(payload);
@@ -117,7 +120,7 @@ impl<'scope> Group<'scope> {
         abort_on_panic(|| {
             loop {
                 std::iter::from_fn(next_deferred).for_each(Job::run);
-                self.wait();
+                self.wait_until(&|| self.is_idle());
                 // A broadcast job may have spawned more.
                 match next_deferred() {
                     Some(job) => job.run(),
@@ -128,13 +131,32 @@ impl<'scope> Group<'scope> {
         self.panic.lock().take()
     }
 
-    fn wait(&self) {
+    /// Whether none of the group's jobs is queued or running.
+    pub(crate) fn is_idle(&self) -> bool {
+        self.node.is_done()
+    }
+
+    /// Wakes the group's owner, to check the condition that it gave to `wait_until`.
+    pub(crate) fn nudge(&self) {
+        self.node.waiter.unpark();
+    }
+
+    /// Runs the group's jobs, or sleeps, until `done`. For the thread that runs the body alone.
+    pub(crate) fn wait_until(&self, done: &dyn Fn() -> bool) {
         Thread::with_current(|thread| match thread {
             Some(thread) if thread.can_help(self.registry()) => {
-                thread.call(|| thread.wait(&self.node));
+                thread.call(|| thread.wait(&self.node, done));
             }
-            _ => block_on(&self.node),
+            _ => block_on(&self.node, done),
         });
+    }
+
+    /// Unwinds if the group has been cancelled.
+    #[inline]
+    pub(crate) fn check_cancellation(&self) {
+        if let Some(watch) = &self.node.watch {
+            watch.check();
+        }
     }
 
     pub(crate) fn registry(&self) -> &Arc<Registry> {

@@ -4,6 +4,7 @@
 //! or a `broadcast`. Its parent is the node that its waiter was working for. A waiter may run
 //! exactly the jobs whose chain of parents leads to its node.
 
+use super::cancel::Watch;
 use super::parker::Parker;
 use super::sync::{AcqRel, Acquire, Arc, AtomicUsize, Relaxed};
 
@@ -18,6 +19,7 @@ pub(super) struct Node {
     depth: usize,
     holds: AtomicUsize,
     pub(super) waiter: Arc<Parker>,
+    pub(super) watch: Option<Arc<Watch>>,
 }
 
 fn depth(lineage: &Lineage) -> usize {
@@ -26,6 +28,16 @@ fn depth(lineage: &Lineage) -> usize {
 
 impl Node {
     pub(super) fn new(parent: Lineage, waiter: Arc<Parker>) -> Arc<Self> {
+        let watch = parent.as_ref().and_then(|parent| parent.watch.clone());
+        Self::under(watch, parent, waiter)
+    }
+
+    /// A node with another watch than its parent's.
+    pub(super) fn under(
+        watch: Option<Arc<Watch>>,
+        parent: Lineage,
+        waiter: Arc<Parker>,
+    ) -> Arc<Self> {
         let shortcut = match parent.as_ref().map(|parent| (parent.depth, &parent.shortcut)) {
             Some((from, Some(via))) if from - via.depth == via.depth - depth(&via.shortcut) => {
                 via.shortcut.clone()
@@ -33,7 +45,7 @@ impl Node {
             _ => parent.clone(),
         };
         let depth = depth(&parent) + 1;
-        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter })
+        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter, watch })
     }
 
     /// Whether no job of this node is queued or running.

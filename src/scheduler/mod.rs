@@ -3,7 +3,7 @@
 //! | Part | Modules |
 //! |---|---|
 //! | A thread's pending `join` arms | [`fork`], [`frames`], [`barrier`] |
-//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`lineage`] |
+//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`lineage`], [`cancel`] |
 //! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`] |
 //! | Finding work | [`search`], [`wait`], [`proximity`] |
 //! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`parker`] |
@@ -12,6 +12,7 @@
 
 #[allow(unsafe_code)]
 mod barrier;
+pub(crate) mod cancel;
 #[allow(unsafe_code)]
 pub(crate) mod clock;
 pub(crate) mod counters;

@@ -1,5 +1,6 @@
 //! A thread's own view of the pool that it works in, and the way in and out of that pool.
 
+use super::cancel::Watch;
 use super::entry::LongCalls;
 use super::frames::{Frame, Local};
 use super::global;
@@ -140,7 +141,7 @@ impl Thread {
 
     /// Runs `f` as a job on this thread, which must be bound.
     #[inline]
-    pub(super) fn call<R>(&self, f: impl FnOnce() -> R) -> R {
+    pub(crate) fn call<R>(&self, f: impl FnOnce() -> R) -> R {
         let outermost = !self.inside.replace(true);
         let _leave = Finally(|| {
             if outermost {
@@ -171,7 +172,7 @@ impl Thread {
     #[inline]
     pub(super) fn lock(&self) -> member::Locked<'_> {
         let mut state = self.member.lock();
-        state.calling = self.role == Role::Caller;
+        state.calling = self.role == Role::Caller && self.inside.get();
         self.touched.set(true);
         state
     }
@@ -183,7 +184,7 @@ impl Thread {
     }
 
     /// Whether this thread can run jobs while it waits for some that it gave to `registry`.
-    pub(super) fn can_help(&self, registry: &Registry) -> bool {
+    pub(crate) fn can_help(&self, registry: &Registry) -> bool {
         let may_call = ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only;
         self.inside.get() || may_call
     }
@@ -202,7 +203,11 @@ impl Thread {
 
     /// A node that this thread will wait for, below the one that it works for.
     pub(super) fn new_node(&self) -> Arc<Node> {
-        Node::new(self.lineage.borrow().clone(), Arc::clone(&self.member.parker))
+        self.new_node_under(Watch::current().filter(|_| !std::thread::panicking()))
+    }
+
+    pub(super) fn new_node_under(&self, watch: Option<Arc<Watch>>) -> Arc<Node> {
+        Node::under(watch, self.lineage.borrow().clone(), Arc::clone(&self.member.parker))
     }
 
     /// Runs `f` in a segment of its own, working for `lineage`.
@@ -240,7 +245,7 @@ impl Thread {
     /// The slow path of a join. Returns whether the arm was stolen, once the thief has finished.
     pub(super) fn settle(&self, frame: *const Frame) -> bool {
         let thief = Local::with(|local| self.lock().frames.settle(local, frame));
-        thief.map(|node| self.wait(&node)).is_some()
+        thief.map(|node| self.wait(&node, &|| node.is_done())).is_some()
     }
 
     /// Shows all of this thread's arms, for as long as it forks no more.

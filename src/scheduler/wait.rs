@@ -73,15 +73,15 @@ impl Patience {
 }
 
 /// Waits for a node on a thread that can do nothing to help.
-pub(super) fn block_on(node: &Node) {
+pub(super) fn block_on(node: &Node, done: &dyn Fn() -> bool) {
     let mut patience = Patience::new();
-    // One look at the core's other threads, not a spin: the pool's workers may need this core.
-    while !node.is_done() && patience.pause(&Found::Nothing, || node.is_done()) {
+    // The worker that was just woken may need this core.
+    while !done() && patience.pause(&Found::Nothing, done) {
         yield_now();
     }
-    while !node.is_done() {
+    while !done() {
         node.waiter.reset();
-        if !node.is_done() {
+        if !done() {
             node.waiter.commit();
             node.waiter.park(None);
         }
@@ -89,19 +89,20 @@ pub(super) fn block_on(node: &Node) {
 }
 
 impl Thread {
-    /// Returns when the node is done, having run only its descendants and broadcast jobs.
-    pub(super) fn wait(&self, node: &Arc<Node>) {
-        if node.is_done() {
+    /// Runs only the node's descendants and broadcast jobs until `done`. Whoever makes that true
+    /// must then unpark the node's waiter.
+    pub(super) fn wait(&self, node: &Arc<Node>, done: &dyn Fn() -> bool) {
+        if done() {
             return;
         }
         self.show_all();
         let mut patience = Patience::new();
-        while !node.is_done() {
+        while !done() {
             let mut found = self.look(Reach::Within(node));
             if !matches!(found, Found::Work(_)) {
                 self.set_idle(true);
-                if !patience.pause(&found, || node.is_done()) {
-                    found = self.sleep_in_wait(node, &mut patience);
+                if !patience.pause(&found, done) {
+                    found = self.sleep_in_wait(node, done, &mut patience);
                 }
             }
             if let Found::Work(work) = found {
@@ -113,7 +114,12 @@ impl Thread {
     }
 
     /// Sleeps until something may have changed, unless a last look finds work.
-    fn sleep_in_wait(&self, node: &Arc<Node>, patience: &mut Patience) -> Found {
+    fn sleep_in_wait(
+        &self,
+        node: &Arc<Node>,
+        done: &dyn Fn() -> bool,
+        patience: &mut Patience,
+    ) -> Found {
         let (registry, parker) = (&self.registry, &self.member.parker);
         let is_mine = |waiter: &Waiter| Arc::ptr_eq(&waiter.member, &self.member);
         parker.reset();
@@ -126,7 +132,7 @@ impl Thread {
         // Pairs with the fence in `Registry::notify`.
         fence(SeqCst);
         let found = self.look(Reach::Within(node));
-        let sleeps = !matches!(found, Found::Work(_)) && !node.is_done();
+        let sleeps = !matches!(found, Found::Work(_)) && !done();
         let lent = self.held.get().filter(|_| sleeps);
         if sleeps {
             let doze = matches!(found, Found::Prospects).then(|| patience.next_doze());

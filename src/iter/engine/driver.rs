@@ -3,6 +3,7 @@
 use super::pace::{Pace, Policy};
 use super::{Portion, Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::scheduler::cancel::Watch;
 use crate::scheduler::{self, Second, Site};
 use std::sync::atomic::AtomicBool;
 
@@ -13,9 +14,9 @@ const FEW_ITEMS: usize = 32;
 #[inline]
 pub(crate) fn run<I: ParallelIterator, S: Sink<I::Item>>(iter: I, sink: &S) -> S::Out {
     let few_items = iter.opt_len().is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
-    let whole = move || {
+    let whole = move |watch: Option<&Watch>| {
         let abandoned = AtomicBool::new(false);
-        let at = Position::root(&abandoned);
+        let at = Position::root(&abandoned, watch);
         sink.finish(iter.drive(sink, sink.start(&at), &at), &at)
     };
     scheduler::enter(few_items.then(|| Site::of(&whole)), whole)

@@ -1,5 +1,6 @@
 //! Where a block lies in its loop.
 
+use crate::scheduler::cancel::Watch;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -11,14 +12,15 @@ pub struct Position<'a> {
     len: usize,
     /// Set when any item of the whole loop has panicked.
     abandoned: &'a AtomicBool,
+    watch: Option<&'a Watch>,
     /// Whether splits must depend on lengths alone, as inside a `deterministic` loop.
     pub(super) fixed: bool,
 }
 
 impl<'a> Position<'a> {
     #[inline]
-    pub(super) fn root(abandoned: &'a AtomicBool) -> Self {
-        Self { outer: None, offset: 0, len: usize::MAX, abandoned, fixed: false }
+    pub(super) fn root(abandoned: &'a AtomicBool, watch: Option<&'a Watch>) -> Self {
+        Self { outer: None, offset: 0, len: usize::MAX, abandoned, watch, fixed: false }
     }
 
     /// A part of this range. Parts that are worked on at the same time must not overlap: exact
@@ -46,7 +48,8 @@ impl<'a> Position<'a> {
         self.abandoned.load(Relaxed)
     }
 
-    /// Runs part of the loop, and stops the rest of it if that part panics.
+    /// Runs part of the loop, and stops the rest of it if that part panics. If the loop has been
+    /// cancelled, this unwinds instead.
     #[inline(always)]
     pub(crate) fn guard<R>(&self, f: impl FnOnce() -> R) -> R {
         struct Abandon<'a>(&'a AtomicBool);
@@ -56,6 +59,9 @@ impl<'a> Position<'a> {
             }
         }
         let on_panic = Abandon(self.abandoned);
+        if let Some(watch) = self.watch {
+            watch.check();
+        }
         let result = f();
         std::mem::forget(on_panic);
         result
