@@ -3,6 +3,8 @@
 mod broadcast;
 mod builder;
 mod cancel;
+#[cfg(doctest)]
+mod compile_fail;
 mod current;
 mod join;
 mod pipeline;

@@ -25,10 +25,7 @@ impl Child {
             println!("{FINISHED}");
             process::exit(0);
         }
-        Child {
-            test: current_test(),
-            variables: Vec::new(),
-        }
+        Child { test: current_test(), variables: Vec::new() }
     }
 
     /// The same child with one more environment variable.

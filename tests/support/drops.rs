@@ -19,11 +19,7 @@ impl Drops {
     pub fn track<T>(&self, value: T) -> Tracked<T> {
         let mut counts = self.0.lock().unwrap();
         counts.push(0);
-        Tracked {
-            value,
-            entry: counts.len() - 1,
-            ledger: self.clone(),
-        }
+        Tracked { value, entry: counts.len() - 1, ledger: self.clone() }
     }
 
     /// Whether every value so far has been dropped exactly once.

@@ -1,0 +1,25 @@
+//! The whole suite also runs with real fences in place of the process-wide barrier.
+
+use crate::support::child::{current_test, this_binary, transcript};
+
+#[test]
+fn every_other_test_passes_with_real_fences() {
+    let output = this_binary()
+        .args(["--quiet", "--skip", &current_test()])
+        .env("NEARFORK_BARRIER", "fence")
+        .output()
+        .unwrap();
+    assert!(output.status.success(), "{}", transcript(&output));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_fence_path_does_without_membarrier() {
+    use crate::{harness, linux, support::child::Child};
+
+    let child = Child::running(|| {
+        harness::pool_of(2).install(|| harness::stolen_join(|| (), || ()));
+        assert!(!linux::registered_for_membarrier());
+    });
+    child.env("NEARFORK_BARRIER", "fence").succeeds();
+}

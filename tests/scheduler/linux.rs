@@ -1,0 +1,74 @@
+//! What Linux tells of this process's threads, and limits that a child puts on itself.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::{fs, io, mem};
+
+/// Needs `RUST_MIN_STACK` set to this, so that one stack dwarfs all other allocations.
+pub const HUGE_STACK: u64 = 256 << 20;
+
+#[derive(Debug, PartialEq)]
+pub struct Activity {
+    pub asleep: bool,
+    pub context_switches: u64,
+}
+
+/// The activity of every thread but the calling one.
+pub fn other_threads() -> BTreeMap<PathBuf, Activity> {
+    let me = fs::canonicalize("/proc/thread-self").unwrap();
+    let tasks = fs::read_dir(me.parent().unwrap()).unwrap();
+    tasks
+        .map(|task| task.unwrap().path())
+        .filter(|task| *task != me)
+        .filter_map(|task| activity(&task).map(|activity| (task, activity)))
+        .collect()
+}
+
+/// `None` if the thread has just exited.
+fn activity(task: &Path) -> Option<Activity> {
+    let status = fs::read_to_string(task.join("status")).ok()?;
+    let count = |name| field(&status, name).parse::<u64>().unwrap();
+    Some(Activity {
+        asleep: field(&status, "State:") == "S",
+        context_switches: count("voluntary_ctxt_switches:") + count("nonvoluntary_ctxt_switches:"),
+    })
+}
+
+fn field<'a>(status: &'a str, name: &str) -> &'a str {
+    let rest = status.lines().find_map(|line| line.strip_prefix(name));
+    rest.unwrap().split_whitespace().next().unwrap()
+}
+
+/// Leaves address space for only `count` more [`HUGE_STACK`]s. Unlike a process limit, this binds root.
+pub fn allow_more_threads(count: u64) {
+    let status = fs::read_to_string("/proc/self/status").unwrap();
+    let used = field(&status, "VmSize:").parse::<u64>().unwrap() * 1024;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid for writes.
+    succeeded(unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) });
+    limit.rlim_cur = (used + count * HUGE_STACK + HUGE_STACK / 2) as libc::rlim_t;
+    // SAFETY: `limit` is valid for reads.
+    succeeded(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) });
+}
+
+/// Confines this thread, and those it starts, to the CPU it is on.
+pub fn confine_to_one_cpu() {
+    // SAFETY: all zeroes is the empty set, `CPU_SET` checks its index, and the size is the set's.
+    succeeded(unsafe {
+        let mut cpus: libc::cpu_set_t = mem::zeroed();
+        libc::CPU_SET(libc::sched_getcpu() as usize, &mut cpus);
+        libc::sched_setaffinity(0, size_of_val(&cpus), &cpus)
+    });
+}
+
+/// Whether this process can issue an expedited `membarrier`, which it must first register for.
+pub fn registered_for_membarrier() -> bool {
+    let command = libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED;
+    // SAFETY: the call takes no pointers and changes no memory.
+    unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
+}
+
+#[track_caller]
+fn succeeded(code: libc::c_int) {
+    assert_eq!(code, 0, "{}", io::Error::last_os_error());
+}

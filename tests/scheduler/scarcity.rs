@@ -1,0 +1,95 @@
+//! Work goes on when the OS is short of threads or CPUs.
+
+use crate::harness::*;
+use crate::linux::{HUGE_STACK, allow_more_threads, confine_to_one_cpu, other_threads};
+use crate::support::child::Child;
+use nearfork::ThreadPoolBuilder;
+use std::error::Error;
+use std::sync::{Barrier, mpsc};
+use std::thread;
+
+fn with_threads_rationed(body: fn()) {
+    // With glibc's default, each thread would also reserve address space for a heap.
+    let child = Child::running(body).env("MALLOC_ARENA_MAX", 1);
+    let child = child.env("RUST_MIN_STACK", HUGE_STACK);
+    for workers in WORKER_COUNTS {
+        child.env("NEARFORK_NUM_THREADS", workers).succeeds();
+    }
+}
+
+fn assert_detached_jobs_run() {
+    let log = Log::new();
+    nearfork::spawn(log.pusher("spawn"));
+    nearfork::spawn_fifo(log.pusher("spawn_fifo"));
+    assert_eq!(log.wait_for(2).sorted(), ["spawn", "spawn_fifo"]);
+}
+
+fn assert_every_kind_of_call_works() {
+    let workers = nearfork::current_num_threads();
+    assert_loops_work();
+    assert_detached_jobs_run();
+    halve(0..16, &|_| {
+        assert!(nearfork::current_thread_index().unwrap() < workers);
+    });
+    let indices = nearfork::broadcast(|context| context.index());
+    assert_eq!(indices, indices_below(workers));
+}
+
+#[test]
+fn the_global_pool_works_with_no_thread_at_all() {
+    with_threads_rationed(|| {
+        allow_more_threads(0);
+        assert!(thread::Builder::new().spawn(|| ()).is_err());
+        assert_every_kind_of_call_works();
+
+        let (sender, receiver) = mpsc::channel();
+        nearfork::spawn(move || sender.send(this_thread()).unwrap());
+        assert_eq!(receiver.try_recv(), Ok(this_thread()));
+        let caller = this_thread();
+        nearfork::broadcast(|_| assert_eq!(this_thread(), caller));
+    });
+}
+
+#[test]
+fn the_global_pool_uses_the_two_threads_it_can_get() {
+    with_threads_rationed(|| {
+        let before = other_threads().len();
+        allow_more_threads(2);
+        let side_by_side = nearfork::current_num_threads().min(3);
+        let all_started = Barrier::new(side_by_side);
+        halve(0..side_by_side, &|_| _ = all_started.wait());
+        assert_every_kind_of_call_works();
+        assert!(other_threads().len() <= before + 2);
+    });
+}
+
+#[test]
+fn a_build_whose_threads_are_refused_fails_and_can_be_retried() {
+    with_threads_rationed(|| {
+        allow_more_threads(nearfork::current_num_threads() as u64 - 1);
+        let error = ThreadPoolBuilder::new().build().unwrap_err();
+        assert!(error.source().unwrap().is::<std::io::Error>());
+        allow_more_threads(20);
+        let pool = ThreadPoolBuilder::new().build().unwrap();
+        pool.install(assert_loops_work);
+    });
+}
+
+/// A CPU quota of one or less reaches the pool as this does: as `available_parallelism() == 1`.
+#[test]
+fn detached_jobs_make_progress_on_one_cpu() {
+    let child = Child::running(|| {
+        confine_to_one_cpu();
+        assert_eq!(thread::available_parallelism().unwrap().get(), 1);
+        assert_every_kind_of_call_works();
+
+        // The job needs a thread other than its spawner's.
+        let (sender, receiver) = mpsc::sync_channel(0);
+        nearfork::spawn(move || sender.send(7).unwrap());
+        assert_eq!(receiver.recv(), Ok(7));
+    });
+    child.succeeds();
+    for workers in WORKER_COUNTS {
+        child.env("NEARFORK_NUM_THREADS", workers).succeeds();
+    }
+}
