@@ -73,7 +73,8 @@ mod system {
         false
     }
 
+    /// Under loom, owners run the fence themselves.
     pub(super) fn issue() -> bool {
-        false
+        cfg!(nearfork_loom)
     }
 }

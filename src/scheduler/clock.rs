@@ -17,6 +17,11 @@ impl Moment {
         self.0.wrapping_sub(earlier.0)
     }
 
+    /// Whether that long has passed. Where time cannot be told, it always has.
+    pub(super) fn has_aged(self, nanos: u64) -> bool {
+        cfg!(any(nearfork_loom, miri)) || self.elapsed_nanos() >= nanos
+    }
+
     #[inline]
     pub(crate) fn elapsed_nanos(self) -> u64 {
         Self::now().nanos_since(self)

@@ -60,6 +60,7 @@ impl Thread {
         let slot = &self.long_calls.0[site.0 % self.long_calls.0.len()];
         let was_long = slot.get() == Some(site);
         if was_long {
+            self.touched.set(true);
             self.seat_self();
             self.notify(Urgency::Now);
         }

@@ -9,7 +9,10 @@ use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::panic::resume_unwind;
 
 /// Runs both arms, the second perhaps on another thread. Each is told whether it moved.
-#[inline(always)]
+///
+/// Kept out of line so that a recursive caller stays small enough to be inlined here instead: its
+/// base case then costs no call.
+#[inline(never)]
 pub(crate) fn join<A, B, RA, RB>(a: A, b: B) -> (RA, RB)
 where
     A: FnOnce(bool) -> RA + Send,
@@ -101,7 +104,7 @@ unsafe extern "C" fn link_at_gate(frame: *const Frame) -> bool {
         }
     }
     // SAFETY: `link` has just made `frame` the head.
-    Local::with(Local::fence_and_load_gate) != 0 || unsafe { under_lock(frame) }
+    Local::with(Local::fenced_gate) != 0 || unsafe { under_lock(frame) }
 }
 
 #[cold]

@@ -15,11 +15,15 @@ use super::clock::Moment;
 use super::lineage::{Hold, Lineage, Node};
 use super::parker::Parker;
 use super::sync::{
-    Acquire, Arc, AtomicBool, AtomicPtr, AtomicUsize, Relaxed, Release, SeqCst, UnsafeCell,
-    const_thread_local, fence,
+    Acquire, Arc, AtomicBool, AtomicPtr, AtomicUsize, MODELLED, Relaxed, Release, SeqCst,
+    UnsafeCell, const_thread_local, fence,
 };
 use std::ptr;
 use std::sync::atomic::compiler_fence;
+
+/// Far longer than any processor holds back a store. Without a process barrier, a link that raced
+/// with a request is taken to be visible after this. Only liveness rests on it, never safety.
+const STORE_DRAIN_NANOS: u64 = 2_000_000;
 
 const CLOSED: usize = 0;
 const WIDE_OPEN: usize = usize::MAX;
@@ -72,11 +76,22 @@ impl Local {
         // With the thief's process barrier this is a full fence: either the thief sees the new
         // head or this thread sees the closed gate.
         compiler_fence(SeqCst);
+        if MODELLED && !self.fenced.load(Relaxed) {
+            // Loom has no process barrier; this is the fence that one would run here.
+            fence(SeqCst);
+        }
         // Nothing is read on the strength of this value: a shown arm is settled under the lock.
         self.gate.load(Relaxed)
     }
 
-    /// The gate again, for a thread that has no process barrier to rely on.
+    /// The gate under [`Barrier::Fence`], after a link. No fence is needed there: a sweep that
+    /// misses the new arm harms nothing, and `sweep` looks again later.
+    #[inline(always)]
+    pub(super) fn fenced_gate(&self) -> usize {
+        self.fenced_gate.load(Relaxed)
+    }
+
+    /// The gate under [`Barrier::Fence`], after an unlink.
     #[inline(always)]
     pub(super) fn fence_and_load_gate(&self) -> usize {
         if self.fenced.load(Relaxed) {
@@ -250,15 +265,22 @@ impl Frames {
         self.view = View::Whole;
     }
 
-    /// Shows every arm and opens the gate. Returns whether the view was whole, in which case
-    /// threads may have gone to sleep on the strength of that.
+    /// Shows every arm and opens the gate. Returns what `open` does.
     pub(super) fn answer(&mut self, local: &Local) -> bool {
+        if !self.segment().private {
+            // SAFETY: the caller is the owner.
+            unsafe { self.show(local, false) };
+        }
+        self.open(local)
+    }
+
+    /// Opens the gate. Returns whether the view was whole, in which case threads may have gone to
+    /// sleep on the strength of that.
+    pub(super) fn open(&mut self, local: &Local) -> bool {
         if self.segment().private {
             local.set_gate(WIDE_OPEN);
             return false;
         }
-        // SAFETY: the caller is the owner.
-        unsafe { self.show(local, false) };
         local.set_gate(self.newest_shown().map_or(WIDE_OPEN, |shown| shown.floor));
         matches!(std::mem::replace(&mut self.view, View::Partial(local)), View::Whole)
     }
@@ -311,17 +333,18 @@ impl Frames {
         }
     }
 
-    /// Shows the arms of an owner that never answered a request. Returns whether it did so.
-    fn sweep(&mut self, ticket: Ticket) -> bool {
-        let View::Asked(local, _) = self.view else { return false };
+    /// Shows the arms of an owner that never answered a request.
+    fn sweep(&mut self, ticket: Ticket, barrier: Barrier) {
+        let View::Asked(local, since) = self.view else { return };
         if ticket != self.ticket {
-            return false;
+            return;
         }
         // SAFETY: the owner is alive, since its view is not whole. Its gate has been closed since
         // the ticket was given, and `sweep_all` has issued a barrier since then.
         unsafe { self.show(&*local, true) };
-        self.view = View::Whole;
-        true
+        if barrier == Barrier::Process || since.has_aged(STORE_DRAIN_NANOS) {
+            self.view = View::Whole;
+        }
     }
 
     /// Issues one barrier, then hands each silent owner to `visit` with the sweep to apply to
@@ -329,11 +352,11 @@ impl Frames {
     pub(super) fn sweep_all<V>(
         barrier: Barrier,
         silent: &[(V, Ticket)],
-        visit: impl Fn(&V, &dyn Fn(&mut Self) -> bool),
+        visit: impl Fn(&V, &dyn Fn(&mut Self)),
     ) {
         if barrier.issue() {
             for (owner, ticket) in silent {
-                visit(owner, &|frames| frames.sweep(*ticket));
+                visit(owner, &|frames| frames.sweep(*ticket, barrier));
             }
         }
     }

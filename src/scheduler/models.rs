@@ -1,4 +1,4 @@
-//! Loom models of the real scheduler, on the real-fence path:
+//! Loom models of the real scheduler:
 //!
 //! ```sh
 //! RUSTFLAGS="--cfg nearfork_loom" cargo test --release --lib models
@@ -6,14 +6,17 @@
 //!
 //! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.
 
+use super::barrier::Barrier;
 use super::sync::{Arc, Condvar, Mutex, ThreadBuilder, UnsafeCell, unpoisoned};
 use super::thread::Role;
 use super::{Group, Order, Registry, Settings, Thread, join};
 
 const STACK_BYTES: usize = 1 << 18;
 
+type Body = fn(&Arc<Registry>);
+
 /// Explores `body` on a thread of the given role, or of none, beside the pool's other workers.
-fn explore(workers: usize, role: Option<Role>, preemptions: usize, body: fn(&Arc<Registry>)) {
+fn explore(workers: usize, role: Option<Role>, barrier: Barrier, preemptions: usize, body: Body) {
     let start = |main: Box<dyn FnOnce() + Send>| {
         ThreadBuilder::new().stack_size(STACK_BYTES).spawn(main).unwrap()
     };
@@ -23,7 +26,7 @@ fn explore(workers: usize, role: Option<Role>, preemptions: usize, body: fn(&Arc
     model.check(move || {
         start(Box::new(move || {
             let settings = Settings { stack_size: Some(STACK_BYTES), ..Settings::default() };
-            let registry = Registry::new(workers, settings);
+            let registry = Registry::with_barrier(workers, settings, barrier);
             for index in (0..workers).filter(|&index| role != Some(Role::Worker(index))) {
                 let registry = Arc::clone(&registry);
                 start(Box::new(move || registry.run_worker(index)));
@@ -40,8 +43,14 @@ fn explore(workers: usize, role: Option<Role>, preemptions: usize, body: fn(&Arc
     });
 }
 
-fn on_one_of_two_workers(preemptions: usize, body: fn(&Arc<Registry>)) {
-    explore(2, Some(Role::Worker(0)), preemptions, body);
+fn on_one_of_two_workers(preemptions: usize, body: Body) {
+    explore(2, Some(Role::Worker(0)), Barrier::Process, preemptions, body);
+}
+
+/// For safety alone: with real fences, liveness rests on time, which loom does not have.
+fn on_both_barriers(preemptions: usize, body: Body) {
+    on_one_of_two_workers(preemptions, body);
+    explore(2, Some(Role::Worker(0)), Barrier::Fence, preemptions, body);
 }
 
 /// Plain memory, so that loom checks every access for a race.
@@ -82,14 +91,14 @@ impl Signal {
     }
 }
 
-/// The first fork of a job is always shown; later ones take the fast path.
+/// A job's first fork takes the lock; after this, the next takes the fast path.
 fn open_the_gate() {
     Thread::with_inside(Thread::announce_fork);
 }
 
 #[test]
 fn an_arm_runs_once_whoever_gets_it() {
-    on_one_of_two_workers(3, |_| {
+    on_both_barriers(3, |_| {
         open_the_gate();
         let tally = Tally::new();
         tally.bump();
@@ -100,7 +109,7 @@ fn an_arm_runs_once_whoever_gets_it() {
 
 #[test]
 fn nested_arms_run_once_each() {
-    on_one_of_two_workers(2, |_| {
+    on_both_barriers(2, |_| {
         let (outer, inner) = (Tally::new(), Tally::new());
         join(|_| join(|_| (), |_| inner.bump()), |_| outer.bump());
         assert_eq!((outer.bump(), inner.bump()), (2, 2));
@@ -152,7 +161,7 @@ fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
 
 #[test]
 fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
-    explore(1, None, 4, |registry| {
+    explore(1, None, Barrier::Process, 4, |registry| {
         let tally = Tally::new();
         assert_eq!(registry.install(|| tally.bump()), 1);
         assert_eq!(tally.bump(), 2);
@@ -161,7 +170,7 @@ fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
 
 #[test]
 fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
-    explore(1, None, 4, |registry| {
+    explore(1, None, Barrier::Process, 4, |registry| {
         let tally = Tally::new();
         Group::run(registry, |group: &Group<'_>| {
             group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());
@@ -172,7 +181,7 @@ fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
 
 #[test]
 fn a_caller_and_a_worker_never_use_one_index_at_once() {
-    explore(1, Some(Role::Caller), 3, |registry| {
+    explore(1, Some(Role::Caller), Barrier::Process, 3, |registry| {
         let scratch = Tally::new();
         let use_scratch = || Thread::with_inside(Thread::index).map(|_| scratch.bump());
         Group::run(registry, |group: &Group<'_>| {

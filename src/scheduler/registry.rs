@@ -9,7 +9,7 @@ use super::lineage::Node;
 use super::member::{Member, Status};
 use super::proximity::Proximity;
 use super::roster::{Roster, Worker};
-use super::sync::{AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Mutex, Relaxed, SeqCst, fence};
+use super::sync::{AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Mutex, Relaxed};
 use super::thread::{Role, Thread};
 use super::unwind::{Payload, abort_on_panic, catch};
 use super::wake::Urgency;
@@ -83,10 +83,14 @@ impl Inbox {
 impl Registry {
     /// Unless the workers start on demand, the caller must have `run_worker` called for each.
     pub(crate) fn new(threads: usize, settings: Settings) -> Arc<Self> {
+        Self::with_barrier(threads, settings, Barrier::get())
+    }
+
+    pub(super) fn with_barrier(threads: usize, settings: Settings, barrier: Barrier) -> Arc<Self> {
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
         Arc::new(Self {
             settings,
-            barrier: Barrier::get(),
+            barrier,
             proximity: Proximity::flat(),
             workers: (0..threads).map(|_| Arc::default()).collect(),
             guests: Guests::default(),
@@ -185,8 +189,7 @@ impl Registry {
                 member.parker.unpark();
             }
         }
-        // Pairs with the fence in `attend`, for a worker on its way to sleep.
-        fence(SeqCst);
+        // The roster's lock orders this against a worker on its way to sleep, which then looks again.
         self.wake_addressees();
         undelivered
     }

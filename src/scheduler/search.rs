@@ -1,6 +1,5 @@
 //! One look for work: this thread's own queues, the inbox, then other members, nearest first.
 
-use super::clock::Moment;
 use super::frames::{Frames, StolenArm, Ticket};
 use super::lanes::{Lane, Lanes, Taken};
 use super::lineage::{Hold, Node};
@@ -68,10 +67,6 @@ struct Notes<'a> {
     prospects: bool,
     /// Owners that have left a request unanswered for too long.
     silent: Vec<(&'a Member, Ticket)>,
-}
-
-fn has_aged(since: Moment, nanos: u64) -> bool {
-    MODELLED || cfg!(miri) || since.elapsed_nanos() >= nanos
 }
 
 impl Thread {
@@ -150,13 +145,13 @@ impl Thread {
             && let Some((ticket, since)) = state.frames.ask()
         {
             notes.prospects = true;
-            if has_aged(since, ANSWER_NANOS) {
+            if since.has_aged(ANSWER_NANOS) {
                 notes.silent.push((victim, ticket));
             }
         }
         notes.prospects |= arm.is_some() || lane.is_some();
-        let arm = arm.filter(|&(_, since)| has_aged(since, RIPE_NANOS));
-        let lane = lane.filter(|&(_, detached, since)| detached || has_aged(since, RIPE_NANOS));
+        let arm = arm.filter(|&(_, since)| since.has_aged(RIPE_NANOS));
+        let lane = lane.filter(|&(_, detached, since)| detached || since.has_aged(RIPE_NANOS));
         if arm.is_none() && lane.is_none() {
             return None;
         }

@@ -39,8 +39,8 @@ pub(crate) struct Thread {
     pub(super) held: Cell<Option<usize>>,
     /// False for a caller between calls.
     inside: Cell<bool>,
-    /// Whether its member may need tidying when the call ends.
-    touched: Cell<bool>,
+    /// Whether it has used its member in this call, which must then be tidied.
+    pub(super) touched: Cell<bool>,
     lineage: RefCell<Lineage>,
     sequential: Cell<bool>,
     pub(super) long_calls: LongCalls,
@@ -236,7 +236,12 @@ impl Thread {
 
     /// The slow path of a fork.
     pub(super) fn announce_fork(&self) {
-        let was_whole = Local::with(|local| self.lock().frames.answer(local));
+        // Most outside calls are over before a shown arm could ripen, so theirs can wait to be asked.
+        let show = self.touched.get();
+        let was_whole = Local::with(|local| {
+            let frames = &mut self.lock().frames;
+            if show { frames.answer(local) } else { frames.open(local) }
+        });
         if was_whole {
             self.notify(Urgency::Lazy);
         }

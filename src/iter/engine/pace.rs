@@ -14,7 +14,7 @@ const GROWTH: usize = 6;
 const MIN_BLOCKS: usize = 6;
 
 /// A loop with this much left to do pays for a wake.
-const WORTH_A_WAKE_NANOS: u64 = 30_000;
+const WORTH_A_WAKE_NANOS: u64 = 50_000;
 
 /// Inner loops of `flat_map` up to this length are forked item by item, with no clock.
 const UNTIMED_LEN: usize = 8;
@@ -68,8 +68,11 @@ pub(super) struct Pace {
     largest: usize,
     /// Items that this thread has yet to run, if none are stolen.
     left: usize,
-    /// When the last block ended; `None` if blocks are not timed.
+    /// When the clock was last read; `None` if blocks are not timed.
     clock: Option<Moment>,
+    /// Units run since then, and how many may pass before the clock is read again.
+    untimed: usize,
+    stride: usize,
     worked: u64,
     /// When help was last called for.
     called: Option<Moment>,
@@ -91,6 +94,8 @@ impl Pace {
             largest: (len / MIN_BLOCKS).max(smallest),
             left: len,
             clock: timed.then(Moment::now),
+            untimed: 0,
+            stride: 0,
             worked: 0,
             called: None,
             halving: false,
@@ -124,36 +129,40 @@ impl Pace {
     #[inline]
     pub(super) fn record(&mut self, len: usize) {
         self.left = self.left.saturating_sub(len);
-        if self.left > 0
+        self.untimed += len;
+        if self.untimed >= self.stride
+            && self.left > 0
             && let Some(began) = self.clock
         {
-            self.adapt(len, began);
+            self.adapt(began);
         }
     }
 
-    fn adapt(&mut self, len: usize, began: Moment) {
-        let now = Moment::now();
+    fn adapt(&mut self, began: Moment) {
+        let (now, len) = (Moment::now(), std::mem::take(&mut self.untimed));
         let nanos = now.nanos_since(began);
         self.clock = Some(now);
         self.worked = self.worked.saturating_add(nanos);
         let mut block = len.saturating_mul(GROWTH);
-        // Shorter blocks say more about the clock than about the items.
+        // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
             let per_unit = nanos as f64 / len as f64;
             let ahead = (per_unit * self.left as f64) as u64;
             block = block.min((BLOCK_NANOS as f64 / per_unit) as usize);
             self.halving |= ahead > BLOCK_NANOS;
             // The first call comes early; later ones find threads that have since fallen idle.
-            if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS / 2 && self.is_due(now) {
+            if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && self.is_due(now) {
                 scheduler::share_now();
                 self.clock = Some(Moment::now());
             }
         }
         self.block = block.min(self.largest).max(self.smallest);
+        // Blocks held down by the loop's shortness need not each be timed.
+        self.stride = if block > self.largest { block } else { 0 };
     }
 
     fn is_due(&mut self, now: Moment) -> bool {
-        let due = self.called.is_none_or(|last| now.nanos_since(last) > 2 * WORTH_A_WAKE_NANOS);
+        let due = self.called.is_none_or(|last| now.nanos_since(last) > WORTH_A_WAKE_NANOS);
         if due {
             self.called = Some(now);
         }
