@@ -2,11 +2,15 @@
 
 #![deny(unsafe_code)]
 
+pub mod array;
 pub mod iter;
 pub mod kernels;
 mod pool;
 pub mod prelude;
 mod scheduler;
+mod sort;
 
-pub use iter::sources::{range, range_inclusive, slice, vec};
+pub use iter::sources::{
+    collections, option, range, range_inclusive, result, slice, str, string, vec,
+};
 pub use pool::*;

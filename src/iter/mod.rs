@@ -29,3 +29,5 @@ pub use either::Either;
 pub use indexed::IndexedParallelIterator;
 pub use indexed_adaptors::*;
 pub use parallel::ParallelIterator;
+pub use sources::drain::{ParallelDrainFull, ParallelDrainRange};
+pub use sources::repeat::{Empty, Once, Repeat, RepeatN, empty, once, repeat, repeat_n};

@@ -17,7 +17,7 @@ mod position;
 mod sink;
 mod stage;
 
-pub(crate) use driver::{drive_indexed, run};
+pub(crate) use driver::{drive_indexed, drive_portion, run};
 pub(crate) use pace::Policy;
 pub(crate) use piece::{Piece, Portion, driven_as_piece};
 pub(crate) use position::{Leftmost, Position};

@@ -1,8 +1,19 @@
 //! Parallel iterators over std's types. The crate's root gives these modules their public paths.
 
+pub(crate) mod array;
+pub mod collections;
+mod delimited;
+pub(super) mod drain;
+pub mod option;
 #[allow(unsafe_code)]
 mod owned;
 pub mod range;
 pub mod range_inclusive;
+pub(super) mod repeat;
+pub mod result;
 pub mod slice;
+mod steps;
+pub mod str;
+pub mod string;
 pub mod vec;
+mod wrapper;

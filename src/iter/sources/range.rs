@@ -1,12 +1,21 @@
 //! Parallel iterators over `a..b`.
 
-use crate::iter::engine::{Piece, driven_as_piece};
+pub(crate) use super::steps::Counting;
+use super::steps::{self, Step};
+use crate::iter::engine::{self, Piece, Position, Sink};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use std::ops::Range;
 
-pub(crate) use sealed::{Counting, Step};
-
-/// A parallel iterator over a range of integers.
+/// A parallel iterator over a range of integers or characters.
+///
+/// It is indexed for every type. A range of more than `usize::MAX` items panics in the methods of
+/// [`IndexedParallelIterator`], and works with the others.
+///
+/// ```
+/// use nearfork::prelude::*;
+///
+/// assert_eq!((0..u128::MAX).into_par_iter().find_first(|n| n * n > 1000), Some(32));
+/// ```
 #[derive(Clone, Debug)]
 pub struct Iter<T> {
     range: Range<T>,
@@ -24,65 +33,28 @@ impl<T: Step> IntoParallelIterator for Range<T> {
 impl<T: Step> ParallelIterator for Iter<T> {
     type Item = T;
 
-    driven_as_piece!();
+    #[inline]
+    fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        if const { size_of::<T>() > size_of::<usize>() } && self.opt_len().is_none() {
+            let Range { start, end } = self.range;
+            return steps::drive_vast((start, T::distance(start, end) - 1), sink, acc, at);
+        }
+        engine::drive_indexed(self, sink, acc, at)
+    }
+
+    #[inline]
+    fn opt_len(&self) -> Option<usize> {
+        T::distance(self.range.start, self.range.end).try_into().ok()
+    }
 }
 
 impl<T: Step> IndexedParallelIterator for Iter<T> {
+    #[track_caller]
     fn len(&self) -> usize {
-        T::distance(self.range.start, self.range.end).expect("the range is longer than usize::MAX")
+        steps::indexed_len(self.opt_len())
     }
 
     fn piece(&mut self) -> impl Piece<Item = T> {
         Counting { first: self.range.start, len: self.len() }
-    }
-}
-
-mod sealed {
-    use super::Piece;
-
-    pub trait Step: Copy + Ord + Send {
-        /// The length of `start..end`, if it fits.
-        fn distance(start: Self, end: Self) -> Option<usize>;
-
-        /// Wraps past the type's end, where the result is never used.
-        fn forward(self, steps: usize) -> Self;
-    }
-
-    macro_rules! integer_steps {
-        ($($type:ty)*) => {$(
-            impl Step for $type {
-                #[inline]
-                fn distance(start: Self, end: Self) -> Option<usize> {
-                    if start < end { end.abs_diff(start).try_into().ok() } else { Some(0) }
-                }
-
-                #[inline]
-                fn forward(self, steps: usize) -> Self {
-                    self.wrapping_add(steps as Self)
-                }
-            }
-        )*};
-    }
-    integer_steps!(u8 u16 u32 u64 u128 usize i8 i16 i32 i64 i128 isize);
-
-    pub(crate) struct Counting<T> {
-        pub(crate) first: T,
-        pub(crate) len: usize,
-    }
-
-    impl<T: Step> Piece for Counting<T> {
-        type Item = T;
-        type State = ();
-
-        #[inline]
-        fn split_at(self, index: usize) -> (Self, Self) {
-            let rest = Self { first: self.first.forward(index), len: self.len - index };
-            (Self { len: index, ..self }, rest)
-        }
-
-        #[inline]
-        fn items(self, _: &mut ()) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
-            (0..self.len).map(move |index| self.first.forward(index))
-        }
     }
 }

@@ -1,9 +1,14 @@
 //! Parallel iterators over `Vec`.
 
-use super::owned::Owned;
-use super::slice::{Iter, IterMut};
+use super::drain::{self, ParallelDrainRange};
+use super::owned::{Owned, Removal};
+use super::wrapper::iterated_as_slice;
 use crate::iter::engine::{Piece, driven_as_piece};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
+use std::ops::RangeBounds;
+
+iterated_as_slice!(Vec<T>);
+iterated_as_slice!(Box<[T]>);
 
 /// A parallel iterator that moves the items out of a vector.
 #[derive(Clone, Debug)]
@@ -17,6 +22,22 @@ impl<T: Send> IntoParallelIterator for Vec<T> {
 
     fn into_par_iter(self) -> IntoIter<T> {
         IntoIter { vec: self }
+    }
+}
+
+impl<T> IntoIter<T> {
+    /// Lines up the items of a collection that cannot be divided where it lies.
+    pub(super) fn gather(items: impl IntoIterator<Item = T>) -> Self {
+        Self { vec: Vec::from_iter(items) }
+    }
+}
+
+impl<T: Send> IntoParallelIterator for Box<[T]> {
+    type Iter = IntoIter<T>;
+    type Item = T;
+
+    fn into_par_iter(self) -> IntoIter<T> {
+        IntoIter { vec: self.into_vec() }
     }
 }
 
@@ -36,20 +57,35 @@ impl<T: Send> IndexedParallelIterator for IntoIter<T> {
     }
 }
 
-impl<'data, T: Sync> IntoParallelIterator for &'data Vec<T> {
-    type Iter = Iter<'data, T>;
-    type Item = &'data T;
+/// A parallel iterator that moves a range of items out of a vector.
+#[derive(Debug)]
+pub struct Drain<'data, T: Send> {
+    removal: Removal<'data, T>,
+}
 
-    fn into_par_iter(self) -> Self::Iter {
-        self.as_slice().into_par_iter()
+impl<'data, T: Send> ParallelDrainRange<usize> for &'data mut Vec<T> {
+    type Iter = Drain<'data, T>;
+    type Item = T;
+
+    #[track_caller]
+    fn par_drain<R: RangeBounds<usize>>(self, range: R) -> Self::Iter {
+        let range = drain::indices(range, self.len());
+        Drain { removal: Removal::new(self, range) }
     }
 }
 
-impl<'data, T: Send> IntoParallelIterator for &'data mut Vec<T> {
-    type Iter = IterMut<'data, T>;
-    type Item = &'data mut T;
+impl<T: Send> ParallelIterator for Drain<'_, T> {
+    type Item = T;
 
-    fn into_par_iter(self) -> Self::Iter {
-        self.as_mut_slice().into_par_iter()
+    driven_as_piece!();
+}
+
+impl<T: Send> IndexedParallelIterator for Drain<'_, T> {
+    fn len(&self) -> usize {
+        self.removal.len()
+    }
+
+    fn piece(&mut self) -> impl Piece<Item = T> {
+        self.removal.take()
     }
 }

@@ -1,0 +1,3 @@
+//! Parallel iterators over arrays.
+
+pub use crate::iter::sources::array::IntoIter;

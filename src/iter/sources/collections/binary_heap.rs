@@ -1,0 +1,39 @@
+//! Parallel iterators over `BinaryHeap`.
+
+use crate::iter::ParallelDrainFull;
+use crate::iter::sources::wrapper::wrapper;
+use crate::{slice, vec};
+use std::collections::BinaryHeap;
+
+wrapper! {
+    /// A parallel iterator that moves the items out of a heap, in no particular order.
+    #[derive(Clone)]
+    pub struct IntoIter[T](vec::IntoIter<T>);
+    impl[T: Send] Item = T;
+    is Indexed;
+    from[] |heap: BinaryHeap<T>| heap.into_vec().into_par_iter();
+}
+
+wrapper! {
+    /// A parallel iterator over references to the items of a heap, in no particular order.
+    pub struct Iter['a, T](slice::Iter<'a, T>);
+    impl['a, T: Sync] Item = &'a T;
+    is Clone, Indexed;
+    from[] |heap: &'a BinaryHeap<T>| heap.as_slice().into_par_iter();
+}
+
+wrapper! {
+    /// A parallel iterator that empties a heap, in no particular order.
+    pub struct Drain['a, T](vec::IntoIter<T>, borrows &'a mut BinaryHeap<T>);
+    impl['a, T: Ord + Send] Item = T;
+    is Indexed;
+}
+
+impl<'a, T: Ord + Send> ParallelDrainFull for &'a mut BinaryHeap<T> {
+    type Iter = Drain<'a, T>;
+    type Item = T;
+
+    fn par_drain(self) -> Self::Iter {
+        Drain::new(vec::IntoIter::gather(self.drain()))
+    }
+}

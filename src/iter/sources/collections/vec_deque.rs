@@ -1,0 +1,52 @@
+//! Parallel iterators over `VecDeque`.
+
+use super::ring::Ring;
+use crate::iter::ParallelDrainRange;
+use crate::iter::sources::drain;
+use crate::iter::sources::wrapper::wrapper;
+use crate::vec;
+use std::collections::VecDeque;
+use std::ops::RangeBounds;
+
+wrapper! {
+    /// A parallel iterator that moves the items out of a deque.
+    #[derive(Clone)]
+    pub struct IntoIter[T](vec::IntoIter<T>);
+    impl[T: Send] Item = T;
+    is Indexed;
+    from[] |deque: VecDeque<T>| Vec::from(deque).into_par_iter();
+}
+
+wrapper! {
+    /// A parallel iterator over references to the items of a deque.
+    pub struct Iter['a, T](Ring<&'a [T]>);
+    impl['a, T: Sync] Item = &'a T;
+    is Clone, Indexed;
+    from[] |deque: &'a VecDeque<T>| Ring::new(deque.as_slices());
+}
+
+wrapper! {
+    /// A parallel iterator over mutable references to the items of a deque.
+    pub struct IterMut['a, T](Ring<&'a mut [T]>);
+    impl['a, T: Send] Item = &'a mut T;
+    is Indexed;
+    from[] |deque: &'a mut VecDeque<T>| Ring::new(deque.as_mut_slices());
+}
+
+wrapper! {
+    /// A parallel iterator that moves a range of items out of a deque.
+    pub struct Drain['a, T](vec::IntoIter<T>, borrows &'a mut VecDeque<T>);
+    impl['a, T: Send] Item = T;
+    is Indexed;
+}
+
+impl<'a, T: Send> ParallelDrainRange<usize> for &'a mut VecDeque<T> {
+    type Iter = Drain<'a, T>;
+    type Item = T;
+
+    #[track_caller]
+    fn par_drain<R: RangeBounds<usize>>(self, range: R) -> Self::Iter {
+        let range = drain::indices(range, self.len());
+        Drain::new(vec::IntoIter::gather(self.drain(range)))
+    }
+}

@@ -1,0 +1,110 @@
+//! Input that can be cut only at certain places, such as after a separator.
+//!
+//! The driver divides by units (bytes or elements) and knows nothing of those places. A division
+//! searches forward for the next one, and both parts remember what it has seen. So no unit is
+//! searched by two divisions, however rare the places are.
+
+use crate::iter::engine::{self, Policy, Portion, Position, Sink};
+use std::ops::Range;
+
+/// A borrowed slice or string.
+pub(super) trait Sequence: Default + Send {
+    fn units(&self) -> usize;
+
+    fn cut(self, at: usize) -> (Self, Self);
+}
+
+macro_rules! sequences {
+    ($([$($generics:tt)*] $type:ty, $split:path;)*) => {$(
+        impl<$($generics)*> Sequence for $type {
+            #[inline]
+            fn units(&self) -> usize {
+                self.len()
+            }
+
+            #[inline]
+            fn cut(self, at: usize) -> (Self, Self) {
+                $split(self, at)
+            }
+        }
+    )*};
+}
+
+type Slice<T> = [T];
+
+sequences! {
+    [T: Sync] &[T], Slice::split_at;
+    [T: Send] &mut [T], Slice::split_at_mut;
+    [] &str, str::split_at;
+}
+
+/// A stretch of the input that holds whole items.
+#[derive(Default)]
+pub(super) struct Block<S> {
+    pub(super) input: S,
+    /// Where it starts in the whole input.
+    pub(super) offset: usize,
+    /// Whether the whole input ends with it. Any other block is empty or ends at a cut.
+    pub(super) is_last: bool,
+}
+
+/// Feeds a sink with the `items` of each block of `input`.
+///
+/// `find_cut` returns the end of the first delimiter that starts within a non-empty range.
+#[inline]
+pub(super) fn drive_delimited<Q: Sequence, I: Iterator, S: Sink<I::Item>>(
+    input: Q,
+    find_cut: impl Fn(&Q, Range<usize>) -> Option<usize> + Sync,
+    items: impl Fn(Block<Q>) -> I + Sync,
+    sink: &S,
+    acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    let len = input.units();
+    let block = Block { input, offset: 0, is_last: true };
+    let whole = Delimited { block, lead: 0, unsearched: len, rules: &(find_cut, items) };
+    engine::drive_portion(whole, len, Policy::ADAPTIVE, sink, acc, at)
+}
+
+struct Delimited<'a, Q, C, F> {
+    block: Block<Q>,
+    /// How many of the driver's units come before the block. They went to an item on the left.
+    lead: usize,
+    /// No delimiter but the block's final one starts at or after this index.
+    unsearched: usize,
+    rules: &'a (C, F),
+}
+
+impl<Q: Sequence, I: Iterator, C, F> Portion for Delimited<'_, Q, C, F>
+where
+    C: Fn(&Q, Range<usize>) -> Option<usize> + Sync,
+    F: Fn(Block<Q>) -> I + Sync,
+{
+    type Item = I::Item;
+    type State = ();
+
+    fn divide(self, units: usize) -> (Self, Self) {
+        let Self { block, lead, unsearched, rules } = self;
+        let part = |block, lead, unsearched| Self { block, lead, unsearched, rules };
+        let nothing = part(Block::default(), 0, 0);
+        if units <= lead {
+            return (nothing, part(block, lead - units, unsearched));
+        }
+        let wanted = units - lead;
+        let from = unsearched.min(wanted - 1);
+        let cut = if from < unsearched { (rules.0)(&block.input, from..unsearched) } else { None };
+        let Some(cut) = cut else { return (part(block, lead, from), nothing) };
+        let Block { input, offset, is_last } = block;
+        let (left, right) = input.cut(cut);
+        let right = Block { input: right, offset: offset + cut, is_last };
+        (
+            part(Block { input: left, offset, is_last: false }, lead, from),
+            part(right, cut - wanted, unsearched.saturating_sub(cut)),
+        )
+    }
+
+    #[inline]
+    fn into_block(self, _: &mut ()) -> impl Iterator<Item = I::Item> {
+        (self.rules.1)(self.block)
+    }
+}

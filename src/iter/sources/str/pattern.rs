@@ -1,0 +1,174 @@
+//! Finding the characters that a pattern accepts, 64 bytes at a time.
+//!
+//! Testing a whole window of bytes into a bit mask needs no branches, so it is vectorised, and a
+//! match then costs a count of zeros. A loop over characters mispredicts about once for each match.
+
+use std::ops::Range;
+
+const WINDOW: usize = 64;
+type Window = [u8; WINDOW];
+
+/// Pads the last window. It continues a character, so no pattern can start at it.
+const PADDING: u8 = 0x80;
+
+/// What text can be split by: a `char`, a slice or array of them, or a `Fn(char) -> bool`.
+pub trait Pattern: Sized + Sync + Send {
+    #[doc(hidden)]
+    fn accepts(&self, c: char) -> bool;
+
+    /// A bit for each accepted ASCII byte, and for the first byte of each longer character that
+    /// may be accepted.
+    #[doc(hidden)]
+    fn candidates(&self, window: &Window) -> u64;
+}
+
+/// A bit for each byte that passes `test`, the first byte's lowest.
+#[inline(always)]
+fn mask(window: &Window, test: impl Fn(u8) -> bool) -> u64 {
+    /// Moves the low bit of each of a word's bytes into its top byte.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; WINDOW];
+    for (flag, &byte) in flags.iter_mut().zip(window) {
+        *flag = u8::from(test(byte));
+    }
+    let words = flags.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
+    words.rev().fold(0, |mask, word| mask << 8 | word.wrapping_mul(GATHER) >> 56)
+}
+
+#[inline(always)]
+fn between(byte: u8, low: u8, high: u8) -> bool {
+    byte.wrapping_sub(low) <= high - low
+}
+
+impl Pattern for char {
+    #[inline]
+    fn accepts(&self, c: char) -> bool {
+        c == *self
+    }
+
+    #[inline]
+    fn candidates(&self, window: &Window) -> u64 {
+        let first = self.encode_utf8(&mut [0; 4]).as_bytes()[0];
+        mask(window, |byte| byte == first)
+    }
+}
+
+macro_rules! character_sets {
+    ($([$($generics:tt)*] $set:ty),*) => {$(
+        impl<$($generics)*> Pattern for $set {
+            #[inline]
+            fn accepts(&self, c: char) -> bool {
+                self.contains(&c)
+            }
+
+            #[inline]
+            fn candidates(&self, window: &Window) -> u64 {
+                self.iter().fold(0, |mask, c| mask | c.candidates(window))
+            }
+        }
+    )*};
+}
+character_sets!([] &[char], [const N: usize] [char; N], [const N: usize] &[char; N]);
+
+impl<F: Fn(char) -> bool + Sync + Send> Pattern for F {
+    #[inline]
+    fn accepts(&self, c: char) -> bool {
+        self(c)
+    }
+
+    #[inline]
+    fn candidates(&self, window: &Window) -> u64 {
+        mask(window, |byte| if byte.is_ascii() { self(byte.into()) } else { byte >= 0xC0 })
+    }
+}
+
+/// The characters of `char::is_whitespace`.
+pub(super) struct Whitespace;
+
+impl Pattern for Whitespace {
+    #[inline]
+    fn accepts(&self, c: char) -> bool {
+        c.is_whitespace()
+    }
+
+    #[inline]
+    fn candidates(&self, window: &Window) -> u64 {
+        mask(window, |b| {
+            (b == b' ') | between(b, b'\t', b'\r') | (b == 0xC2) | between(b, 0xE1, 0xE3)
+        })
+    }
+}
+
+/// The characters of `char::is_ascii_whitespace`.
+pub(super) struct AsciiWhitespace;
+
+impl Pattern for AsciiWhitespace {
+    #[inline]
+    fn accepts(&self, c: char) -> bool {
+        c.is_ascii_whitespace()
+    }
+
+    #[inline]
+    fn candidates(&self, window: &Window) -> u64 {
+        mask(window, |b| (b == b' ') | (between(b, b'\t', b'\r') & (b != 0x0B)))
+    }
+}
+
+/// The byte ranges of the characters that a pattern accepts.
+pub(super) struct Finder<'a, P> {
+    text: &'a str,
+    pattern: &'a P,
+    /// The end of the window that `candidates` describes.
+    scanned: usize,
+    candidates: u64,
+}
+
+impl<'a, P> Finder<'a, P> {
+    #[inline]
+    pub(super) fn new(text: &'a str, pattern: &'a P) -> Self {
+        Self { text, pattern, scanned: 0, candidates: 0 }
+    }
+}
+
+/// The candidates in the first window of `bytes`. Kept out of line, so that it is compiled once for
+/// each pattern and the loop over matches stays small.
+#[inline(never)]
+fn scan<P: Pattern>(bytes: &[u8], pattern: &P) -> u64 {
+    let mut padded;
+    let window = match bytes.first_chunk() {
+        Some(window) => window,
+        None => {
+            padded = [PADDING; WINDOW];
+            padded[..bytes.len()].copy_from_slice(bytes);
+            &padded
+        }
+    };
+    pattern.candidates(window)
+}
+
+impl<P: Pattern> Iterator for Finder<'_, P> {
+    type Item = Range<usize>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Range<usize>> {
+        let bytes = self.text.as_bytes();
+        loop {
+            while self.candidates == 0 {
+                if self.scanned >= bytes.len() {
+                    return None;
+                }
+                self.candidates = scan(&bytes[self.scanned..], self.pattern);
+                self.scanned += WINDOW;
+            }
+            let start = self.scanned - WINDOW + self.candidates.trailing_zeros() as usize;
+            self.candidates &= self.candidates - 1;
+            if bytes[start].is_ascii() {
+                return Some(start..start + 1);
+            }
+            let c = self.text[start..].chars().next()?;
+            if self.pattern.accepts(c) {
+                return Some(start..start + c.len_utf8());
+            }
+        }
+    }
+}
