@@ -2,6 +2,9 @@
 
 #![deny(unsafe_code)]
 
+#[cfg(doctest)]
+mod book;
+
 pub mod array;
 pub mod iter;
 pub mod kernels;

@@ -1,0 +1,14 @@
+//! Runs the code in the README and the book as doctests.
+
+macro_rules! chapters {
+    ($($name:ident: $path:literal,)*) => {$(
+        #[doc = include_str!(concat!("../", $path))]
+        mod $name {}
+    )*};
+}
+
+chapters! {
+    readme: "README.md",
+    tutorial: "book/src/tutorial.md",
+    pools: "book/src/pools.md",
+}
