@@ -1,28 +1,19 @@
 //! Loops within loops.
 
+use super::{adaptor_type, runs_of_inner_sink};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
-use std::fmt;
-use std::ops::ControlFlow::{Break, Continue};
+use std::convert::identity;
 
-/// The iterator of [`flat_map`](ParallelIterator::flat_map).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone)]
-pub struct FlatMap<I, F> {
-    base: I,
-    map_op: F,
-}
+/// A sequential inner iterator that is known to be no longer than this is fed in one go.
+const LONGEST_UNBROKEN: usize = 1 << 16;
 
-impl<I, F> FlatMap<I, F> {
-    pub(crate) fn new(base: I, map_op: F) -> Self {
-        Self { base, map_op }
-    }
-}
+/// Any other may be endless, so after this many items the loop checks whether it should go on.
+const STRETCH: usize = 256;
 
-impl<I: fmt::Debug, F> fmt::Debug for FlatMap<I, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("FlatMap").field("base", &self.base).finish_non_exhaustive()
-    }
+adaptor_type! {
+    /// The iterator of [`flat_map`](ParallelIterator::flat_map).
+    pub struct FlatMap<I, F> { map_op: F }
 }
 
 impl<I, F, PI> ParallelIterator for FlatMap<I, F>
@@ -38,7 +29,51 @@ where
     }
 }
 
-/// Drives each inner loop into the outer loop's own accumulator.
+adaptor_type! {
+    /// The iterator of [`flatten`](ParallelIterator::flatten).
+    pub struct Flatten<I> {}
+}
+
+impl<I: ParallelIterator<Item: IntoParallelIterator>> ParallelIterator for Flatten<I> {
+    type Item = <I::Item as IntoParallelIterator>::Item;
+
+    fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.drive(&Nesting { map_op: &identity, sink }, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`flat_map_iter`](ParallelIterator::flat_map_iter).
+    pub struct FlatMapIter<I, F> { map_op: F }
+}
+
+impl<I, F, SI> ParallelIterator for FlatMapIter<I, F>
+where
+    I: ParallelIterator,
+    F: Fn(I::Item) -> SI + Sync + Send,
+    SI: IntoIterator<Item: Send>,
+{
+    type Item = SI::Item;
+
+    fn drive<S: Sink<SI::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.drive(&Unrolling { map_op: &self.map_op, sink }, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`flatten_iter`](ParallelIterator::flatten_iter).
+    pub struct FlattenIter<I> {}
+}
+
+impl<I: ParallelIterator<Item: IntoIterator<Item: Send>>> ParallelIterator for FlattenIter<I> {
+    type Item = <I::Item as IntoIterator>::Item;
+
+    fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.drive(&Unrolling { map_op: &identity, sink }, acc, at)
+    }
+}
+
+/// Drives each parallel inner loop into the outer loop's own accumulator.
 struct Nesting<'a, F, S> {
     map_op: &'a F,
     sink: &'a S,
@@ -50,35 +85,66 @@ where
     PI: IntoParallelIterator,
     S: Sink<PI::Item>,
 {
-    type Acc = S::Acc;
-    type Out = S::Out;
+    runs_of_inner_sink!(S);
 
-    const FRONT_FIRST: bool = S::FRONT_FIRST;
-
-    fn start(&self, at: &Position<'_>) -> S::Acc {
-        self.sink.start(at)
-    }
-
-    fn feed(&self, acc: S::Acc, mut items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
-        let (Continue(acc) | Break(acc)) = items.try_fold(acc, |acc, item| {
-            let acc = (self.map_op)(item).into_par_iter().drive(self.sink, acc, at);
+    fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
+        for (index, item) in items.enumerate() {
+            acc = (self.map_op)(item).into_par_iter().drive(self.sink, acc, &at.part(index, 1));
             if at.is_abandoned() || self.sink.is_full(&acc, at) {
-                Break(acc)
-            } else {
-                Continue(acc)
+                break;
             }
-        });
+        }
         acc
     }
 
-    fn finish(&self, acc: S::Acc, at: &Position<'_>) -> S::Out {
-        self.sink.finish(acc, at)
+    #[inline]
+    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
+        self.sink.is_full(acc, at)
+    }
+}
+
+/// Feeds each sequential inner iterator as a block of its own, or as several.
+struct Unrolling<'a, F, S> {
+    map_op: &'a F,
+    sink: &'a S,
+}
+
+impl<T, F, SI, S> Sink<T> for Unrolling<'_, F, S>
+where
+    F: Fn(T) -> SI + Sync,
+    SI: IntoIterator,
+    S: Sink<SI::Item>,
+{
+    runs_of_inner_sink!(S);
+
+    #[inline]
+    fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
+        let stops = |acc: &S::Acc| at.is_abandoned() || self.sink.is_full(acc, at);
+        let mut fed = 0usize;
+        let mut next_block = || {
+            fed = fed.saturating_add(1);
+            at.part(fed, 1)
+        };
+        for item in items {
+            let mut inner = (self.map_op)(item).into_iter();
+            if inner.size_hint().1.is_some_and(|most| most <= LONGEST_UNBROKEN) {
+                acc = self.sink.feed(acc, inner, &next_block());
+            } else {
+                let mut taken = STRETCH;
+                while taken == STRETCH && !stops(&acc) {
+                    taken = 0;
+                    let stretch = inner.by_ref().take(STRETCH).inspect(|_| taken += 1);
+                    acc = at.guard(|| self.sink.feed(acc, stretch, &next_block()));
+                }
+            }
+            if stops(&acc) {
+                break;
+            }
+        }
+        acc
     }
 
-    fn append(&self, acc: S::Acc, right: S::Out, at: &Position<'_>) -> S::Acc {
-        self.sink.append(acc, right, at)
-    }
-
+    #[inline]
     fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
         self.sink.is_full(acc, at)
     }

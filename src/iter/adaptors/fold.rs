@@ -1,28 +1,15 @@
 //! One value for each run of adjacent items.
 
+use super::{Template, adaptor_type};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Position, Sink};
-use std::{fmt, iter};
+use crate::iter::sinks::Try;
+use std::iter;
+use std::marker::PhantomData;
 
-/// The iterator of [`fold`](ParallelIterator::fold).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone)]
-pub struct Fold<I, ID, F> {
-    base: I,
-    identity: ID,
-    fold_op: F,
-}
-
-impl<I, ID, F> Fold<I, ID, F> {
-    pub(crate) fn new(base: I, identity: ID, fold_op: F) -> Self {
-        Self { base, identity, fold_op }
-    }
-}
-
-impl<I: fmt::Debug, ID, F> fmt::Debug for Fold<I, ID, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Fold").field("base", &self.base).finish_non_exhaustive()
-    }
+adaptor_type! {
+    /// The iterator of [`fold`](ParallelIterator::fold).
+    pub struct Fold<I, ID, F> { identity: ID, fold_op: F }
 }
 
 impl<I, ID, F, U> ParallelIterator for Fold<I, ID, F>
@@ -35,60 +22,190 @@ where
     type Item = U;
 
     fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let folding = Folding { identity: &self.identity, fold_op: &self.fold_op, sink };
-        // Even an empty loop yields one value.
-        let acc = self.base.drive(&folding, (Some((self.identity)()), acc), at);
-        folding.flush(acc, at)
+        Folding { identity: self.identity, rule: Plain(self.fold_op), sink }.run(self.base, acc, at)
     }
 }
 
-struct Folding<'a, ID, F, S> {
-    identity: &'a ID,
-    fold_op: &'a F,
+adaptor_type! {
+    /// The iterator of [`fold_with`](ParallelIterator::fold_with).
+    pub struct FoldWith<I, U, F> { init: Template<U>, fold_op: F }
+}
+
+impl<I, U, F> ParallelIterator for FoldWith<I, U, F>
+where
+    I: ParallelIterator,
+    F: Fn(U, I::Item) -> U + Sync + Send,
+    U: Send + Clone,
+{
+    type Item = U;
+
+    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let identity = || self.init.instance();
+        Folding { identity, rule: Plain(self.fold_op), sink }.run(self.base, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`try_fold`](ParallelIterator::try_fold).
+    pub struct TryFold<I, U, ID, F> { identity: ID, fold_op: F, result: PhantomData<fn() -> U> }
+}
+
+impl<I, U, ID, F> ParallelIterator for TryFold<I, U, ID, F>
+where
+    I: ParallelIterator,
+    ID: Fn() -> U::Output + Sync + Send,
+    F: Fn(U::Output, I::Item) -> U + Sync + Send,
+    U: Try + Send,
+{
+    type Item = U;
+
+    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let rule = Fallible(self.fold_op, self.result);
+        Folding { identity: self.identity, rule, sink }.run(self.base, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`try_fold_with`](ParallelIterator::try_fold_with).
+    pub struct TryFoldWith<I, U: Try, F> { init: Template<U::Output>, fold_op: F }
+}
+
+impl<I, U, F> ParallelIterator for TryFoldWith<I, U, F>
+where
+    I: ParallelIterator,
+    F: Fn(U::Output, I::Item) -> U + Sync + Send,
+    U: Try<Output: Clone + Send> + Send,
+{
+    type Item = U;
+
+    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let (identity, rule) = (|| self.init.instance(), Fallible(self.fold_op, PhantomData));
+        Folding { identity, rule, sink }.run(self.base, acc, at)
+    }
+}
+
+/// How items of type `T` are folded into a value of type `V`.
+trait Rule<V, T>: Sync {
+    type Yield;
+
+    /// The new value, or what the fold yields if it ends here.
+    fn fold(&self, value: V, items: impl Iterator<Item = T>) -> Result<V, Self::Yield>;
+
+    fn complete(value: V) -> Self::Yield;
+}
+
+struct Plain<F>(F);
+
+impl<V, T, F: Fn(V, T) -> V + Sync> Rule<V, T> for Plain<F> {
+    type Yield = V;
+
+    #[inline]
+    fn fold(&self, value: V, items: impl Iterator<Item = T>) -> Result<V, V> {
+        Ok(items.fold(value, &self.0))
+    }
+
+    fn complete(value: V) -> V {
+        value
+    }
+}
+
+struct Fallible<F, U>(F, PhantomData<fn() -> U>);
+
+impl<V, T, U: Try<Output = V>, F: Fn(V, T) -> U + Sync> Rule<V, T> for Fallible<F, U> {
+    type Yield = U;
+
+    #[inline]
+    fn fold(&self, value: V, mut items: impl Iterator<Item = T>) -> Result<V, U> {
+        items.try_fold(value, |value, item| (self.0)(value, item).into_output())
+    }
+
+    fn complete(value: V) -> U {
+        U::from_output(value)
+    }
+}
+
+enum Progress<V> {
+    Unstarted,
+    Folded(V),
+    /// The failure has been yielded, and the rest of the run is skipped.
+    Failed,
+}
+
+struct Folding<'a, ID, R, S> {
+    identity: ID,
+    rule: R,
     sink: &'a S,
 }
 
-impl<ID, F, S> Folding<'_, ID, F, S> {
-    fn flush<U>(&self, (folded, acc): (Option<U>, S::Acc), at: &Position<'_>) -> S::Acc
+impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
+    fn run<I: ParallelIterator>(&self, base: I, acc: S::Acc, at: &Position<'_>) -> S::Acc
     where
-        S: Sink<U>,
+        R: Rule<V, I::Item>,
+        S: Sink<R::Yield>,
     {
-        match folded {
-            Some(folded) if !self.sink.is_full(&acc, at) => {
-                self.sink.feed(acc, iter::once(folded), at)
-            }
+        // Even an empty loop yields one value.
+        let acc = base.drive(self, (Progress::Folded((self.identity)()), acc), at);
+        self.flush::<I::Item>(acc, at)
+    }
+
+    fn flush<T>(&self, (progress, acc): (Progress<V>, S::Acc), at: &Position<'_>) -> S::Acc
+    where
+        R: Rule<V, T>,
+        S: Sink<R::Yield>,
+    {
+        match progress {
+            Progress::Folded(value) => yield_after(self.sink, acc, R::complete(value), at),
             _ => acc,
         }
     }
 }
 
-impl<T, U, ID, F, S> Sink<T> for Folding<'_, ID, F, S>
+/// Feeds one item that follows all that the range `at` has yielded.
+pub(super) fn yield_after<T, S: Sink<T>>(
+    sink: &S,
+    acc: S::Acc,
+    item: T,
+    at: &Position<'_>,
+) -> S::Acc {
+    if sink.is_full(&acc, at) { acc } else { sink.feed(acc, iter::once(item), &at.summary()) }
+}
+
+impl<T, V, ID, R, S> Sink<T> for Folding<'_, ID, R, S>
 where
-    ID: Fn() -> U + Sync,
-    F: Fn(U, T) -> U + Sync,
-    S: Sink<U>,
+    ID: Fn() -> V + Sync,
+    R: Rule<V, T>,
+    S: Sink<R::Yield>,
 {
-    type Acc = (Option<U>, S::Acc);
+    type Acc = (Progress<V>, S::Acc);
     type Out = S::Out;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
-        (None, self.sink.start(at))
+        (Progress::Unstarted, self.sink.start(at))
     }
 
     #[inline]
-    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, _: &Position<'_>) -> Self::Acc {
-        (Some(items.fold(acc.0.unwrap_or_else(self.identity), self.fold_op)), acc.1)
+    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
+        let value = match acc.0 {
+            Progress::Unstarted => (self.identity)(),
+            Progress::Folded(value) => value,
+            Progress::Failed => return acc,
+        };
+        match self.rule.fold(value, items) {
+            Ok(value) => (Progress::Folded(value), acc.1),
+            Err(failure) => (Progress::Failed, yield_after(self.sink, acc.1, failure, at)),
+        }
     }
 
     fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> S::Out {
-        self.sink.finish(self.flush(acc, at), at)
+        self.sink.finish(self.flush::<T>(acc, at), at)
     }
 
     fn append(&self, acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
-        (None, self.sink.append(self.flush(acc, at), right, at))
+        (Progress::Unstarted, self.sink.append(self.flush::<T>(acc, &at.preceding()), right, at))
     }
 
+    #[inline]
     fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(&acc.1, at)
+        matches!(acc.0, Progress::Failed) || self.sink.is_full(&acc.1, at)
     }
 }

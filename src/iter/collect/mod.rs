@@ -1,13 +1,36 @@
 //! From parallel iterators to collections.
 
+mod collections;
+mod fallible;
 #[allow(unsafe_code)]
 mod in_place;
+mod pairs;
+#[allow(unsafe_code)]
 mod runs;
+mod strings;
 
-use super::{IntoParallelIterator, ParallelIterator, engine};
+pub(crate) use pairs::{partition_into, unzip_into};
+pub(crate) use runs::buffers;
+
+use super::IntoParallelIterator;
 
 /// A collection that can be built from a parallel iterator, by
-/// [`collect`](ParallelIterator::collect).
+/// [`collect`](super::ParallelIterator::collect).
+///
+/// ```
+/// use nearfork::prelude::*;
+///
+/// struct Longest(usize);
+///
+/// impl<'a> FromParallelIterator<&'a str> for Longest {
+///     fn from_par_iter<I: IntoParallelIterator<Item = &'a str>>(words: I) -> Self {
+///         Longest(words.into_par_iter().map(str::len).max().unwrap_or(0))
+///     }
+/// }
+///
+/// let Longest(letters) = vec!["fork", "steal", "join"].into_par_iter().collect();
+/// assert_eq!(letters, 5);
+/// ```
 pub trait FromParallelIterator<T: Send> {
     /// Builds the collection from the items, in their order.
     fn from_par_iter<I>(par_iter: I) -> Self
@@ -18,25 +41,22 @@ pub trait FromParallelIterator<T: Send> {
 /// A collection that can take in the items of a parallel iterator.
 pub trait ParallelExtend<T: Send> {
     /// Adds the items, in their order.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let mut powers = vec![1];
+    /// powers.par_extend((1..4).into_par_iter().map(|n| 1 << n));
+    /// assert_eq!(powers, [1, 2, 4, 8]);
+    /// ```
     fn par_extend<I>(&mut self, par_iter: I)
     where
         I: IntoParallelIterator<Item = T>;
 }
 
-impl<T: Send> ParallelExtend<T> for Vec<T> {
-    fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, par_iter: I) {
-        let iter = par_iter.into_par_iter();
-        match iter.opt_len() {
-            Some(len) => in_place::extend(self, len, iter),
-            None => runs::concatenate(self, engine::run(iter, &runs::Runs)),
-        }
-    }
-}
-
-impl<T: Send> FromParallelIterator<T> for Vec<T> {
-    fn from_par_iter<I: IntoParallelIterator<Item = T>>(par_iter: I) -> Self {
-        let mut all = Self::new();
-        all.par_extend(par_iter);
-        all
-    }
+/// Builds a collection by extending an empty one.
+fn extended<C: Default + ParallelExtend<I::Item>, I: IntoParallelIterator>(items: I) -> C {
+    let mut all = C::default();
+    all.par_extend(items);
+    all
 }

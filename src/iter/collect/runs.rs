@@ -1,49 +1,176 @@
-//! Collecting an unknown number of items: one buffer for each run.
+//! Collecting an unknown number of items: one buffer for each run, joined at the end.
+//!
+//! Buffers grow by half, so that all of them and the result together stay below 2.5 times its size.
 
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{self, Position, Sink};
+use crate::iter::{IntoParallelIterator, ParallelIterator};
+use std::mem::{self, MaybeUninit};
+use std::slice;
 
-pub(super) struct Runs;
+/// The first allocation of a run: the largest that allocators keep in their per-thread caches.
+const FIRST_BYTES: usize = 1024;
+
+/// A run up to this size is copied onto its left neighbour rather than kept as a buffer.
+const SMALL_BYTES: usize = 4096;
+
+/// The unit in which buffers are copied. Several are worth sharing out, mostly for the page faults.
+const COPY_BYTES: usize = 32 * 1024;
+
+/// Runs a loop, and returns its items in order in a few buffers, none of them empty.
+pub(crate) fn buffers<I: ParallelIterator>(iter: I) -> Vec<Vec<I::Item>> {
+    engine::run(iter, &Runs).into_list()
+}
+
+/// Appends the items of an iterator of unknown length.
+pub(super) fn extend<I: ParallelIterator>(all: &mut Vec<I::Item>, iter: I) {
+    engine::run(iter, &Runs).move_into(all);
+}
+
+struct Buffers<T> {
+    closed: Vec<Vec<T>>,
+    open: Vec<T>,
+}
+
+impl<T> Buffers<T> {
+    fn into_list(mut self) -> Vec<Vec<T>> {
+        if !self.open.is_empty() {
+            self.closed.push(self.open);
+        }
+        self.closed
+    }
+
+    /// If `all` has no memory of its own it takes over the first buffer, which then need not move.
+    fn move_into(mut self, all: &mut Vec<T>) {
+        let adopts = all.capacity() == 0;
+        if adopts && self.closed.is_empty() {
+            if self.open.capacity() / 2 > self.open.len() {
+                self.open.shrink_to_fit();
+            }
+            *all = self.open;
+            return;
+        }
+        let mut list = self.into_list();
+        if adopts {
+            *all = mem::take(&mut list[0]);
+        }
+        let len = list.iter().map(Vec::len).try_fold(0, usize::checked_add);
+        let len = len.expect("more than usize::MAX items were collected");
+        if adopts {
+            all.reserve_exact(len)
+        } else {
+            all.reserve(len)
+        }
+        let sources = list.iter_mut().map(|buffer| bytes_of(buffer)).collect();
+        concatenate(bytes_of_slots(&mut all.spare_capacity_mut()[..len]), sources);
+        // SAFETY: all `len` items have been copied to the spare capacity, and the buffers give them up.
+        unsafe {
+            list.iter_mut().for_each(|buffer| buffer.set_len(0));
+            all.set_len(all.len() + len);
+        }
+    }
+}
+
+type Byte = MaybeUninit<u8>;
+
+fn bytes_of<T>(items: &mut [T]) -> &[Byte] {
+    // SAFETY: any memory is valid as `Byte`s, and the exclusive borrow keeps it from changing.
+    unsafe { slice::from_raw_parts(items.as_mut_ptr().cast(), size_of_val(items)) }
+}
+
+fn bytes_of_slots<T>(slots: &mut [MaybeUninit<T>]) -> &mut [Byte] {
+    // SAFETY: the same memory, and both types allow any contents.
+    unsafe { slice::from_raw_parts_mut(slots.as_mut_ptr().cast(), size_of_val(slots)) }
+}
+
+/// Fills `target` with the sources, or panics. It works on bytes so as to be compiled only once.
+fn concatenate(mut target: &mut [Byte], sources: Vec<&[Byte]>) {
+    let len = target.len();
+    let copies = sources.iter().flat_map(|source| source.chunks(COPY_BYTES)).map(|from| {
+        (target.split_off_mut(..from.len()).expect("the target holds every source"), from)
+    });
+    let copy = |(to, from): (&mut [Byte], &[Byte])| {
+        to.copy_from_slice(from);
+        from.len()
+    };
+    let copied: usize = if len < 8 * COPY_BYTES {
+        copies.map(copy).sum()
+    } else {
+        Vec::from_iter(copies).into_par_iter().map(copy).sum()
+    };
+    assert_eq!(copied, len, "the sources fill the target");
+}
+
+/// Makes room for `more` items. The buffer passes by value so that callers keep it in registers.
+#[cold]
+#[inline(never)]
+fn grown<T>(mut buffer: Vec<T>, more: usize) -> Vec<T> {
+    let size = size_of::<T>().max(1);
+    let least = if buffer.is_empty() { FIRST_BYTES } else { SMALL_BYTES - FIRST_BYTES };
+    buffer.reserve_exact(more.max(buffer.len() / 2).max(least / size));
+    buffer
+}
+
+#[inline]
+fn with_room<T>(buffer: Vec<T>, more: usize) -> Vec<T> {
+    if buffer.capacity() - buffer.len() < more { grown(buffer, more) } else { buffer }
+}
+
+#[inline]
+fn pushed<T>(buffer: Vec<T>, item: T) -> Vec<T> {
+    let mut buffer = with_room(buffer, 1);
+    // SAFETY: there is room for one more item, and it is written before it is counted.
+    unsafe {
+        buffer.as_mut_ptr().add(buffer.len()).write(item);
+        buffer.set_len(buffer.len() + 1);
+    }
+    buffer
+}
+
+struct Runs;
 
 impl<T: Send> Sink<T> for Runs {
-    /// The closed buffers, and the one being filled.
-    type Acc = (Vec<Vec<T>>, Vec<T>);
-    type Out = Vec<Vec<T>>;
+    type Acc = Buffers<T>;
+    type Out = Buffers<T>;
 
-    fn start(&self, _: &Position<'_>) -> Self::Acc {
-        (Vec::new(), Vec::new())
+    fn start(&self, _: &Position<'_>) -> Buffers<T> {
+        Buffers { closed: Vec::new(), open: Vec::new() }
     }
 
     #[inline]
     fn feed(
         &self,
-        mut acc: Self::Acc,
+        acc: Buffers<T>,
         items: impl Iterator<Item = T>,
         _: &Position<'_>,
-    ) -> Self::Acc {
-        acc.1.extend(items);
+    ) -> Buffers<T> {
+        let Buffers { closed, mut open } = acc;
+        match items.size_hint() {
+            // std vectorises a long copy of known length.
+            (len @ 16.., Some(most)) if len == most => {
+                open = with_room(open, len);
+                open.extend(items);
+            }
+            _ => open = items.fold(open, pushed),
+        }
+        Buffers { closed, open }
+    }
+
+    fn finish(&self, acc: Buffers<T>, _: &Position<'_>) -> Buffers<T> {
         acc
     }
 
-    fn finish(&self, (mut closed, open): Self::Acc, _: &Position<'_>) -> Self::Out {
-        if !open.is_empty() {
-            closed.push(open);
+    fn append(&self, mut acc: Buffers<T>, mut right: Buffers<T>, _: &Position<'_>) -> Buffers<T> {
+        if !right.closed.is_empty() || size_of_val(right.open.as_slice()) > SMALL_BYTES {
+            let mut closed = acc.into_list();
+            closed.append(&mut right.closed);
+            return Buffers { closed, open: right.open };
         }
-        closed
+        if acc.open.is_empty() {
+            acc.open = right.open;
+        } else {
+            acc.open = with_room(acc.open, right.open.len());
+            acc.open.append(&mut right.open);
+        }
+        acc
     }
-
-    fn append(&self, acc: Self::Acc, mut right: Self::Out, at: &Position<'_>) -> Self::Acc {
-        let mut closed = self.finish(acc, at);
-        closed.append(&mut right);
-        (closed, Vec::new())
-    }
-}
-
-/// Moves the buffers' items to the end of `all`, reusing the first buffer if `all` has none.
-pub(super) fn concatenate<T>(all: &mut Vec<T>, buffers: Vec<Vec<T>>) {
-    let mut buffers = buffers.into_iter();
-    if all.capacity() == 0 {
-        *all = buffers.next().unwrap_or_default();
-    }
-    all.reserve_exact(buffers.as_slice().iter().map(Vec::len).sum());
-    buffers.for_each(|mut buffer| all.append(&mut buffer));
 }

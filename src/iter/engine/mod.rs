@@ -20,6 +20,7 @@ mod stage;
 pub(crate) use driver::{drive_indexed, drive_portion, run};
 pub(crate) use pace::Policy;
 pub(crate) use piece::{Piece, Portion, driven_as_piece};
+pub(crate) use position::order::Rightmost;
 pub(crate) use position::{Leftmost, Position};
 pub(crate) use sink::Sink;
 pub(crate) use stage::{ItemStage, Stage, StagedPiece, drive_staged, stage};

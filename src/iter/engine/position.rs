@@ -1,6 +1,8 @@
 //! Where a block lies in its loop.
 
 use crate::scheduler::cancel::Watch;
+pub(super) mod order;
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 

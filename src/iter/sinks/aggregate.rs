@@ -1,7 +1,7 @@
 //! Sinks that combine every item.
 
 use crate::iter::engine::{Position, Sink};
-use std::iter::{self, Sum};
+use std::iter::{self, Product, Sum};
 use std::marker::PhantomData;
 
 /// Folds each run from an identity, and merges adjacent runs.
@@ -81,32 +81,40 @@ impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
     }
 }
 
-pub(crate) struct Summing<S>(PhantomData<fn() -> S>);
+/// Declares the sink that combines items by one of std's arithmetic traits.
+macro_rules! arithmetic {
+    ($name:ident, $trait:ident, $method:ident) => {
+        pub(crate) struct $name<S>(PhantomData<fn() -> S>);
 
-impl<S> Summing<S> {
-    pub(crate) fn new() -> Self {
-        Self(PhantomData)
-    }
+        impl<S> $name<S> {
+            pub(crate) fn new() -> Self {
+                Self(PhantomData)
+            }
+        }
+
+        impl<T, S: Send + $trait<T> + $trait<S>> Sink<T> for $name<S> {
+            type Acc = S;
+            type Out = S;
+
+            fn start(&self, _: &Position<'_>) -> S {
+                iter::empty::<T>().$method()
+            }
+
+            #[inline]
+            fn feed(&self, acc: S, items: impl Iterator<Item = T>, _: &Position<'_>) -> S {
+                [acc, items.$method()].into_iter().$method()
+            }
+
+            fn finish(&self, acc: S, _: &Position<'_>) -> S {
+                acc
+            }
+
+            fn append(&self, acc: S, right: S, _: &Position<'_>) -> S {
+                [acc, right].into_iter().$method()
+            }
+        }
+    };
 }
 
-impl<T, S: Send + Sum<T> + Sum<S>> Sink<T> for Summing<S> {
-    type Acc = S;
-    type Out = S;
-
-    fn start(&self, _: &Position<'_>) -> S {
-        iter::empty::<T>().sum()
-    }
-
-    #[inline]
-    fn feed(&self, acc: S, items: impl Iterator<Item = T>, _: &Position<'_>) -> S {
-        [acc, items.sum()].into_iter().sum()
-    }
-
-    fn finish(&self, acc: S, _: &Position<'_>) -> S {
-        acc
-    }
-
-    fn append(&self, acc: S, right: S, _: &Position<'_>) -> S {
-        [acc, right].into_iter().sum()
-    }
-}
+arithmetic!(Summing, Sum, sum);
+arithmetic!(Multiplying, Product, product);

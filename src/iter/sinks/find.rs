@@ -1,6 +1,24 @@
 //! Sinks that stop at a match.
 
-use crate::iter::engine::{Leftmost, Position, Sink};
+use crate::iter::engine::{Leftmost, Position, Rightmost, Sink};
+use std::ops::ControlFlow::{Break, Continue};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+/// The part of a sink whose runs each hold at most one answer, of type `$answer`.
+macro_rules! one_answer {
+    ($answer:ty) => {
+        type Acc = Option<$answer>;
+        type Out = Option<$answer>;
+
+        fn start(&self, _: &Position<'_>) -> Self::Acc {
+            None
+        }
+
+        fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
+            acc
+        }
+    };
+}
 
 pub(crate) struct FindFirst<P> {
     predicate: P,
@@ -14,14 +32,9 @@ impl<P> FindFirst<P> {
 }
 
 impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
-    type Acc = Option<T>;
-    type Out = Option<T>;
+    one_answer!(T);
 
     const FRONT_FIRST: bool = true;
-
-    fn start(&self, _: &Position<'_>) -> Option<T> {
-        None
-    }
 
     #[inline]
     fn feed(
@@ -33,10 +46,6 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
         acc.or_else(|| items.find(&self.predicate).inspect(|_| _ = self.leftmost.record(at)))
     }
 
-    fn finish(&self, acc: Option<T>, _: &Position<'_>) -> Option<T> {
-        acc
-    }
-
     fn append(&self, acc: Option<T>, right: Option<T>, _: &Position<'_>) -> Option<T> {
         acc.or(right)
     }
@@ -44,5 +53,81 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
     #[inline]
     fn is_full(&self, acc: &Option<T>, at: &Position<'_>) -> bool {
         acc.is_some() || self.leftmost.is_left_of(at)
+    }
+}
+
+pub(crate) struct FindLast<P> {
+    predicate: P,
+    rightmost: Rightmost,
+}
+
+impl<P> FindLast<P> {
+    pub(crate) fn new(predicate: P) -> Self {
+        Self { predicate, rightmost: Rightmost::default() }
+    }
+}
+
+impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
+    one_answer!(T);
+
+    #[inline]
+    fn feed(&self, acc: Option<T>, items: impl Iterator<Item = T>, at: &Position<'_>) -> Option<T> {
+        let last = items.filter(&self.predicate).last();
+        // A run's first match already stops every run to its left.
+        if last.is_some() && acc.is_none() {
+            self.rightmost.record(at);
+        }
+        last.or(acc)
+    }
+
+    fn append(&self, acc: Option<T>, right: Option<T>, _: &Position<'_>) -> Option<T> {
+        right.or(acc)
+    }
+
+    #[inline]
+    fn is_full(&self, _: &Option<T>, at: &Position<'_>) -> bool {
+        self.rightmost.is_right_of(at)
+    }
+}
+
+/// Stops every thread, at its next item, once `test` has returned `Some` on any of them.
+pub(crate) struct FindAny<P> {
+    test: P,
+    /// Only a hint to stop: the answer travels in the accumulator.
+    found: AtomicBool,
+}
+
+impl<P> FindAny<P> {
+    pub(crate) fn new(test: P) -> Self {
+        Self { test, found: AtomicBool::new(false) }
+    }
+}
+
+impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
+    one_answer!(R);
+
+    #[inline]
+    fn feed(
+        &self,
+        acc: Option<R>,
+        mut items: impl Iterator<Item = T>,
+        _: &Position<'_>,
+    ) -> Option<R> {
+        acc.or_else(|| {
+            let search = items.try_for_each(|item| match (self.test)(item) {
+                None if !self.found.load(Relaxed) => Continue(()),
+                answer => Break(answer),
+            });
+            search.break_value()?.inspect(|_| self.found.store(true, Relaxed))
+        })
+    }
+
+    fn append(&self, acc: Option<R>, right: Option<R>, _: &Position<'_>) -> Option<R> {
+        acc.or(right)
+    }
+
+    #[inline]
+    fn is_full(&self, _: &Option<R>, _: &Position<'_>) -> bool {
+        self.found.load(Relaxed)
     }
 }

@@ -1,0 +1,136 @@
+//! One iterator after another.
+
+use crate::iter::engine::{Piece, Policy, Position, Sink};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::scheduler::{self, Second};
+use std::iter;
+
+/// The iterator of [`chain`](ParallelIterator::chain).
+#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
+#[derive(Clone, Debug)]
+pub struct Chain<A, B> {
+    a: A,
+    b: B,
+}
+
+impl<A, B> Chain<A, B> {
+    pub(crate) fn new(a: A, b: B) -> Self {
+        Self { a, b }
+    }
+}
+
+impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator for Chain<A, B> {
+    type Item = A::Item;
+
+    fn drive<S: Sink<A::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        // Without both lengths nobody asks for indices, and the parts need only be in order.
+        let (a_len, b_len) = self.lens().unwrap_or((1, 1));
+        let (a_at, b_at) = (at.part(0, a_len), at.part(a_len, b_len));
+        if a_len == 0 {
+            return self.b.drive(sink, acc, &b_at);
+        }
+        // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
+        let run_b =
+            |b: B| b_at.guard(|| sink.finish(b.drive(sink, sink.start(&b_at), &b_at), &b_at));
+        let (acc, second) =
+            scheduler::fork(self.b, run_b, || a_at.guard(|| self.a.drive(sink, acc, &a_at)));
+        let out = match second {
+            Second::Untouched(b) => run_b(b),
+            Second::Stolen(out) => out,
+        };
+        at.guard(|| sink.append(acc, out, &b_at))
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        self.lens().map(|(a, b)| a + b)
+    }
+}
+
+impl<A: ParallelIterator, B: ParallelIterator> Chain<A, B> {
+    /// Both lengths, if they are known and their sum fits.
+    fn lens(&self) -> Option<(usize, usize)> {
+        self.a.opt_len().zip(self.b.opt_len()).filter(|(a, b)| a.checked_add(*b).is_some())
+    }
+}
+
+impl<A, B> IndexedParallelIterator for Chain<A, B>
+where
+    A: IndexedParallelIterator,
+    B: IndexedParallelIterator<Item = A::Item>,
+{
+    fn len(&self) -> usize {
+        self.a.len().checked_add(self.b.len()).expect("the chain is longer than usize::MAX")
+    }
+
+    fn piece(&mut self) -> impl Piece<Item = A::Item> {
+        Chained { a_len: self.a.len(), a: self.a.piece(), b: self.b.piece() }
+    }
+
+    fn policy(&self) -> Policy {
+        self.a.policy().and(self.b.policy())
+    }
+}
+
+struct Chained<A, B> {
+    a_len: usize,
+    a: A,
+    b: B,
+}
+
+impl<A: Piece, B: Piece<Item = A::Item>> Piece for Chained<A, B> {
+    type Item = A::Item;
+    type State = (A::State, B::State);
+
+    #[inline]
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let in_a = index.min(self.a_len);
+        let (a, b) = (self.a.split_at(in_a), self.b.split_at(index - in_a));
+        (Self { a_len: in_a, a: a.0, b: b.0 }, Self { a_len: self.a_len - in_a, a: a.1, b: b.1 })
+    }
+
+    #[inline]
+    fn items(
+        self,
+        (a, b): &mut Self::State,
+    ) -> impl DoubleEndedIterator<Item = A::Item> + ExactSizeIterator {
+        ExactChain(self.a.items(a).chain(self.b.items(b)))
+    }
+}
+
+/// std's chain is not exact because its length may overflow. Ours has been checked.
+struct ExactChain<A, B>(iter::Chain<A, B>);
+
+impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for ExactChain<A, B> {
+    type Item = A::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<A::Item> {
+        self.0.next()
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.0.size_hint()
+    }
+
+    #[inline]
+    fn fold<V, F: FnMut(V, A::Item) -> V>(self, init: V, f: F) -> V {
+        self.0.fold(init, f)
+    }
+}
+
+impl<A, B> DoubleEndedIterator for ExactChain<A, B>
+where
+    A: DoubleEndedIterator,
+    B: DoubleEndedIterator<Item = A::Item>,
+{
+    #[inline]
+    fn next_back(&mut self) -> Option<A::Item> {
+        self.0.next_back()
+    }
+}
+
+impl<A: ExactSizeIterator, B: ExactSizeIterator<Item = A::Item>> ExactSizeIterator
+    for ExactChain<A, B>
+{
+}

@@ -1,0 +1,153 @@
+//! A separator between items.
+
+use super::Template;
+use super::fold::yield_after;
+use crate::iter::engine::{Piece, Policy, Position, Sink};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use std::mem;
+use std::ops::Range;
+
+/// The iterator of [`intersperse`](ParallelIterator::intersperse).
+#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
+#[derive(Clone, Debug)]
+pub struct Intersperse<I: ParallelIterator<Item: Clone>> {
+    base: I,
+    separator: I::Item,
+}
+
+impl<I: ParallelIterator<Item: Clone>> Intersperse<I> {
+    pub(crate) fn new(base: I, separator: I::Item) -> Self {
+        Self { base, separator }
+    }
+}
+
+// No `opt_len`: the positions that `drive` passes on are the base's, not indices of the output.
+impl<I: ParallelIterator<Item: Clone>> ParallelIterator for Intersperse<I> {
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let separating = Separating { separator: Template::new(self.separator), sink };
+        self.base.drive(&separating, Run { separator: None, has_items: false, acc }, at).acc
+    }
+}
+
+/// Separates the items within each run, and two runs when they meet.
+struct Separating<'a, T, S> {
+    separator: Template<T>,
+    sink: &'a S,
+}
+
+struct Run<T, A> {
+    /// This run's own clone, which needs no lock.
+    separator: Option<T>,
+    has_items: bool,
+    acc: A,
+}
+
+impl<T: Clone + Send, S: Sink<T>> Sink<T> for Separating<'_, T, S> {
+    type Acc = Run<T, S::Acc>;
+    type Out = (bool, S::Out);
+
+    const FRONT_FIRST: bool = S::FRONT_FIRST;
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        Run { separator: None, has_items: false, acc: self.sink.start(at) }
+    }
+
+    #[inline]
+    fn feed(&self, run: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
+        let separator = run.separator.unwrap_or_else(|| self.separator.instance());
+        let mut has_items = run.has_items;
+        let separated = items.flat_map(|item| {
+            let before = mem::replace(&mut has_items, true).then(|| separator.clone());
+            before.into_iter().chain([item])
+        });
+        let acc = self.sink.feed(run.acc, separated, at);
+        Run { separator: Some(separator), has_items, acc }
+    }
+
+    fn finish(&self, run: Self::Acc, at: &Position<'_>) -> Self::Out {
+        (run.has_items, self.sink.finish(run.acc, at))
+    }
+
+    fn append(&self, run: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
+        let (Run { separator, has_items, mut acc }, (right_has_items, out)) = (run, right);
+        if has_items && right_has_items {
+            acc = yield_after(self.sink, acc, self.separator.instance(), &at.preceding());
+        }
+        let acc = self.sink.append(acc, out, at);
+        Run { separator, has_items: has_items || right_has_items, acc }
+    }
+
+    #[inline]
+    fn is_full(&self, run: &Self::Acc, at: &Position<'_>) -> bool {
+        self.sink.is_full(&run.acc, at)
+    }
+}
+
+impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Intersperse<I> {
+    fn len(&self) -> usize {
+        let items = self.base.len();
+        let len = items.checked_add(items.saturating_sub(1));
+        len.expect("the interspersed iterator is longer than usize::MAX")
+    }
+
+    fn piece(&mut self) -> impl Piece<Item = I::Item> {
+        let indices = 0..self.len();
+        Separated { base: self.base.piece(), separator: self.separator.clone(), indices }
+    }
+
+    fn policy(&self) -> Policy {
+        self.base.policy()
+    }
+}
+
+/// A piece, or its iterator. Even indices are the base's items, and odd ones are separators.
+struct Separated<B, T> {
+    base: B,
+    separator: T,
+    indices: Range<usize>,
+}
+
+impl<T: Clone + Send, P: Piece<Item = T>> Piece for Separated<P, T> {
+    type Item = T;
+    type State = P::State;
+
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let Self { base, separator, indices: Range { start, end } } = self;
+        let middle = start + index;
+        let (left, right) = base.split_at(middle.div_ceil(2) - start.div_ceil(2));
+        (
+            Self { base: left, separator: separator.clone(), indices: start..middle },
+            Self { base: right, separator, indices: middle..end },
+        )
+    }
+
+    fn items(self, state: &mut P::State) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
+        Separated { base: self.base.items(state), separator: self.separator, indices: self.indices }
+    }
+}
+
+impl<T: Clone, I: Iterator<Item = T>> Iterator for Separated<I, T> {
+    type Item = T;
+
+    #[inline]
+    fn next(&mut self) -> Option<T> {
+        if self.indices.next()? % 2 == 0 { self.base.next() } else { Some(self.separator.clone()) }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+}
+
+impl<T: Clone, I: DoubleEndedIterator<Item = T>> DoubleEndedIterator for Separated<I, T> {
+    #[inline]
+    fn next_back(&mut self) -> Option<T> {
+        let is_item = self.indices.next_back()? % 2 == 0;
+        if is_item { self.base.next_back() } else { Some(self.separator.clone()) }
+    }
+}
+
+impl<T: Clone, I: Iterator<Item = T>> ExactSizeIterator for Separated<I, T> {}

@@ -1,0 +1,25 @@
+//! A value that every run gets a clone of.
+
+use std::sync::{Mutex, PoisonError};
+
+/// Lets threads clone a value that is `Send` but not `Sync`.
+#[derive(Debug)]
+pub(crate) struct Template<T>(Mutex<T>);
+
+impl<T> Template<T> {
+    pub(crate) fn new(value: T) -> Self {
+        Self(Mutex::new(value))
+    }
+}
+
+impl<T: Clone> Template<T> {
+    pub(crate) fn instance(&self) -> T {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+}
+
+impl<T: Clone> Clone for Template<T> {
+    fn clone(&self) -> Self {
+        Self::new(self.instance())
+    }
+}

@@ -1,0 +1,166 @@
+//! Adaptors that start or stop all threads at once, wherever in the input each one is.
+//!
+//! Their flags and counters guard no other memory, so every access is relaxed.
+
+use super::{adaptor_type, runs_of_inner_sink};
+use crate::iter::engine::{Piece, Policy, Position, Sink};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use std::iter;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+adaptor_type! {
+    /// The iterator of [`take_any`](ParallelIterator::take_any).
+    pub struct TakeAny<I> { count: usize }
+}
+
+impl<I: ParallelIterator> ParallelIterator for TakeAny<I> {
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let left = AtomicUsize::new(self.count);
+        let pass = |item| count_down(&left).then_some(item);
+        self.base.drive(&Gate { pass, is_closed: || left.load(Relaxed) == 0, sink }, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`skip_any`](ParallelIterator::skip_any).
+    pub struct SkipAny<I> { count: usize }
+}
+
+impl<I: ParallelIterator> ParallelIterator for SkipAny<I> {
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let left = AtomicUsize::new(self.count);
+        self.base.filter(|_| !count_down(&left)).drive(sink, acc, at)
+    }
+}
+
+/// Takes one from `left`, unless it is zero.
+#[inline]
+fn count_down(left: &AtomicUsize) -> bool {
+    left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
+}
+
+adaptor_type! {
+    /// The iterator of [`take_any_while`](ParallelIterator::take_any_while).
+    pub struct TakeAnyWhile<I, P> { predicate: P }
+}
+
+impl<I, P> ParallelIterator for TakeAnyWhile<I, P>
+where
+    I: ParallelIterator,
+    P: Fn(&I::Item) -> bool + Sync + Send,
+{
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.map(|item| Some(item).filter(&self.predicate)).while_some().drive(sink, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`skip_any_while`](ParallelIterator::skip_any_while).
+    pub struct SkipAnyWhile<I, P> { predicate: P }
+}
+
+impl<I, P> ParallelIterator for SkipAnyWhile<I, P>
+where
+    I: ParallelIterator,
+    P: Fn(&I::Item) -> bool + Sync + Send,
+{
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let open = AtomicBool::new(false);
+        let keep = |item: &I::Item| {
+            open.load(Relaxed) || {
+                let opens = !(self.predicate)(item);
+                if opens {
+                    open.store(true, Relaxed);
+                }
+                opens
+            }
+        };
+        self.base.filter(keep).drive(sink, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`while_some`](ParallelIterator::while_some).
+    pub struct WhileSome<I> {}
+}
+
+impl<T: Send, I: ParallelIterator<Item = Option<T>>> ParallelIterator for WhileSome<I> {
+    type Item = T;
+
+    fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let closed = AtomicBool::new(false);
+        let pass = |item: Option<T>| {
+            if item.is_none() {
+                closed.store(true, Relaxed);
+            }
+            item
+        };
+        self.base.drive(&Gate { pass, is_closed: || closed.load(Relaxed), sink }, acc, at)
+    }
+}
+
+adaptor_type! {
+    /// The iterator of [`panic_fuse`](ParallelIterator::panic_fuse).
+    pub struct PanicFuse<I> {}
+}
+
+impl<I: ParallelIterator> ParallelIterator for PanicFuse<I> {
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.drive(&Gate { pass: Some, is_closed: || at.is_abandoned(), sink }, acc, at)
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        self.base.opt_len()
+    }
+}
+
+impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
+    fn len(&self) -> usize {
+        self.base.len()
+    }
+
+    fn piece(&mut self) -> impl Piece<Item = I::Item> {
+        self.base.piece()
+    }
+
+    fn policy(&self) -> Policy {
+        self.base.policy()
+    }
+}
+
+/// Lets items through until it is closed. `pass` may refuse an item only by closing it.
+struct Gate<'a, P, C, S> {
+    pass: P,
+    is_closed: C,
+    sink: &'a S,
+}
+
+impl<T, U, P, C, S> Sink<T> for Gate<'_, P, C, S>
+where
+    P: Fn(T) -> Option<U> + Sync,
+    C: Fn() -> bool + Sync,
+    S: Sink<U>,
+{
+    runs_of_inner_sink!(S);
+
+    #[inline]
+    fn feed(&self, acc: S::Acc, mut items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
+        let next = || if (self.is_closed)() { None } else { (self.pass)(items.next()?) };
+        self.sink.feed(acc, iter::from_fn(next), at)
+    }
+
+    #[inline]
+    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
+        (self.is_closed)() || self.sink.is_full(acc, at)
+    }
+}

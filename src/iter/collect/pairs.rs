@@ -1,0 +1,229 @@
+//! Two targets filled in one pass.
+//!
+//! A target chooses its own sink, and shows it only to the iterator that it is extended with. So
+//! the left target is extended with a [`Lefts`], which when driven extends the right target with a
+//! [`Rights`], which then knows both sinks and drives the real iterator into a [`Both`].
+
+use super::{FromParallelIterator, ParallelExtend};
+use crate::iter::engine::{Position, Sink};
+use crate::iter::{Either, IntoParallelIterator, ParallelIterator};
+
+const UNUSED: &str = "a collection in a pair did not run the iterator that it was given";
+
+/// Extends two collections with the halves of pairs. Vectors keep their capacity.
+pub(crate) fn unzip_into<A: Send, B: Send>(
+    pairs: impl ParallelIterator<Item = (A, B)>,
+    left: &mut impl ParallelExtend<A>,
+    right: &mut (impl ParallelExtend<B> + Send),
+) {
+    extend_both(pairs.opt_len(), pairs, left, right);
+}
+
+/// Extends each of two collections with the items of its side.
+pub(crate) fn partition_into<A: Send, B: Send>(
+    items: impl ParallelIterator<Item = Either<A, B>>,
+    left: &mut impl ParallelExtend<A>,
+    right: &mut (impl ParallelExtend<B> + Send),
+) {
+    extend_both(None, items, left, right);
+}
+
+fn extend_both<T: Halves>(
+    len: Option<usize>,
+    base: impl ParallelIterator<Item = T>,
+    left: &mut impl ParallelExtend<T::Left>,
+    right: &mut (impl ParallelExtend<T::Right> + Send),
+) {
+    let mut right = Some(right);
+    left.par_extend(Lefts { base, len, right: &mut right });
+    assert!(right.is_none(), "{UNUSED}");
+}
+
+/// An item with something for one or both targets.
+trait Halves {
+    type Left: Send;
+    type Right: Send;
+
+    /// Returns the left half and pushes the right one.
+    fn separate(self, rights: &mut Vec<Self::Right>) -> Option<Self::Left>;
+}
+
+impl<A: Send, B: Send> Halves for (A, B) {
+    type Left = A;
+    type Right = B;
+
+    #[inline]
+    fn separate(self, rights: &mut Vec<B>) -> Option<A> {
+        rights.push(self.1);
+        Some(self.0)
+    }
+}
+
+impl<A: Send, B: Send> Halves for Either<A, B> {
+    type Left = A;
+    type Right = B;
+
+    #[inline]
+    fn separate(self, rights: &mut Vec<B>) -> Option<A> {
+        self.map_right(|right| rights.push(right)).left()
+    }
+}
+
+struct Lefts<'a, 'b, I, C> {
+    base: I,
+    len: Option<usize>,
+    right: &'a mut Option<&'b mut C>,
+}
+
+impl<T: Halves, I, C> ParallelIterator for Lefts<'_, '_, I, C>
+where
+    I: ParallelIterator<Item = T>,
+    C: ParallelExtend<T::Right> + Send,
+{
+    type Item = T::Left;
+
+    fn drive<S: Sink<T::Left>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        // `acc` may not leave this thread, and an iterator may: the items make a run of their own.
+        let (Self { base, len, right }, mut out) = (self, None);
+        if let Some(right) = right.take() {
+            right.par_extend(Rights { base, len, left: sink, left_at: *at, left_out: &mut out });
+        }
+        sink.append(acc, out.expect(UNUSED), at)
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        self.len
+    }
+}
+
+struct Rights<'a, I, L, O> {
+    base: I,
+    len: Option<usize>,
+    left: &'a L,
+    left_at: Position<'a>,
+    left_out: &'a mut Option<O>,
+}
+
+impl<T: Halves, I, L, O: Send> ParallelIterator for Rights<'_, I, L, O>
+where
+    I: ParallelIterator<Item = T>,
+    L: Sink<T::Left, Out = O>,
+{
+    type Item = T::Right;
+
+    fn drive<S: Sink<T::Right>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let Self { base, len, left, left_at, left_out } = self;
+        let both = Both { left, right: sink, left_at, right_at: *at, exact: len.is_some() };
+        let (left_acc, acc, _) =
+            base.drive(&both, (left.start(&left_at), acc, Vec::new()), &left_at);
+        *left_out = Some(left.finish(left_acc, &left_at));
+        acc
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        self.len
+    }
+}
+
+struct Both<'a, L, R> {
+    left: &'a L,
+    right: &'a R,
+    /// Where the whole input lies in each target's loop. They differ if a target has chained it.
+    left_at: Position<'a>,
+    right_at: Position<'a>,
+    exact: bool,
+}
+
+impl<L, R> Both<'_, L, R> {
+    /// Translates a position in the left target's loop into one in the right target's.
+    fn on_right<'p>(&'p self, at: &Position<'p>) -> Position<'p> {
+        if self.left_at.is_root() && self.right_at.is_root() {
+            *at
+        } else if self.exact {
+            let indices = at.indices();
+            self.right_at.part(indices.start - self.left_at.indices().start, indices.len())
+        } else {
+            self.right_at
+        }
+    }
+}
+
+impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> {
+    /// The vector holds one block's right halves while the left sink takes its own.
+    type Acc = (L::Acc, R::Acc, Vec<T::Right>);
+    type Out = (L::Out, R::Out);
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        (self.left.start(at), self.right.start(&self.on_right(at)), Vec::new())
+    }
+
+    #[inline]
+    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
+        let (mut left, mut right, mut rights) = acc;
+        let right_at = self.on_right(at);
+        rights.reserve(items.size_hint().0);
+        let mut lefts = items.fuse().filter_map(|item| item.separate(&mut rights));
+        if !self.left.is_full(&left, at) {
+            left = self.left.feed(left, &mut lefts, at);
+        }
+        lefts.for_each(drop);
+        if self.right.is_full(&right, &right_at) {
+            rights.clear();
+        } else {
+            right = self.right.feed(right, rights.drain(..), &right_at);
+        }
+        (left, right, rights)
+    }
+
+    fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Out {
+        (self.left.finish(acc.0, at), self.right.finish(acc.1, &self.on_right(at)))
+    }
+
+    fn append(&self, acc: Self::Acc, out: Self::Out, at: &Position<'_>) -> Self::Acc {
+        let left = self.left.append(acc.0, out.0, at);
+        (left, self.right.append(acc.1, out.1, &self.on_right(at)), acc.2)
+    }
+
+    #[inline]
+    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
+        self.left.is_full(&acc.0, at) && self.right.is_full(&acc.1, &self.on_right(at))
+    }
+}
+
+/// Lets a collection that can only be built stand where one is extended. It is extended once.
+struct Built<C>(Option<C>);
+
+impl<T: Send, C: FromParallelIterator<T>> ParallelExtend<T> for Built<C> {
+    fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, par_iter: I) {
+        self.0 = Some(C::from_par_iter(par_iter));
+    }
+}
+
+macro_rules! pair_targets {
+    ($item:ty, $extend:ident) => {
+        impl<L: Send, R: Send, A, B> ParallelExtend<$item> for (A, B)
+        where
+            A: Send + ParallelExtend<L>,
+            B: Send + ParallelExtend<R>,
+        {
+            fn par_extend<I: IntoParallelIterator<Item = $item>>(&mut self, par_iter: I) {
+                $extend(par_iter.into_par_iter(), &mut self.0, &mut self.1);
+            }
+        }
+
+        impl<L: Send, R: Send, A, B> FromParallelIterator<$item> for (A, B)
+        where
+            A: Send + FromParallelIterator<L>,
+            B: Send + FromParallelIterator<R>,
+        {
+            fn from_par_iter<I: IntoParallelIterator<Item = $item>>(par_iter: I) -> Self {
+                let (mut left, mut right) = (Built(None), Built(None));
+                $extend(par_iter.into_par_iter(), &mut left, &mut right);
+                left.0.zip(right.0).expect(UNUSED)
+            }
+        }
+    };
+}
+
+pair_targets!((L, R), unzip_into);
+pair_targets!(Either<L, R>, partition_into);

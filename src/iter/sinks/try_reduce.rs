@@ -1,0 +1,52 @@
+//! A reduction that ends at its leftmost failure.
+
+use super::Try;
+use crate::iter::engine::{Leftmost, Position, Sink};
+
+pub(crate) struct TryReducing<OP> {
+    op: OP,
+    failure: Leftmost,
+}
+
+impl<OP> TryReducing<OP> {
+    pub(crate) fn new(op: OP) -> Self {
+        Self { op, failure: Leftmost::default() }
+    }
+}
+
+impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryReducing<OP> {
+    type Acc = Result<Option<R::Output>, R>;
+    type Out = Option<R>;
+
+    fn start(&self, _: &Position<'_>) -> Self::Acc {
+        Ok(None)
+    }
+
+    #[inline]
+    fn feed(
+        &self,
+        acc: Self::Acc,
+        mut items: impl Iterator<Item = R>,
+        at: &Position<'_>,
+    ) -> Self::Acc {
+        let Some(first) = acc?.map(Ok).or_else(|| items.next().map(R::into_output)) else {
+            return Ok(None);
+        };
+        let step = |total, item: R| (self.op)(total, item.into_output()?).into_output();
+        let total = first.and_then(|first| items.try_fold(first, step));
+        total.map(Some).inspect_err(|_| _ = self.failure.record(at))
+    }
+
+    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Option<R> {
+        acc.map_or_else(Some, |total| total.map(R::from_output))
+    }
+
+    fn append(&self, acc: Self::Acc, right: Option<R>, at: &Position<'_>) -> Self::Acc {
+        self.feed(acc, right.into_iter(), at)
+    }
+
+    #[inline]
+    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
+        acc.is_err() || self.failure.is_left_of(at)
+    }
+}
