@@ -15,19 +15,27 @@
 mod adaptors;
 mod collect;
 mod convert;
+mod custom;
 pub(crate) mod engine;
 mod indexed;
 mod indexed_adaptors;
 mod parallel;
+mod progress;
+mod scan;
 mod sinks;
 pub(crate) mod sources;
+mod unindexed;
 
 pub use adaptors::*;
 pub use collect::{FromParallelIterator, ParallelExtend};
 pub use convert::{IntoParallelIterator, IntoParallelRefIterator, IntoParallelRefMutIterator};
+pub use custom::{FromSource, IndexedSource, from_source};
 pub use either::Either;
 pub use indexed::IndexedParallelIterator;
 pub use indexed_adaptors::*;
 pub use parallel::ParallelIterator;
+pub use progress::{ParallelProgress, ReportProgress};
+pub use scan::ParallelScan;
 pub use sources::drain::{ParallelDrainFull, ParallelDrainRange};
 pub use sources::repeat::{Empty, Once, Repeat, RepeatN, empty, once, repeat, repeat_n};
+pub use unindexed::*;

@@ -15,7 +15,7 @@ use std::marker::PhantomData;
 /// `collect` keeps that order and `reduce` needs no commutativity. If a closure panics, no new
 /// block of items starts, and the panic is resumed in the caller.
 ///
-/// The trait cannot be implemented outside this crate.
+/// Other crates cannot implement this trait; they implement [`IndexedSource`](super::IndexedSource).
 pub trait ParallelIterator: Sized + Send {
     /// The type of the items.
     type Item: Send;

@@ -11,6 +11,7 @@
 //! one can also be *pulled* as a piece, which is what `zip` and its kin need.
 
 mod driver;
+mod fixed;
 mod pace;
 mod piece;
 mod position;

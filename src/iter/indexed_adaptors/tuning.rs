@@ -50,3 +50,15 @@ tuning! {
     /// The iterator of [`with_max_len`](IndexedParallelIterator::with_max_len).
     MaxLen(max: usize) => Policy { max_len: max.max(1), ..Policy::ADAPTIVE }
 }
+
+tuning! {
+    /// The iterator of [`deterministic`](IndexedParallelIterator::deterministic).
+    Deterministic() => Policy { fixed: true, ..Policy::ADAPTIVE }
+}
+
+impl Policy {
+    /// The same limits, for an adaptor that makes one item of every `size`.
+    pub(super) fn per_group(self, size: usize) -> Self {
+        Self { min_len: self.min_len.div_ceil(size), max_len: (self.max_len / size).max(1), ..self }
+    }
+}

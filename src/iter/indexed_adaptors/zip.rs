@@ -1,40 +1,45 @@
 //! Two iterators in step.
 
-use crate::iter::engine::{Piece, Policy, driven_as_piece};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use super::indexed;
+use crate::iter::IndexedParallelIterator;
+use crate::iter::engine::{Piece, Policy};
 
-/// The iterator of [`zip`](IndexedParallelIterator::zip).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone, Debug)]
-pub struct Zip<A, B> {
-    a: A,
-    b: B,
-}
+indexed! {
+    /// The iterator of [`zip`](IndexedParallelIterator::zip).
+    pub struct Zip<A, B> { a: A, b: B }
+    impl[] Item = (A::Item, B::Item)
+    where [A: IndexedParallelIterator, B: IndexedParallelIterator] {
+        fn len(&self) -> usize {
+            self.a.len().min(self.b.len())
+        }
 
-impl<A, B> Zip<A, B> {
-    pub(crate) fn new(a: A, b: B) -> Self {
-        Self { a, b }
+        fn piece(&mut self) -> impl Piece<Item = Self::Item> {
+            let len = self.len();
+            Zipped(self.a.piece().split_at(len).0, self.b.piece().split_at(len).0)
+        }
+
+        fn policy(&self) -> Policy {
+            self.a.policy().and(self.b.policy())
+        }
     }
 }
 
-impl<A: IndexedParallelIterator, B: IndexedParallelIterator> ParallelIterator for Zip<A, B> {
-    type Item = (A::Item, B::Item);
+indexed! {
+    /// The iterator of [`zip_eq`](IndexedParallelIterator::zip_eq).
+    pub struct ZipEq<A, B> { zip: Zip<A, B> }
+    impl[] Item = (A::Item, B::Item)
+    where [A: IndexedParallelIterator, B: IndexedParallelIterator] {
+        fn len(&self) -> usize {
+            self.zip.len()
+        }
 
-    driven_as_piece!();
-}
+        fn piece(&mut self) -> impl Piece<Item = Self::Item> {
+            self.zip.piece()
+        }
 
-impl<A: IndexedParallelIterator, B: IndexedParallelIterator> IndexedParallelIterator for Zip<A, B> {
-    fn len(&self) -> usize {
-        self.a.len().min(self.b.len())
-    }
-
-    fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-        let len = self.len();
-        Zipped(self.a.piece().split_at(len).0, self.b.piece().split_at(len).0)
-    }
-
-    fn policy(&self) -> Policy {
-        self.a.policy().and(self.b.policy())
+        fn policy(&self) -> Policy {
+            self.zip.policy()
+        }
     }
 }
 

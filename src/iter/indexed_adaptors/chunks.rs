@@ -1,0 +1,170 @@
+//! One item for each group of adjacent items.
+
+use super::indexed;
+use crate::iter::IndexedParallelIterator;
+use crate::iter::engine::{Piece, Policy};
+
+/// The indexed methods of an adaptor with a `base` and a `chunk_size`.
+macro_rules! by_chunk {
+    (|$this:ident| $gather:expr) => {
+        fn len(&self) -> usize {
+            self.base.len().div_ceil(self.chunk_size)
+        }
+
+        fn piece(&mut $this) -> impl Piece<Item = Self::Item> {
+            let (len, size) = ($this.base.len(), $this.chunk_size);
+            Grouped { base: $this.base.piece(), len, size, gather: $gather }
+        }
+
+        fn policy(&self) -> Policy {
+            self.base.policy().per_group(self.chunk_size)
+        }
+    };
+}
+
+indexed! {
+    /// The iterator of [`chunks`](IndexedParallelIterator::chunks).
+    pub struct Chunks<I> { base: I, chunk_size: usize }
+    impl[] Item = Vec<I::Item> where [I: IndexedParallelIterator] {
+        by_chunk!(|self| IntoVec);
+    }
+}
+
+indexed! {
+    /// The iterator of [`fold_chunks`](IndexedParallelIterator::fold_chunks).
+    pub struct FoldChunks<I, ID, F> { base: I, chunk_size: usize; identity: ID, fold_op: F }
+    impl[U] Item = U
+    where [
+        I: IndexedParallelIterator,
+        ID: Fn() -> U + Send + Sync,
+        F: Fn(U, I::Item) -> U + Send + Sync,
+        U: Send,
+    ] {
+        by_chunk!(|self| Folded(&self.identity, &self.fold_op));
+    }
+}
+
+indexed! {
+    /// The iterator of [`fold_chunks_with`](IndexedParallelIterator::fold_chunks_with).
+    pub struct FoldChunksWith<I, U, F> { base: I, chunk_size: usize, init: U; fold_op: F }
+    impl[] Item = U
+    where [I: IndexedParallelIterator, U: Send + Clone, F: Fn(U, I::Item) -> U + Send + Sync] {
+        by_chunk!(|self| {
+            // `U` need not be `Sync`, so each piece has its own.
+            let init = self.init.clone();
+            Folded(move || init.clone(), &self.fold_op)
+        });
+    }
+}
+
+/// Makes one item of a group.
+pub(super) trait Gather<T>: Clone + Send {
+    type Out;
+    /// Takes up room if gathering runs the program's closures, which is how `skip` can tell.
+    type Slot: Default;
+
+    fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> Self::Out;
+}
+
+#[derive(Clone)]
+struct IntoVec;
+
+impl<T> Gather<T> for IntoVec {
+    type Out = Vec<T>;
+    type Slot = ();
+
+    #[inline]
+    fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> Vec<T> {
+        group.items(state).collect()
+    }
+}
+
+#[derive(Clone)]
+struct Folded<ID, F>(ID, F);
+
+impl<T, U, ID, F> Gather<T> for Folded<ID, F>
+where
+    ID: Fn() -> U + Clone + Send,
+    F: Fn(U, T) -> U + Clone + Send,
+{
+    type Out = U;
+    type Slot = Option<()>;
+
+    #[inline]
+    fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> U {
+        group.items(state).fold((self.0)(), &self.1)
+    }
+}
+
+/// The `len` items of `base`, in groups of `size`.
+pub(super) struct Grouped<P, G> {
+    pub(super) base: P,
+    pub(super) len: usize,
+    pub(super) size: usize,
+    pub(super) gather: G,
+}
+
+impl<P: Piece, G: Gather<P::Item>> Piece for Grouped<P, G> {
+    type Item = G::Out;
+    type State = (P::State, G::Slot);
+
+    #[inline]
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let Self { base, len, size, gather } = self;
+        let cut = index.saturating_mul(size).min(len);
+        let (left, right) = base.split_at(cut);
+        (
+            Self { base: left, len: cut, size, gather: gather.clone() },
+            Self { base: right, len: len - cut, size, gather },
+        )
+    }
+
+    #[inline]
+    fn items(
+        self,
+        (state, _): &mut Self::State,
+    ) -> impl DoubleEndedIterator<Item = G::Out> + ExactSizeIterator {
+        let Self { base, len, size, gather } = self;
+        Groups { rest: Some(base), len, size, gather, state }
+    }
+}
+
+/// Splits groups off either end, so that each is always read forwards, by a loop of its own.
+struct Groups<'a, P: Piece, G> {
+    rest: Option<P>,
+    len: usize,
+    size: usize,
+    gather: G,
+    state: &'a mut P::State,
+}
+
+impl<P: Piece, G: Gather<P::Item>> Iterator for Groups<'_, P, G> {
+    type Item = G::Out;
+
+    #[inline]
+    fn next(&mut self) -> Option<G::Out> {
+        let rest = self.rest.take().filter(|_| self.len > 0)?;
+        let size = self.size.min(self.len);
+        let (group, rest) = rest.split_at(size);
+        (self.rest, self.len) = (Some(rest), self.len - size);
+        Some(self.gather.gather(group, self.state))
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let groups = self.len.div_ceil(self.size);
+        (groups, Some(groups))
+    }
+}
+
+impl<P: Piece, G: Gather<P::Item>> DoubleEndedIterator for Groups<'_, P, G> {
+    #[inline]
+    fn next_back(&mut self) -> Option<G::Out> {
+        let start = self.len.checked_sub(1)? / self.size * self.size;
+        let (rest, group) = self.rest.take()?.split_at(start);
+        (self.rest, self.len) = (Some(rest), start);
+        Some(self.gather.gather(group, self.state))
+    }
+}
+
+impl<P: Piece, G: Gather<P::Item>> ExactSizeIterator for Groups<'_, P, G> {}

@@ -1,0 +1,128 @@
+//! Items from two iterators in turn.
+
+use super::{Take, indexed};
+use crate::iter::IndexedParallelIterator;
+use crate::iter::engine::{Piece, Policy};
+use std::ops::Range;
+
+indexed! {
+    /// The iterator of [`interleave`](IndexedParallelIterator::interleave).
+    pub struct Interleave<I, J> { a: I, b: J }
+    impl[] Item = I::Item
+    where [I: IndexedParallelIterator, J: IndexedParallelIterator<Item = I::Item>] {
+        fn len(&self) -> usize {
+            let len = self.a.len().checked_add(self.b.len());
+            len.expect("the interleaved iterators are longer than usize::MAX")
+        }
+
+        fn piece(&mut self) -> impl Piece<Item = I::Item> {
+            let (turns, indices) = (Turns { a: self.a.len(), b: self.b.len() }, 0..self.len());
+            Alternating { a: self.a.piece(), b: self.b.piece(), turns, indices }
+        }
+
+        fn policy(&self) -> Policy {
+            self.a.policy().and(self.b.policy())
+        }
+    }
+}
+
+indexed! {
+    /// The iterator of [`interleave_shortest`](IndexedParallelIterator::interleave_shortest).
+    pub struct InterleaveShortest<I, J> { both: Interleave<Take<I>, Take<J>> }
+    impl[] Item = I::Item
+    where [I: IndexedParallelIterator, J: IndexedParallelIterator<Item = I::Item>] {
+        fn len(&self) -> usize {
+            self.both.len()
+        }
+
+        fn piece(&mut self) -> impl Piece<Item = I::Item> {
+            self.both.piece()
+        }
+
+        fn policy(&self) -> Policy {
+            self.both.policy()
+        }
+    }
+}
+
+/// The whole lengths of the two sides, which decide whose turn each index is.
+#[derive(Clone, Copy)]
+struct Turns {
+    a: usize,
+    b: usize,
+}
+
+impl Turns {
+    /// How many of the items before `index` come from `a`.
+    #[inline]
+    fn of_a_before(self, index: usize) -> usize {
+        index.div_ceil(2).max(index.saturating_sub(self.b)).min(self.a)
+    }
+
+    #[inline]
+    fn is_of_a(self, index: usize) -> bool {
+        if index / 2 < self.a.min(self.b) { index.is_multiple_of(2) } else { self.a > self.b }
+    }
+}
+
+/// A range of the interleaving, over two pieces or over their items.
+struct Alternating<A, B> {
+    a: A,
+    b: B,
+    turns: Turns,
+    indices: Range<usize>,
+}
+
+impl<A: Piece, B: Piece<Item = A::Item>> Piece for Alternating<A, B> {
+    type Item = A::Item;
+    type State = (A::State, B::State);
+
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let Self { a, b, turns, indices: Range { start, end } } = self;
+        let cut = start + index;
+        let of_a = turns.of_a_before(cut) - turns.of_a_before(start);
+        let (a, b) = (a.split_at(of_a), b.split_at(index - of_a));
+        (
+            Self { a: a.0, b: b.0, turns, indices: start..cut },
+            Self { a: a.1, b: b.1, turns, indices: cut..end },
+        )
+    }
+
+    #[inline]
+    fn items(
+        self,
+        state: &mut Self::State,
+    ) -> impl DoubleEndedIterator<Item = A::Item> + ExactSizeIterator {
+        let Self { a, b, turns, indices } = self;
+        Alternating { a: a.items(&mut state.0), b: b.items(&mut state.1), turns, indices }
+    }
+}
+
+impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Alternating<A, B> {
+    type Item = A::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<A::Item> {
+        if self.turns.is_of_a(self.indices.next()?) { self.a.next() } else { self.b.next() }
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        self.indices.size_hint()
+    }
+}
+
+impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEndedIterator
+    for Alternating<A, B>
+{
+    #[inline]
+    fn next_back(&mut self) -> Option<A::Item> {
+        if self.turns.is_of_a(self.indices.next_back()?) {
+            self.a.next_back()
+        } else {
+            self.b.next_back()
+        }
+    }
+}
+
+impl<A: Iterator, B: Iterator<Item = A::Item>> ExactSizeIterator for Alternating<A, B> {}

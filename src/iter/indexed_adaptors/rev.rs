@@ -1,0 +1,48 @@
+//! Items from last to first.
+
+use super::indexed;
+use crate::iter::IndexedParallelIterator;
+use crate::iter::engine::{Piece, Policy};
+
+indexed! {
+    /// The iterator of [`rev`](IndexedParallelIterator::rev).
+    pub struct Rev<I> { base: I }
+    impl[] Item = I::Item where [I: IndexedParallelIterator] {
+        fn len(&self) -> usize {
+            self.base.len()
+        }
+
+        fn piece(&mut self) -> impl Piece<Item = I::Item> {
+            Reversed { len: self.len(), base: self.base.piece() }
+        }
+
+        fn policy(&self) -> Policy {
+            self.base.policy()
+        }
+    }
+}
+
+struct Reversed<P> {
+    base: P,
+    len: usize,
+}
+
+impl<P: Piece> Piece for Reversed<P> {
+    type Item = P::Item;
+    type State = P::State;
+
+    #[inline]
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let rest = self.len - index;
+        let (front, back) = self.base.split_at(rest);
+        (Self { base: back, len: index }, Self { base: front, len: rest })
+    }
+
+    #[inline]
+    fn items(
+        self,
+        state: &mut P::State,
+    ) -> impl DoubleEndedIterator<Item = P::Item> + ExactSizeIterator {
+        self.base.items(state).rev()
+    }
+}

@@ -1,0 +1,229 @@
+//! Prefix scans.
+//!
+//! In the first pass each run scans its own stretch of items, as if nothing came before it. The
+//! second pass combines each later stretch with the total of those to its left. The leftmost is
+//! already right, so a loop from which nothing was stolen does just the serial loop's work.
+
+use super::engine::{Position, Sink};
+use super::{
+    IndexedParallelIterator, IntoParallelIterator, IntoParallelRefMutIterator, ParallelIterator,
+};
+use std::borrow::BorrowMut;
+use std::sync::{Mutex, PoisonError};
+use std::{iter, mem};
+
+/// Prefix scans of a slice, in place. The operator must be associative, but need not commute.
+///
+/// Floating-point results depend on how the work was shared. For the same bits on any number of
+/// threads, scan a [`deterministic`](IndexedParallelIterator::deterministic) iterator.
+pub trait ParallelScan<T: Clone + Send + Sync>: sealed::Slice {
+    /// Replaces each element by the total of the elements up to and including it.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let mut records = [3, 1, 4, 1, 5];
+    /// records.par_scan_inclusive(|a, b| *a.max(b));
+    /// assert_eq!(records, [3, 3, 4, 4, 5]);
+    /// ```
+    fn par_scan_inclusive<OP>(&mut self, op: OP)
+    where
+        OP: Fn(&T, &T) -> T + Sync + Send;
+
+    /// Replaces each element by the total of `init` and the elements before it, and returns the
+    /// total of them all.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let mut sizes = [4, 2, 5];
+    /// let end = sizes.par_scan_exclusive(100, |a, b| a + b);
+    /// assert_eq!((sizes, end), ([100, 104, 106], 111));
+    /// ```
+    fn par_scan_exclusive<OP>(&mut self, init: T, op: OP) -> T
+    where
+        OP: Fn(&T, &T) -> T + Sync + Send;
+}
+
+mod sealed {
+    pub trait Slice {}
+    impl<T> Slice for [T] {}
+}
+
+impl<T: Clone + Send + Sync> ParallelScan<T> for [T] {
+    fn par_scan_inclusive<OP>(&mut self, op: OP)
+    where
+        OP: Fn(&T, &T) -> T + Sync + Send,
+    {
+        in_place::<false, T>(self, None, op);
+    }
+
+    fn par_scan_exclusive<OP>(&mut self, init: T, op: OP) -> T
+    where
+        OP: Fn(&T, &T) -> T + Sync + Send,
+    {
+        in_place::<true, T>(self, Some(init), op).expect("`init` counts towards the total")
+    }
+}
+
+fn in_place<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
+    values: &mut [T],
+    init: Option<T>,
+    op: impl Fn(&T, &T) -> T + Sync,
+) -> Option<T> {
+    let scan = Scan::<EXCLUSIVE, _, _> { op, stretches: Mutex::default() };
+    FirstPass { base: values.par_iter_mut(), init, scan: &scan }.for_each(drop);
+    scan.second_pass(values)
+}
+
+pub(super) fn into_vec<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
+    base: impl IndexedParallelIterator<Item = T>,
+    init: Option<T>,
+    op: impl Fn(&T, &T) -> T + Sync,
+) -> Vec<T> {
+    let scan = Scan::<EXCLUSIVE, _, _> { op, stretches: Mutex::default() };
+    let mut values: Vec<T> = FirstPass { base, init, scan: &scan }.collect();
+    scan.second_pass(&mut values);
+    values
+}
+
+/// Adjacent items that were scanned together.
+struct Stretch<T> {
+    start: usize,
+    total: T,
+}
+
+struct Scan<const EXCLUSIVE: bool, T, OP> {
+    op: OP,
+    stretches: Mutex<Vec<Stretch<T>>>,
+}
+
+impl<const EXCLUSIVE: bool, T: Clone + Send + Sync, OP: Fn(&T, &T) -> T + Sync>
+    Scan<EXCLUSIVE, T, OP>
+{
+    /// Adds `value` to `total`, and replaces it by its result.
+    #[inline]
+    fn step(&self, total: &mut T, value: &mut T) {
+        let before = mem::replace(total, (self.op)(total, value));
+        *value = if EXCLUSIVE { before } else { total.clone() };
+    }
+
+    fn close(&self, stretch: Option<Stretch<T>>) {
+        self.stretches.lock().unwrap_or_else(PoisonError::into_inner).extend(stretch);
+    }
+
+    /// Completes the results of the first pass, and returns the grand total.
+    fn second_pass(self, values: &mut [T]) -> Option<T> {
+        let (op, stretches) = (self.op, self.stretches);
+        let mut stretches = stretches.into_inner().unwrap_or_else(PoisonError::into_inner);
+        stretches.sort_unstable_by_key(|stretch| stretch.start);
+        let mut stretches = stretches.into_iter().peekable();
+        let mut total = stretches.next()?.total;
+        let Some(second) = stretches.peek() else { return Some(total) };
+
+        let (mut rest, mut unfinished) = (&mut values[second.start..], Vec::new());
+        while let Some(stretch) = stretches.next() {
+            let len = stretches.peek().map_or(rest.len(), |next| next.start - stretch.start);
+            let own;
+            (own, rest) = rest.split_at_mut(len);
+            let through = op(&total, &stretch.total);
+            unfinished.push((mem::replace(&mut total, through), own));
+        }
+        unfinished.into_par_iter().for_each(|(before, own)| {
+            // The first value of an exclusive stretch had nothing to stand for until now.
+            let (first, others) = own.split_at_mut(usize::from(EXCLUSIVE));
+            first.fill(before.clone());
+            // A run's own copy cannot alias the values, so the loop is vectorised.
+            others
+                .par_iter_mut()
+                .fold(
+                    || before.clone(),
+                    |before, value| {
+                        *value = op(&before, value);
+                        before
+                    },
+                )
+                .for_each(drop);
+        });
+        Some(total)
+    }
+}
+
+/// Yields the items of `base`, each a value or a reference to one, scanned within its stretch.
+struct FirstPass<'a, const EXCLUSIVE: bool, I, T, OP> {
+    base: I,
+    init: Option<T>,
+    scan: &'a Scan<EXCLUSIVE, T, OP>,
+}
+
+impl<const EXCLUSIVE: bool, I, T, OP> ParallelIterator for FirstPass<'_, EXCLUSIVE, I, T, OP>
+where
+    I: IndexedParallelIterator<Item: BorrowMut<T>>,
+    T: Clone + Send + Sync,
+    OP: Fn(&T, &T) -> T + Sync,
+{
+    type Item = I::Item;
+
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let first = self.init.map(|total| Stretch { start: 0, total });
+        let (last, acc) = self.base.drive(&Scanning { scan: self.scan, sink }, (first, acc), at);
+        self.scan.close(last);
+        acc
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        self.base.opt_len()
+    }
+}
+
+struct Scanning<'a, const EXCLUSIVE: bool, T, OP, S> {
+    scan: &'a Scan<EXCLUSIVE, T, OP>,
+    sink: &'a S,
+}
+
+impl<const EXCLUSIVE: bool, V, T, OP, S> Sink<V> for Scanning<'_, EXCLUSIVE, T, OP, S>
+where
+    V: BorrowMut<T>,
+    T: Clone + Send + Sync,
+    OP: Fn(&T, &T) -> T + Sync,
+    S: Sink<V>,
+{
+    type Acc = (Option<Stretch<T>>, S::Acc);
+    type Out = S::Out;
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        (None, self.sink.start(at))
+    }
+
+    #[inline]
+    fn feed(
+        &self,
+        (open, mut acc): Self::Acc,
+        mut items: impl Iterator<Item = V>,
+        at: &Position<'_>,
+    ) -> Self::Acc {
+        let Stretch { start, mut total } = match open {
+            Some(stretch) => stretch,
+            None => {
+                let Some(first) = items.next() else { return (None, acc) };
+                let total = T::clone(first.borrow());
+                acc = self.sink.feed(acc, iter::once(first), at);
+                Stretch { start: at.indices().start, total }
+            }
+        };
+        let scanned = items.map(|mut item| {
+            self.scan.step(&mut total, item.borrow_mut());
+            item
+        });
+        let acc = self.sink.feed(acc, scanned, at);
+        (Some(Stretch { start, total }), acc)
+    }
+
+    fn finish(&self, (open, acc): Self::Acc, at: &Position<'_>) -> S::Out {
+        self.scan.close(open);
+        self.sink.finish(acc, at)
+    }
+
+    fn append(&self, (open, acc): Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
+        self.scan.close(open);
+        (None, self.sink.append(acc, right, at))
+    }
+}

@@ -1,0 +1,242 @@
+//! Trees that a closure unfolds.
+//!
+//! A thread walks with an explicit stack, in blocks sized by time. Before each block it leaves all
+//! of that stack but the top on offer to thieves, half by half.
+
+use super::stopwatch::Stopwatch;
+use super::{is_over, new_run};
+use crate::iter::engine::{Position, Sink};
+use crate::iter::{IntoParallelIterator, ParallelIterator};
+use crate::scheduler::{self, Second};
+use std::iter;
+
+/// What a block should take: long enough to hide the splitting of the stack.
+const BLOCK_NANOS: u64 = 10_000;
+
+/// Forks nest no deeper than this, whatever the tree's shape. Below it one thread unfolds the
+/// nodes, and shares them out in batches.
+const MAX_FORKS: usize = 96;
+
+const LARGEST_BATCH: usize = 4096;
+
+macro_rules! walk {
+    (
+        $(#[$doc:meta])*
+        fn $function:ident -> $name:ident, postfix = $postfix:literal, I: $($children:tt)*
+    ) => {
+        $(#[$doc])*
+        pub fn $function<S, B, I>(root: S, children_of: B) -> $name<S, B>
+        where
+            S: Send,
+            B: Fn(&S) -> I + Send + Sync,
+            I: $($children)*,
+        {
+            $name { root, children_of }
+        }
+
+        #[doc = concat!("The iterator of [`", stringify!($function), "`].")]
+        #[derive(Debug)]
+        pub struct $name<S, B> {
+            root: S,
+            children_of: B,
+        }
+
+        impl<S, B, I> ParallelIterator for $name<S, B>
+        where
+            S: Send,
+            B: Fn(&S) -> I + Send + Sync,
+            I: $($children)*,
+        {
+            type Item = S;
+
+            fn drive<K: Sink<S>>(self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
+                let walker = Walker { children_of: &self.children_of, sink, postfix: $postfix };
+                let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
+                walker.walk(vec![Task::Unfold(self.root)], forks, acc, at, &mut Pace::start())
+            }
+        }
+    };
+}
+
+walk! {
+    /// A parallel iterator over `root` and all its descendants, in no promised order.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let heap = nearfork::iter::walk_tree(1, |&n| [2 * n, 2 * n + 1].into_iter().filter(|&c| c <= 100));
+    /// assert_eq!(heap.sum::<u32>(), 5050);
+    /// ```
+    fn walk_tree -> WalkTree, postfix = false,
+    I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
+}
+
+walk! {
+    /// A parallel iterator over `root` and all its descendants, each node before its children.
+    ///
+    /// That is the order of the results, as in `collect`; closures run in any order.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let subsections = |&n: &u32| (1..=2).map(move |k| n * 10 + k).filter(|&s| s < 1000);
+    /// let contents: Vec<_> = nearfork::iter::walk_tree_prefix(1, subsections).collect();
+    /// assert_eq!(contents, [1, 11, 111, 112, 12, 121, 122]);
+    /// ```
+    fn walk_tree_prefix -> WalkTreePrefix, postfix = false,
+    I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
+}
+
+walk! {
+    /// A parallel iterator over `root` and all its descendants, each node after its children.
+    ///
+    /// That is the order of the results, as in `collect`; closures run in any order.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let parts = |&n: &u32| (1..=2).map(move |k| n * 10 + k).filter(|&s| s < 1000);
+    /// let assembly: Vec<_> = nearfork::iter::walk_tree_postfix(1, parts).collect();
+    /// assert_eq!(assembly, [111, 112, 11, 121, 122, 12, 1]);
+    /// ```
+    fn walk_tree_postfix -> WalkTreePostfix, postfix = true, I: IntoIterator<Item = S>
+}
+
+/// An entry of the stack, whose last comes first in the walk.
+enum Task<N> {
+    /// A whole subtree.
+    Unfold(N),
+    /// A node whose children are already on a stack.
+    Yield(N),
+}
+
+/// One thread's current block. It may span several stacks.
+struct Pace {
+    watch: Stopwatch,
+    /// Tasks that may yet be run in this block.
+    credit: usize,
+    yielded: usize,
+    /// Whether the stack must be split before the block begins.
+    offering: bool,
+}
+
+impl Pace {
+    fn start() -> Self {
+        Self { watch: Stopwatch::start(), credit: 1, yielded: 0, offering: true }
+    }
+
+    fn renew_if_spent(&mut self) {
+        if self.credit == 0 || !self.offering && self.watch.lap_nanos() > 2 * BLOCK_NANOS {
+            // Only yields count: cheap unfolding must not lure slow items into one block.
+            self.credit = self.watch.next_block(self.yielded, BLOCK_NANOS);
+            (self.yielded, self.offering) = (0, true);
+        }
+    }
+}
+
+struct Walker<'a, B, K> {
+    children_of: &'a B,
+    sink: &'a K,
+    postfix: bool,
+}
+
+impl<B, K> Walker<'_, B, K> {
+    /// Runs the tasks of `stack`, nesting at most `forks` deep.
+    fn walk<N: Send, I: IntoIterator<Item = N>>(
+        &self,
+        mut stack: Vec<Task<N>>,
+        forks: usize,
+        mut acc: K::Acc,
+        whole: &Position<'_>,
+        pace: &mut Pace,
+    ) -> K::Acc
+    where
+        B: Fn(&N) -> I + Sync,
+        K: Sink<N>,
+    {
+        let (mut step, mut batch) = (0, 1);
+        loop {
+            let at = whole.part(step, 1);
+            step += 1;
+            if stack.is_empty() || is_over(self.sink, &acc, &at) {
+                return acc;
+            }
+            if forks == 0 {
+                let mut credit = 2 * batch;
+                let nodes: Vec<N> =
+                    at.guard(|| iter::from_fn(|| self.next(&mut stack, &mut credit)).collect());
+                acc = nodes.into_par_iter().drive(self.sink, acc, &at);
+                batch = LARGEST_BATCH.min(2 * batch);
+                continue;
+            }
+            pace.renew_if_spent();
+            if !pace.offering || matches!(stack[..], [Task::Yield(_)]) {
+                pace.offering = false;
+                let nodes = iter::from_fn(|| self.next(&mut stack, &mut pace.credit));
+                acc = at.guard(|| self.sink.feed(acc, nodes.inspect(|_| pace.yielded += 1), &at));
+            } else if stack.len() > 1 {
+                let (top, right_at, second);
+                (top, right_at) = (stack.split_off(stack.len().div_ceil(2)), whole.part(step, 1));
+                (acc, second) = scheduler::fork(
+                    stack,
+                    |stack| {
+                        new_run(self.sink, &right_at, |acc| {
+                            self.walk(stack, forks - 1, acc, &right_at, &mut Pace::start())
+                        })
+                    },
+                    || self.walk(top, forks - 1, acc, &at, pace),
+                );
+                match second {
+                    Second::Untouched(rest) => stack = rest,
+                    Second::Stolen(out) => {
+                        return at.guard(|| self.sink.append(acc, out, &right_at));
+                    }
+                }
+            } else if let Some(Task::Unfold(node)) = stack.pop() {
+                // Its children go on offer before a node is run, for it may be slow.
+                let node = at.guard(|| self.unfold(node, &mut stack));
+                stack.extend(node.map(Task::Yield));
+                // Unfolding alone may go down a long way, in postfix order.
+                pace.offering = !self.postfix || pace.credit == 1;
+            }
+        }
+    }
+
+    /// Runs tasks, for one credit each, until a node comes out.
+    #[inline]
+    fn next<N, I: IntoIterator<Item = N>>(
+        &self,
+        stack: &mut Vec<Task<N>>,
+        credit: &mut usize,
+    ) -> Option<N>
+    where
+        B: Fn(&N) -> I,
+    {
+        while *credit > 0 {
+            let node = match stack.pop()? {
+                Task::Yield(node) => Some(node),
+                Task::Unfold(node) => self.unfold(node, stack),
+            };
+            *credit -= 1;
+            if node.is_some() {
+                return node;
+            }
+        }
+        None
+    }
+
+    /// Stacks the children of `node`, and returns it if it comes before them all.
+    #[inline]
+    fn unfold<N, I: IntoIterator<Item = N>>(&self, node: N, stack: &mut Vec<Task<N>>) -> Option<N>
+    where
+        B: Fn(&N) -> I,
+    {
+        let start = stack.len();
+        stack.extend((self.children_of)(&node).into_iter().map(Task::Unfold));
+        let node = if self.postfix && stack.len() > start {
+            stack.push(Task::Yield(node));
+            None
+        } else {
+            Some(node)
+        };
+        stack[start..].reverse();
+        node
+    }
+}
