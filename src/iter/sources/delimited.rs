@@ -2,7 +2,7 @@
 //!
 //! The driver divides by units (bytes or elements) and knows nothing of those places. A division
 //! searches forward for the next one, and both parts remember what it has seen. So no unit is
-//! searched by two divisions, however rare the places are.
+//! searched twice, however rare the places are.
 
 use crate::iter::engine::{self, Policy, Portion, Position, Sink};
 use std::ops::Range;
@@ -46,6 +46,8 @@ pub(super) struct Block<S> {
     pub(super) offset: usize,
     /// Whether the whole input ends with it. Any other block is empty or ends at a cut.
     pub(super) is_last: bool,
+    /// No delimiter starts at or after this index, but the one that the block was cut after.
+    pub(super) unsearched: usize,
 }
 
 /// Feeds a sink with the `items` of each block of `input`.
@@ -61,8 +63,8 @@ pub(super) fn drive_delimited<Q: Sequence, I: Iterator, S: Sink<I::Item>>(
     at: &Position<'_>,
 ) -> S::Acc {
     let len = input.units();
-    let block = Block { input, offset: 0, is_last: true };
-    let whole = Delimited { block, lead: 0, unsearched: len, rules: &(find_cut, items) };
+    let block = Block { input, offset: 0, is_last: true, unsearched: len };
+    let whole = Delimited { block, lead: 0, rules: &(find_cut, items) };
     engine::drive_portion(whole, len, Policy::ADAPTIVE, sink, acc, at)
 }
 
@@ -70,8 +72,6 @@ struct Delimited<'a, Q, C, F> {
     block: Block<Q>,
     /// How many of the driver's units come before the block. They went to an item on the left.
     lead: usize,
-    /// No delimiter but the block's final one starts at or after this index.
-    unsearched: usize,
     rules: &'a (C, F),
 }
 
@@ -84,23 +84,24 @@ where
     type State = ();
 
     fn divide(self, units: usize) -> (Self, Self) {
-        let Self { block, lead, unsearched, rules } = self;
-        let part = |block, lead, unsearched| Self { block, lead, unsearched, rules };
-        let nothing = part(Block::default(), 0, 0);
+        let Self { block, lead, rules } = self;
+        let part = |block, lead| Self { block, lead, rules };
+        let nothing = part(Block::default(), 0);
         if units <= lead {
-            return (nothing, part(block, lead - units, unsearched));
+            return (nothing, part(block, lead - units));
         }
+        let Block { input, offset, is_last, unsearched } = block;
         let wanted = units - lead;
         let from = unsearched.min(wanted - 1);
-        let cut = if from < unsearched { (rules.0)(&block.input, from..unsearched) } else { None };
-        let Some(cut) = cut else { return (part(block, lead, from), nothing) };
-        let Block { input, offset, is_last } = block;
+        let cut = if from < unsearched { (rules.0)(&input, from..unsearched) } else { None };
+        let Some(cut) = cut else {
+            return (part(Block { input, offset, is_last, unsearched: from }, lead), nothing);
+        };
         let (left, right) = input.cut(cut);
-        let right = Block { input: right, offset: offset + cut, is_last };
-        (
-            part(Block { input: left, offset, is_last: false }, lead, from),
-            part(right, cut - wanted, unsearched.saturating_sub(cut)),
-        )
+        let left = Block { input: left, offset, is_last: false, unsearched: from };
+        let unsearched = unsearched.saturating_sub(cut);
+        let right = Block { input: right, offset: offset + cut, is_last, unsearched };
+        (part(left, lead), part(right, cut - wanted))
     }
 
     #[inline]

@@ -6,11 +6,11 @@ use crate::iter::sources::delimited::{Block, Sequence, drive_delimited};
 use std::fmt;
 use std::ops::Range;
 
-/// Declares an iterator from the function that finds a cut and the items of a block.
+/// Declares an iterator from the function that finds a cut, and what becomes of the separators.
 macro_rules! separated {
     (
-        $name:ident[$bound:ident $($mut:tt)?] of $method:ident, Fn $arguments:tt, $find_cut:ident,
-        |$block:ident, $predicate:ident| $items:expr
+        $name:ident[$bound:ident $($mut:tt)?] of $method:ident, Fn $arguments:tt,
+        $find_cut:ident, $separators:ident
     ) => {
         #[doc = concat!("The iterator of `", stringify!($method), "`.")]
         pub struct $name<'data, T, P> {
@@ -31,15 +31,10 @@ macro_rules! separated {
             type Item = &'data $($mut)? [T];
 
             fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-                let $predicate = &self.predicate;
-                drive_delimited(
-                    self.slice,
-                    |slice, within| $find_cut(slice, within, $predicate),
-                    |$block| $items,
-                    sink,
-                    acc,
-                    at,
-                )
+                let predicate = &self.predicate;
+                let find_cut = |slice: &Self::Item, within| $find_cut(slice, within, predicate);
+                let items = |block| subslices(block, find_cut, Separators::$separators);
+                drive_delimited(self.slice, find_cut, items, sink, acc, at)
             }
         }
 
@@ -55,31 +50,14 @@ macro_rules! separated {
     };
 }
 
-separated! {
-    Split[Sync] of par_split, Fn(&T), after_separator,
-    |block, separator| unterminated(block).flat_map(move |slice| slice.split(separator))
-}
-separated! {
-    SplitMut[Send mut] of par_split_mut, Fn(&T), after_separator,
-    |block, separator| unterminated(block).flat_map(move |slice| slice.split_mut(separator))
-}
-separated! {
-    SplitInclusive[Sync] of par_split_inclusive, Fn(&T), after_separator,
-    |block, separator| block.input.split_inclusive(separator)
-}
-separated! {
-    SplitInclusiveMut[Send mut] of par_split_inclusive_mut, Fn(&T), after_separator,
-    |block, separator| block.input.split_inclusive_mut(separator)
-}
-separated! {
-    ChunkBy[Sync] of par_chunk_by, Fn(&T, &T), between_chunks,
-    |block, together| block.input.chunk_by(together)
-}
-separated! {
-    ChunkByMut[Send mut] of par_chunk_by_mut, Fn(&T, &T), between_chunks,
-    |block, together| block.input.chunk_by_mut(together)
-}
+separated!(Split[Sync] of par_split, Fn(&T), after_separator, Dropped);
+separated!(SplitMut[Send mut] of par_split_mut, Fn(&T), after_separator, Dropped);
+separated!(SplitInclusive[Sync] of par_split_inclusive, Fn(&T), after_separator, Kept);
+separated!(SplitInclusiveMut[Send mut] of par_split_inclusive_mut, Fn(&T), after_separator, Kept);
+separated!(ChunkBy[Sync] of par_chunk_by, Fn(&T, &T), between_chunks, Kept);
+separated!(ChunkByMut[Send mut] of par_chunk_by_mut, Fn(&T, &T), between_chunks, Kept);
 
+#[inline]
 fn after_separator<T>(
     slice: &[T],
     within: Range<usize>,
@@ -88,17 +66,42 @@ fn after_separator<T>(
     Some(within.start + slice[within].iter().position(separator)? + 1)
 }
 
+#[inline]
 fn between_chunks<T>(
     slice: &[T],
     within: Range<usize>,
     together: impl Fn(&T, &T) -> bool,
 ) -> Option<usize> {
-    (within.start + 1..=within.end.min(slice.len() - 1))
-        .find(|&cut| !together(&slice[cut - 1], &slice[cut]))
+    let pairs = &slice[within.start..within.end.saturating_add(1).min(slice.len())];
+    Some(within.start + pairs.windows(2).position(|pair| !together(&pair[0], &pair[1]))? + 1)
 }
 
-/// The block, if it has items, without the separator that it was cut after.
-fn unterminated<Q: Sequence>(block: Block<Q>) -> std::option::IntoIter<Q> {
-    let len = block.input.units().checked_sub(usize::from(!block.is_last));
-    len.map(|len| block.input.cut(len).0).into_iter()
+#[derive(Clone, Copy, PartialEq)]
+enum Separators {
+    /// Each ends a subslice.
+    Kept,
+    /// Each lies between two subslices, so there is one more subslice than separators.
+    Dropped,
+}
+
+#[inline]
+fn subslices<Q: Sequence>(
+    block: Block<Q>,
+    find_cut: impl Fn(&Q, Range<usize>) -> Option<usize>,
+    separators: Separators,
+) -> impl Iterator<Item = Q> {
+    let Block { input, is_last, mut unsearched, .. } = block;
+    let dropped = separators == Separators::Dropped;
+    let mut rest = Some(input);
+    std::iter::from_fn(move || {
+        let input = rest.take()?;
+        let len = input.units();
+        let Some(cut) = find_cut(&input, 0..unsearched) else {
+            let is_item = len > 0 || is_last && dropped;
+            return is_item.then(|| input.cut(len - usize::from(dropped && !is_last)).0);
+        };
+        let (item, after) = input.cut(cut);
+        (rest, unsearched) = (Some(after), unsearched - cut);
+        Some(item.cut(cut - usize::from(dropped)).0)
+    })
 }

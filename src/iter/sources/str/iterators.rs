@@ -4,6 +4,7 @@ use super::pattern::{AsciiWhitespace, Finder, Pattern, Whitespace};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::sources::delimited::{Block, drive_delimited};
 use crate::iter::{IntoParallelRefIterator, ParallelIterator};
+use std::mem;
 use std::ops::Range;
 
 /// Declares an iterator that may be cut after any character, or only `after` a given pattern.
@@ -63,16 +64,16 @@ text_iterator! {
 }
 text_iterator! {
     Split<'ch, P> of par_split yields &'ch str, after pattern,
-    |block, pattern| fields(block.input, pattern, block.is_last)
+    |block, pattern| fields(&block, pattern, block.is_last)
         .map(move |(field, _)| &block.input[field])
 }
 text_iterator! {
     SplitTerminator<'ch, P> of par_split_terminator yields &'ch str, after pattern,
-    |block, pattern| fields(block.input, pattern, false).map(move |(field, _)| &block.input[field])
+    |block, pattern| fields(&block, pattern, false).map(move |(field, _)| &block.input[field])
 }
 text_iterator! {
     SplitInclusive<'ch, P> of par_split_inclusive yields &'ch str, after pattern,
-    |block, pattern| fields(block.input, pattern, false)
+    |block, pattern| fields(&block, pattern, false)
         .map(move |(field, end)| &block.input[field.start..end])
 }
 text_iterator! {
@@ -122,35 +123,37 @@ fn after_match(text: &str, within: Range<usize>, pattern: &impl Pattern) -> Opti
 /// separator is a field if it is not empty, or if `empty_tail` says so.
 #[inline]
 fn fields<'a, P: Pattern>(
-    text: &'a str,
+    block: &Block<&'a str>,
     separator: &'a P,
     empty_tail: bool,
-) -> impl Iterator<Item = (Range<usize>, usize)> {
-    let mut separators = Finder::new(text, separator);
+) -> impl Iterator<Item = (Range<usize>, usize)> + use<'a, P> {
+    let Block { input: text, is_last, unsearched, .. } = *block;
+    let mut separators = Finder::new(&text[..next_boundary(text, unsearched)], separator);
     let (mut start, len) = (0, text.len());
+    let final_separator = text.chars().next_back().filter(|_| !is_last).map_or(0, char::len_utf8);
     std::iter::from_fn(move || match separators.next() {
-        Some(found) => Some((std::mem::replace(&mut start, found.end)..found.start, found.end)),
+        Some(found) => Some((mem::replace(&mut start, found.end)..found.start, found.end)),
         None if start < len + usize::from(empty_tail) => {
-            Some((std::mem::replace(&mut start, usize::MAX)..len, len))
+            Some((mem::replace(&mut start, usize::MAX)..len - final_separator, len))
         }
         None => None,
     })
 }
 
 #[inline]
-fn lines(Block { input: text, .. }: Block<&str>) -> impl Iterator<Item = &str> {
-    fields(text, &'\n', false).map(move |(field, end)| {
-        let (has_newline, line) = (field.end < end, &text[field]);
+fn lines(block: Block<&str>) -> impl Iterator<Item = &str> {
+    fields(&block, &'\n', false).map(move |(field, end)| {
+        let (has_newline, line) = (field.end < end, &block.input[field]);
         line.strip_suffix('\r').filter(|_| has_newline).unwrap_or(line)
     })
 }
 
 #[inline]
 fn words<'ch>(
-    Block { input: text, .. }: Block<&'ch str>,
+    block: Block<&'ch str>,
     space: &'static impl Pattern,
 ) -> impl Iterator<Item = &'ch str> {
-    fields(text, space, false)
+    fields(&block, space, false)
         .filter(|(word, _)| !word.is_empty())
-        .map(move |(word, _)| &text[word])
+        .map(move |(word, _)| &block.input[word])
 }

@@ -31,6 +31,9 @@ fn mask(window: &Window, test: impl Fn(u8) -> bool) -> u64 {
     for (flag, &byte) in flags.iter_mut().zip(window) {
         *flag = u8::from(test(byte));
     }
+    if flags.iter().fold(0, |any, flag| any | flag) == 0 {
+        return 0;
+    }
     let words = flags.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word));
     words.rev().fold(0, |mask, word| mask << 8 | word.wrapping_mul(GATHER) >> 56)
 }
@@ -130,20 +133,20 @@ impl<'a, P> Finder<'a, P> {
     }
 }
 
-/// The candidates in the first window of `bytes`. Kept out of line, so that it is compiled once for
-/// each pattern and the loop over matches stays small.
+/// The next window from `start` on that has candidates, or else the last: its start and its mask.
+/// Kept out of line, so that it is compiled once for each pattern and the caller's loop stays small.
 #[inline(never)]
-fn scan<P: Pattern>(bytes: &[u8], pattern: &P) -> u64 {
-    let mut padded;
-    let window = match bytes.first_chunk() {
-        Some(window) => window,
-        None => {
-            padded = [PADDING; WINDOW];
-            padded[..bytes.len()].copy_from_slice(bytes);
-            &padded
+fn scan<P: Pattern>(bytes: &[u8], mut start: usize, pattern: &P) -> (usize, u64) {
+    let (windows, tail) = bytes[start..].as_chunks();
+    for window in windows {
+        match pattern.candidates(window) {
+            0 => start += WINDOW,
+            candidates => return (start, candidates),
         }
-    };
-    pattern.candidates(window)
+    }
+    let mut padded = [PADDING; WINDOW];
+    padded[..tail.len()].copy_from_slice(tail);
+    (start, pattern.candidates(&padded))
 }
 
 impl<P: Pattern> Iterator for Finder<'_, P> {
@@ -157,8 +160,8 @@ impl<P: Pattern> Iterator for Finder<'_, P> {
                 if self.scanned >= bytes.len() {
                     return None;
                 }
-                self.candidates = scan(&bytes[self.scanned..], self.pattern);
-                self.scanned += WINDOW;
+                let (window, candidates) = scan(bytes, self.scanned, self.pattern);
+                (self.scanned, self.candidates) = (window + WINDOW, candidates);
             }
             let start = self.scanned - WINDOW + self.candidates.trailing_zeros() as usize;
             self.candidates &= self.candidates - 1;
