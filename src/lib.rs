@@ -11,6 +11,8 @@ pub mod kernels;
 mod pool;
 pub mod prelude;
 mod scheduler;
+#[allow(dead_code)]
+mod simd;
 mod sort;
 
 pub use iter::sources::{
