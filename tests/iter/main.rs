@@ -4,3 +4,7 @@
 mod support;
 
 mod sources;
+mod methods;
+mod schedules;
+mod stopping;
+mod targets;

@@ -40,22 +40,23 @@ fn extend_both<T: Halves>(
 }
 
 /// An item with something for one or both targets.
-trait Halves {
+trait Halves: Sized {
     type Left: Send;
     type Right: Send;
 
-    /// Returns the left half and pushes the right one.
-    fn separate(self, rights: &mut Vec<Self::Right>) -> Option<Self::Left>;
+    fn separate(items: impl Iterator<Item = Self>, halves: &mut Staging<Self>);
 }
+
+/// Each sink pulls its items, so the halves of one block wait here, in cache, for their turn.
+type Staging<T> = (Vec<<T as Halves>::Left>, Vec<<T as Halves>::Right>);
 
 impl<A: Send, B: Send> Halves for (A, B) {
     type Left = A;
     type Right = B;
 
     #[inline]
-    fn separate(self, rights: &mut Vec<B>) -> Option<A> {
-        rights.push(self.1);
-        Some(self.0)
+    fn separate(items: impl Iterator<Item = Self>, halves: &mut Staging<Self>) {
+        halves.extend(items);
     }
 }
 
@@ -64,8 +65,8 @@ impl<A: Send, B: Send> Halves for Either<A, B> {
     type Right = B;
 
     #[inline]
-    fn separate(self, rights: &mut Vec<B>) -> Option<A> {
-        self.map_right(|right| rights.push(right)).left()
+    fn separate(items: impl Iterator<Item = Self>, (lefts, rights): &mut Staging<Self>) {
+        items.for_each(|item| item.either(|left| lefts.push(left), |right| rights.push(right)));
     }
 }
 
@@ -115,7 +116,7 @@ where
         let Self { base, len, left, left_at, left_out } = self;
         let both = Both { left, right: sink, left_at, right_at: *at, exact: len.is_some() };
         let (left_acc, acc, _) =
-            base.drive(&both, (left.start(&left_at), acc, Vec::new()), &left_at);
+            base.drive(&both, (left.start(&left_at), acc, Default::default()), &left_at);
         *left_out = Some(left.finish(left_acc, &left_at));
         acc
     }
@@ -149,30 +150,19 @@ impl<L, R> Both<'_, L, R> {
 }
 
 impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> {
-    /// The vector holds one block's right halves while the left sink takes its own.
-    type Acc = (L::Acc, R::Acc, Vec<T::Right>);
+    type Acc = (L::Acc, R::Acc, Staging<T>);
     type Out = (L::Out, R::Out);
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
-        (self.left.start(at), self.right.start(&self.on_right(at)), Vec::new())
+        (self.left.start(at), self.right.start(&self.on_right(at)), Default::default())
     }
 
     #[inline]
     fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
-        let (mut left, mut right, mut rights) = acc;
-        let right_at = self.on_right(at);
-        rights.reserve(items.size_hint().0);
-        let mut lefts = items.fuse().filter_map(|item| item.separate(&mut rights));
-        if !self.left.is_full(&left, at) {
-            left = self.left.feed(left, &mut lefts, at);
-        }
-        lefts.for_each(drop);
-        if self.right.is_full(&right, &right_at) {
-            rights.clear();
-        } else {
-            right = self.right.feed(right, rights.drain(..), &right_at);
-        }
-        (left, right, rights)
+        let (left, right, mut halves) = acc;
+        T::separate(items, &mut halves);
+        let left = deliver(self.left, left, &mut halves.0, at);
+        (left, deliver(self.right, right, &mut halves.1, &self.on_right(at)), halves)
     }
 
     fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Out {
@@ -188,6 +178,12 @@ impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> 
     fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
         self.left.is_full(&acc.0, at) && self.right.is_full(&acc.1, &self.on_right(at))
     }
+}
+
+/// Empties `items` into a sink, unless that side has stopped.
+fn deliver<T, S: Sink<T>>(sink: &S, acc: S::Acc, items: &mut Vec<T>, at: &Position<'_>) -> S::Acc {
+    let items = items.drain(..);
+    if sink.is_full(&acc, at) { acc } else { sink.feed(acc, items, at) }
 }
 
 /// Lets a collection that can only be built stand where one is extended. It is extended once.

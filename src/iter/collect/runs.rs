@@ -100,76 +100,105 @@ fn concatenate(mut target: &mut [Byte], sources: Vec<&[Byte]>) {
     assert_eq!(copied, len, "the sources fill the target");
 }
 
-/// Makes room for `more` items. The buffer passes by value so that callers keep it in registers.
 #[cold]
 #[inline(never)]
-fn grown<T>(mut buffer: Vec<T>, more: usize) -> Vec<T> {
-    let size = size_of::<T>().max(1);
+fn grow<T>(buffer: &mut Vec<T>, more: usize) {
     let least = if buffer.is_empty() { FIRST_BYTES } else { SMALL_BYTES - FIRST_BYTES };
-    buffer.reserve_exact(more.max(buffer.len() / 2).max(least / size));
-    buffer
+    buffer.reserve_exact(more.max(buffer.len() / 2).max(least / size_of::<T>().max(1)));
 }
 
 #[inline]
-fn with_room<T>(buffer: Vec<T>, more: usize) -> Vec<T> {
-    if buffer.capacity() - buffer.len() < more { grown(buffer, more) } else { buffer }
-}
-
-#[inline]
-fn pushed<T>(buffer: Vec<T>, item: T) -> Vec<T> {
-    let mut buffer = with_room(buffer, 1);
-    // SAFETY: there is room for one more item, and it is written before it is counted.
-    unsafe {
-        buffer.as_mut_ptr().add(buffer.len()).write(item);
-        buffer.set_len(buffer.len() + 1);
+fn make_room<T>(buffer: &mut Vec<T>, more: usize) {
+    if buffer.capacity() - buffer.len() < more {
+        grow(buffer, more);
     }
-    buffer
+}
+
+/// Pushes onto a vector through copies of its fields, which unlike them can stay in registers.
+struct Pusher<'a, T> {
+    buffer: &'a mut Vec<T>,
+    base: *mut T,
+    len: usize,
+    capacity: usize,
+}
+
+impl<'a, T> Pusher<'a, T> {
+    #[inline]
+    fn new(buffer: &'a mut Vec<T>) -> Self {
+        Self { base: buffer.as_mut_ptr(), len: buffer.len(), capacity: buffer.capacity(), buffer }
+    }
+
+    #[inline]
+    fn push(&mut self, item: T) {
+        if self.len == self.capacity {
+            self.publish();
+            grow(self.buffer, 1);
+            (self.base, self.capacity) = (self.buffer.as_mut_ptr(), self.buffer.capacity());
+        }
+        // SAFETY: `base` is the buffer's current memory, and `len` is below its capacity.
+        unsafe { self.base.add(self.len).write(item) };
+        self.len += 1;
+    }
+
+    #[inline]
+    fn publish(&mut self) {
+        // SAFETY: `len` counts only slots that have been written.
+        unsafe { self.buffer.set_len(self.len) };
+    }
+}
+
+impl<T> Drop for Pusher<'_, T> {
+    #[inline]
+    fn drop(&mut self) {
+        self.publish();
+    }
 }
 
 struct Runs;
 
 impl<T: Send> Sink<T> for Runs {
-    type Acc = Buffers<T>;
-    type Out = Buffers<T>;
+    /// Boxed because `flat_map` passes it in and out for every few items.
+    type Acc = Box<Buffers<T>>;
+    type Out = Box<Buffers<T>>;
 
-    fn start(&self, _: &Position<'_>) -> Buffers<T> {
-        Buffers { closed: Vec::new(), open: Vec::new() }
+    fn start(&self, _: &Position<'_>) -> Self::Acc {
+        Box::new(Buffers { closed: Vec::new(), open: Vec::new() })
     }
 
     #[inline]
     fn feed(
         &self,
-        acc: Buffers<T>,
+        mut acc: Self::Acc,
         items: impl Iterator<Item = T>,
         _: &Position<'_>,
-    ) -> Buffers<T> {
-        let Buffers { closed, mut open } = acc;
+    ) -> Self::Acc {
         match items.size_hint() {
-            // std vectorises a long copy of known length.
-            (len @ 16.., Some(most)) if len == most => {
-                open = with_room(open, len);
-                open.extend(items);
+            // std vectorises a copy of known length.
+            (len, Some(most)) if len == most => {
+                make_room(&mut acc.open, len);
+                acc.open.extend(items);
             }
-            _ => open = items.fold(open, pushed),
+            _ => {
+                let mut pusher = Pusher::new(&mut acc.open);
+                items.for_each(|item| pusher.push(item));
+            }
         }
-        Buffers { closed, open }
-    }
-
-    fn finish(&self, acc: Buffers<T>, _: &Position<'_>) -> Buffers<T> {
         acc
     }
 
-    fn append(&self, mut acc: Buffers<T>, mut right: Buffers<T>, _: &Position<'_>) -> Buffers<T> {
-        if !right.closed.is_empty() || size_of_val(right.open.as_slice()) > SMALL_BYTES {
-            let mut closed = acc.into_list();
-            closed.append(&mut right.closed);
-            return Buffers { closed, open: right.open };
-        }
-        if acc.open.is_empty() {
-            acc.open = right.open;
-        } else {
-            acc.open = with_room(acc.open, right.open.len());
+    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
+        acc
+    }
+
+    fn append(&self, mut acc: Self::Acc, mut right: Self::Out, _: &Position<'_>) -> Self::Acc {
+        let is_small = right.closed.is_empty() && size_of_val(right.open.as_slice()) <= SMALL_BYTES;
+        if is_small && !acc.open.is_empty() {
+            make_room(&mut acc.open, right.open.len());
             acc.open.append(&mut right.open);
+        } else {
+            let last = mem::replace(&mut acc.open, right.open);
+            acc.closed.extend((!last.is_empty()).then_some(last));
+            acc.closed.append(&mut right.closed);
         }
         acc
     }
