@@ -24,6 +24,12 @@ pub trait ParallelIterator: Sized + Send {
     #[doc(hidden)]
     fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
 
+    /// Runs the loop and keeps its items, however many there are.
+    #[doc(hidden)]
+    fn into_buffers(self) -> collect::Buffers<Self::Item> {
+        collect::Buffers::of_all(self)
+    }
+
     /// The number of items, if it is known without running the iterator.
     fn opt_len(&self) -> Option<usize> {
         None

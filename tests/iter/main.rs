@@ -3,8 +3,9 @@
 #[path = "../support/mod.rs"]
 mod support;
 
-mod sources;
 mod methods;
+mod methods_and_rayon;
 mod schedules;
+mod sources;
 mod stopping;
 mod targets;

@@ -1,4 +1,4 @@
-//! The methods of `ParallelIterator` agree with std's, and with rayon's where std has none.
+//! The methods of `ParallelIterator` agree with std's.
 
 use crate::schedules::{on_every_length, on_every_schedule, pool};
 use crate::support::property;
@@ -67,6 +67,8 @@ fn flattening_keeps_order() {
         assert_yields(schedule.numbers(len).flat_map(|n| schedule.numbers(n % 4)), serial());
         assert_yields(schedule.numbers(len).map(|n| 0..n % 4).flatten_iter(), serial());
         assert_yields(schedule.numbers(len).map(|n| 0..n % 4).flatten(), serial());
+        let twice = |n: usize| [n, n + 1];
+        assert_yields(schedule.numbers(len).flat_map_iter(twice), (0..len).flat_map(twice));
         // Inner iterators of unknown length are fed in stretches of 256.
         let unknown = |n: usize| (0..).take_while(move |k| *k < n % 5 * 128);
         assert_yields(schedule.numbers(len).flat_map_iter(unknown), (0..len).flat_map(unknown));
@@ -102,15 +104,13 @@ fn chain_keeps_order_whether_or_not_lengths_are_known() {
 }
 
 #[test]
-fn intersperse_agrees_with_rayon() {
+fn intersperse_separates_only_between_items() {
     on_every_length(&|schedule, len| {
         let keep = |n: &usize| n % 16 > 12;
-        let (all, some): (Vec<_>, Vec<_>) = {
-            use rayon::iter::{IntoParallelIterator as Into, ParallelIterator as _};
-            let numbers = Into::into_par_iter(0..len);
-            let all = numbers.clone().intersperse(999).collect();
-            (all, numbers.filter(keep).intersperse(999).collect())
+        let serial = |keep: fn(&usize) -> bool| {
+            Vec::from_iter((0..len).filter(keep).flat_map(|n| [999, n]).skip(1))
         };
+        let (all, some) = (serial(|_| true), serial(keep));
         let separated = schedule.numbers(len).intersperse(999);
         assert_eq!(separated.len(), all.len());
         assert_yields(separated.clone(), all.iter().copied());

@@ -22,14 +22,6 @@ stage! {
 }
 
 stage! {
-    /// The iterator of [`filter`](ParallelIterator::filter).
-    pub struct Filter<I, P> { filter_op: P }
-    impl[] Item = I::Item
-    where [P: Fn(&I::Item) -> bool + Sync + Send]
-    => block |items| items.filter(filter_op)
-}
-
-stage! {
     /// The iterator of [`filter_map`](ParallelIterator::filter_map).
     pub struct FilterMap<I, P> { filter_op: P }
     impl[R] Item = R

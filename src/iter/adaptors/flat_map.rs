@@ -119,6 +119,9 @@ where
 
     #[inline]
     fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
+        if has_fixed_len::<SI>() {
+            return self.sink.feed(acc, items.flat_map(self.map_op), at);
+        }
         let stops = |acc: &S::Acc| at.is_abandoned() || self.sink.is_full(acc, at);
         let mut fed = 0usize;
         let mut next_block = || {
@@ -148,4 +151,12 @@ where
     fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
         self.sink.is_full(acc, at)
     }
+}
+
+/// Whether std knows the length of an `SI` from its type, as for an array. It then flattens a whole
+/// block in one loop of known length.
+#[inline]
+fn has_fixed_len<SI: IntoIterator>() -> bool {
+    let never_run = (0..1).flat_map(|_| -> SI { unreachable!() });
+    matches!(never_run.size_hint(), (1.., Some(_)))
 }

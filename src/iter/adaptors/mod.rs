@@ -3,6 +3,7 @@
 mod chain;
 mod either;
 mod elementwise;
+mod filter;
 mod flat_map;
 mod fold;
 mod intersperse;
@@ -11,6 +12,7 @@ mod unordered;
 
 pub use chain::Chain;
 pub use elementwise::*;
+pub use filter::Filter;
 pub use flat_map::{FlatMap, FlatMapIter, Flatten, FlattenIter};
 pub use fold::{Fold, FoldWith, TryFold, TryFoldWith};
 pub use intersperse::Intersperse;

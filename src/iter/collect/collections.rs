@@ -1,6 +1,6 @@
 //! std's collections as targets.
 
-use super::{FromParallelIterator, ParallelExtend, buffers, extended, in_place, runs};
+use super::{FromParallelIterator, ParallelExtend, buffers, extended, in_place};
 use crate::iter::sinks::Aggregate;
 use crate::iter::{Either, IntoParallelIterator, ParallelIterator, engine};
 use std::borrow::Cow;
@@ -33,7 +33,7 @@ macro_rules! collect {
 extend! {
     [T: Send] Vec<T>, T => |all, items| match items.opt_len() {
         Some(len) => in_place::extend(all, len, items),
-        None => runs::extend(all, items),
+        None => items.into_buffers().move_into(all),
     };
     [T: Send] VecDeque<T>, T => |all, items| insert(all, buffers(items), Self::reserve);
     [T: Ord + Send] BinaryHeap<T>, T => |all, items| insert(all, buffers(items), Self::reserve);

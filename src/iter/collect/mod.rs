@@ -10,7 +10,7 @@ mod runs;
 mod strings;
 
 pub(crate) use pairs::{partition_into, unzip_into};
-pub(crate) use runs::buffers;
+pub(crate) use runs::{Buffers, buffers};
 
 use super::IntoParallelIterator;
 

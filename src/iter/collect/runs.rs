@@ -18,20 +18,28 @@ const COPY_BYTES: usize = 32 * 1024;
 
 /// Runs a loop, and returns its items in order in a few buffers, none of them empty.
 pub(crate) fn buffers<I: ParallelIterator>(iter: I) -> Vec<Vec<I::Item>> {
-    engine::run(iter, &Runs).into_list()
+    iter.into_buffers().into_list()
 }
 
-/// Appends the items of an iterator of unknown length.
-pub(super) fn extend<I: ParallelIterator>(all: &mut Vec<I::Item>, iter: I) {
-    engine::run(iter, &Runs).move_into(all);
-}
-
-struct Buffers<T> {
+/// The items of a loop, or of one run of it.
+#[derive(Debug)]
+pub struct Buffers<T> {
     closed: Vec<Vec<T>>,
     open: Vec<T>,
 }
 
-impl<T> Buffers<T> {
+impl<T: Send> Buffers<T> {
+    pub(crate) fn of_all(iter: impl ParallelIterator<Item = T>) -> Self {
+        *engine::run(iter, &Runs(All))
+    }
+
+    pub(crate) fn of_kept(
+        iter: impl ParallelIterator<Item = T>,
+        keep: impl Fn(&T) -> bool + Sync,
+    ) -> Self {
+        *engine::run(iter, &Runs(Kept(keep)))
+    }
+
     fn into_list(mut self) -> Vec<Vec<T>> {
         if !self.open.is_empty() {
             self.closed.push(self.open);
@@ -40,7 +48,7 @@ impl<T> Buffers<T> {
     }
 
     /// If `all` has no memory of its own it takes over the first buffer, which then need not move.
-    fn move_into(mut self, all: &mut Vec<T>) {
+    pub(super) fn move_into(mut self, all: &mut Vec<T>) {
         let adopts = all.capacity() == 0;
         if adopts && self.closed.is_empty() {
             if self.open.capacity() / 2 > self.open.len() {
@@ -128,8 +136,9 @@ impl<'a, T> Pusher<'a, T> {
         Self { base: buffer.as_mut_ptr(), len: buffer.len(), capacity: buffer.capacity(), buffer }
     }
 
+    /// Writes the item in any case, and counts it only if it is to be kept; otherwise it is leaked.
     #[inline]
-    fn push(&mut self, item: T) {
+    fn push_if(&mut self, keep: bool, item: T) {
         if self.len == self.capacity {
             self.publish();
             grow(self.buffer, 1);
@@ -137,7 +146,7 @@ impl<'a, T> Pusher<'a, T> {
         }
         // SAFETY: `base` is the buffer's current memory, and `len` is below its capacity.
         unsafe { self.base.add(self.len).write(item) };
-        self.len += 1;
+        self.len += usize::from(keep);
     }
 
     #[inline]
@@ -154,9 +163,50 @@ impl<T> Drop for Pusher<'_, T> {
     }
 }
 
-struct Runs;
+/// Which items of a block go into the buffer, and how.
+trait Store<T>: Sync {
+    fn store(&self, items: impl Iterator<Item = T>, buffer: &mut Vec<T>);
+}
 
-impl<T: Send> Sink<T> for Runs {
+struct All;
+
+impl<T> Store<T> for All {
+    #[inline]
+    fn store(&self, items: impl Iterator<Item = T>, buffer: &mut Vec<T>) {
+        match items.size_hint() {
+            // std vectorises a copy of known length.
+            (len, Some(most)) if len == most => {
+                make_room(buffer, len);
+                buffer.extend(items);
+            }
+            _ => {
+                let mut pusher = Pusher::new(buffer);
+                items.for_each(|item| pusher.push_if(true, item));
+            }
+        }
+    }
+}
+
+struct Kept<P>(P);
+
+impl<T, P: Fn(&T) -> bool + Sync> Store<T> for Kept<P> {
+    #[inline]
+    fn store(&self, items: impl Iterator<Item = T>, buffer: &mut Vec<T>) {
+        let mut pusher = Pusher::new(buffer);
+        // Writing a small item in vain costs far less than a branch that cannot be predicted.
+        let branchless = const { !mem::needs_drop::<T>() && size_of::<T>() <= 16 };
+        items.for_each(|item| {
+            let keep = (self.0)(&item);
+            if branchless || keep {
+                pusher.push_if(keep, item);
+            }
+        });
+    }
+}
+
+struct Runs<S>(S);
+
+impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
     /// Boxed because `flat_map` passes it in and out for every few items.
     type Acc = Box<Buffers<T>>;
     type Out = Box<Buffers<T>>;
@@ -172,17 +222,7 @@ impl<T: Send> Sink<T> for Runs {
         items: impl Iterator<Item = T>,
         _: &Position<'_>,
     ) -> Self::Acc {
-        match items.size_hint() {
-            // std vectorises a copy of known length.
-            (len, Some(most)) if len == most => {
-                make_room(&mut acc.open, len);
-                acc.open.extend(items);
-            }
-            _ => {
-                let mut pusher = Pusher::new(&mut acc.open);
-                items.for_each(|item| pusher.push(item));
-            }
-        }
+        self.0.store(items, &mut acc.open);
         acc
     }
 

@@ -1,0 +1,43 @@
+//! Keeping some items. It is no `stage!` because it has its own way of being collected.
+
+use super::{adaptor_type, runs_of_inner_sink};
+use crate::iter::ParallelIterator;
+use crate::iter::collect::Buffers;
+use crate::iter::engine::{Position, Sink};
+
+adaptor_type! {
+    /// The iterator of [`filter`](ParallelIterator::filter).
+    pub struct Filter<I, P> { filter_op: P }
+}
+
+impl<I: ParallelIterator, P: Fn(&I::Item) -> bool + Sync + Send> ParallelIterator for Filter<I, P> {
+    type Item = I::Item;
+
+    #[inline]
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        self.base.drive(&Filtering { keep: self.filter_op, sink }, acc, at)
+    }
+
+    fn into_buffers(self) -> Buffers<I::Item> {
+        Buffers::of_kept(self.base, self.filter_op)
+    }
+}
+
+struct Filtering<'a, P, S> {
+    keep: P,
+    sink: &'a S,
+}
+
+impl<T, P: Fn(&T) -> bool + Sync, S: Sink<T>> Sink<T> for Filtering<'_, P, S> {
+    runs_of_inner_sink!(S);
+
+    #[inline]
+    fn feed(&self, acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
+        self.sink.feed(acc, items.filter(&self.keep), at)
+    }
+
+    #[inline]
+    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
+        self.sink.is_full(acc, at)
+    }
+}
