@@ -14,6 +14,7 @@ mod scheduler;
 #[allow(dead_code)]
 mod simd;
 mod sort;
+pub mod topology;
 
 pub use iter::sources::{
     collections, option, range, range_inclusive, result, slice, str, string, vec,

@@ -1,0 +1,195 @@
+//! A machine's description, and the ways to get one.
+
+use super::description::Description;
+use super::{TopologyBuilder, TopologyError, os, sysfs};
+use std::path::Path;
+use std::sync::OnceLock;
+
+/// A machine's usable CPUs, and the cores, caches, packages and NUMA nodes that they share.
+///
+/// CPUs and nodes go by the kernel's ids, which may be sparse. Every list is sorted and holds only
+/// usable CPUs. A CPU is in exactly one node and in at most one group of each other level; a level
+/// that the machine does not report has no groups. Levels need not nest: an L3 can span two nodes.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Topology {
+    pub(super) parts: Description,
+    /// One for each of `parts.cpus`.
+    pub(super) sites: Vec<Site>,
+    /// The distinct distances between different nodes that have CPUs, ascending.
+    pub(super) remote_distances: Vec<u32>,
+}
+
+/// The groups that one CPU is in, as positions in their lists.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Site {
+    pub(super) core: Option<usize>,
+    pub(super) l2: Option<usize>,
+    pub(super) l3: Option<usize>,
+    pub(super) kind: Option<usize>,
+    pub(super) node: usize,
+}
+
+/// One cache and the CPUs that share it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Cache {
+    pub(super) cpus: Vec<usize>,
+    pub(super) size: Option<usize>,
+}
+
+impl Cache {
+    /// The usable CPUs that share this cache.
+    pub fn cpus(&self) -> &[usize] {
+        &self.cpus
+    }
+
+    /// The cache's size in bytes, if the machine reports it.
+    pub fn size(&self) -> Option<usize> {
+        self.size
+    }
+}
+
+/// One NUMA node.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub(super) id: usize,
+    pub(super) cpus: Vec<usize>,
+    pub(super) distances: Vec<u32>,
+}
+
+impl Node {
+    /// The kernel's id for this node.
+    pub fn id(&self) -> usize {
+        self.id
+    }
+
+    /// The node's usable CPUs, of which it may have none.
+    pub fn cpus(&self) -> &[usize] {
+        &self.cpus
+    }
+
+    /// The relative cost of reaching each of [`Topology::nodes`], in that order; its own is 10.
+    pub fn distances(&self) -> &[u32] {
+        &self.distances
+    }
+}
+
+impl Topology {
+    /// Looks at this machine now, within the process's affinity mask, cpuset and CPU quota.
+    ///
+    /// The mask is the main thread's, so a pinned thread gets the same answer as any other.
+    /// Elsewhere than on Linux the machine is [flat](Self::flat).
+    pub fn detect() -> Topology {
+        let on_linux = cfg!(all(target_os = "linux", not(miri)));
+        let parts = on_linux.then(|| sysfs::describe(Path::new("/"), os::process_cpus()));
+        let parts = parts.flatten().unwrap_or_else(|| Description::flat(num_cpus::get()));
+        Description { is_this_machine: true, ..parts }.reconcile()
+    }
+
+    /// This machine, [detected](Self::detect) on the first call and remembered.
+    pub fn current() -> &'static Topology {
+        static CURRENT: OnceLock<Topology> = OnceLock::new();
+        CURRENT.get_or_init(Topology::detect)
+    }
+
+    /// Reads a Linux machine from `root/sys` and `root/proc`, ignoring this process's own mask.
+    ///
+    /// Missing, truncated or contradictory files give a coarser topology. A folder that names no
+    /// CPU at all gives a flat machine with as many as this one.
+    ///
+    /// # Errors
+    ///
+    /// If `root` is not a folder that can be read.
+    pub fn from_root(root: impl AsRef<Path>) -> Result<Topology, TopologyError> {
+        let root = root.as_ref();
+        if let Err(error) = root.read_dir() {
+            return Err(TopologyError::UnreadableRoot { root: root.into(), cause: error.kind() });
+        }
+        let parts = sysfs::describe(root, None);
+        Ok(parts.unwrap_or_else(|| Description::flat(num_cpus::get())).reconcile())
+    }
+
+    /// A machine of CPUs `0..cpus` on one node, all equally far from each other.
+    ///
+    /// # Panics
+    ///
+    /// If `cpus` is zero.
+    #[track_caller]
+    pub fn flat(cpus: usize) -> Topology {
+        assert!(cpus > 0, "`cpus` must not be zero");
+        Description::flat(cpus).reconcile()
+    }
+
+    /// Starts to describe a machine by hand.
+    pub fn builder() -> TopologyBuilder {
+        TopologyBuilder::default()
+    }
+
+    /// Whether this was detected, or cut from one that was, and not made up or read from a folder.
+    pub fn is_this_machine(&self) -> bool {
+        self.parts.is_this_machine
+    }
+
+    /// The usable CPUs, of which there is at least one.
+    pub fn cpus(&self) -> &[usize] {
+        &self.parts.cpus
+    }
+
+    /// The CPUs of each physical core.
+    pub fn cores(&self) -> &[Vec<usize>] {
+        &self.parts.cores
+    }
+
+    /// The size in bytes of a core's level 1 data cache; the smallest, if kinds of core differ.
+    pub fn l1_data_size(&self) -> Option<usize> {
+        self.parts.l1_data_size
+    }
+
+    /// The level 2 caches.
+    pub fn l2(&self) -> &[Cache] {
+        &self.parts.l2
+    }
+
+    /// The level 3 caches.
+    pub fn l3(&self) -> &[Cache] {
+        &self.parts.l3
+    }
+
+    /// The CPUs of each package, or socket.
+    pub fn packages(&self) -> &[Vec<usize>] {
+        &self.parts.packages
+    }
+
+    /// Every online node, with usable CPUs or without; a machine without NUMA has one, node 0.
+    pub fn nodes(&self) -> &[Node] {
+        &self.parts.nodes
+    }
+
+    /// The ids of the nodes whose memory the process may use.
+    pub fn memory_nodes(&self) -> &[usize] {
+        &self.parts.memory_nodes
+    }
+
+    /// The CPUs of each kind of core, fastest kind first; empty if all are of one kind.
+    pub fn kinds(&self) -> &[Vec<usize>] {
+        &self.parts.kinds
+    }
+
+    /// The id of the node that holds `cpu`, or `None` if that CPU is not usable.
+    pub fn node_of(&self, cpu: usize) -> Option<usize> {
+        self.site(cpu).map(|site| self.nodes()[site.node].id)
+    }
+
+    /// How many CPUs' worth of time the process's cgroups grant, rounded down but at least 1.
+    pub fn quota(&self) -> Option<usize> {
+        self.parts.quota
+    }
+
+    /// How many threads can run at once: the number of usable CPUs, capped by the quota.
+    pub fn parallelism(&self) -> usize {
+        self.cpus().len().min(self.quota().unwrap_or(usize::MAX))
+    }
+
+    pub(super) fn site(&self, cpu: usize) -> Option<&Site> {
+        self.cpus().binary_search(&cpu).ok().map(|position| &self.sites[position])
+    }
+}

@@ -1,0 +1,212 @@
+//! The system calls that place threads and pages. All are hints: any may be refused, and
+//! elsewhere than on Linux none does anything.
+
+use std::mem::MaybeUninit;
+
+/// The CPU that this thread was on a moment ago.
+#[inline]
+pub(crate) fn current_cpu() -> Option<usize> {
+    system::current_cpu()
+}
+
+/// The main thread's affinity mask, which stands for the process's: workers pin only themselves.
+pub(super) fn process_cpus() -> Option<Vec<usize>> {
+    system::process_cpus()
+}
+
+/// Confines this thread, and any that it starts, to `cpus`. Returns whether the kernel agreed.
+pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
+    system::pin_current_thread(cpus)
+}
+
+/// The size in bytes of an ordinary page.
+pub(crate) fn page_size() -> usize {
+    system::page_size().unwrap_or(4096)
+}
+
+/// Asks that the untouched whole pages inside `memory` go to `nodes` in turn, and returns whether
+/// the kernel agreed. The request outlives the allocation, so follow it with [`reset_policy`].
+pub(crate) fn interleave<T>(memory: &mut [MaybeUninit<T>], nodes: &[usize]) -> bool {
+    !nodes.is_empty() && whole_pages(memory).is_some_and(|pages| system::set_policy(pages, nodes))
+}
+
+/// Undoes [`interleave`] for later faults. Pages that were touched stay where they are.
+pub(crate) fn reset_policy<T>(memory: &mut [MaybeUninit<T>]) {
+    if let Some(pages) = whole_pages(memory) {
+        system::set_policy(pages, &[]);
+    }
+}
+
+/// Discards the whole pages inside `memory`, so that the next write to each places it afresh.
+pub(crate) fn release_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    if let Some(pages) = whole_pages(memory) {
+        system::release(pages);
+    }
+}
+
+fn whole_pages<T>(memory: &mut [MaybeUninit<T>]) -> Option<&mut [MaybeUninit<u8>]> {
+    let (start, size) = (memory.as_mut_ptr().cast::<MaybeUninit<u8>>(), size_of_val(memory));
+    // SAFETY: these are the bytes of `memory`, borrowed for as long, and both types allow any
+    // content.
+    let bytes = unsafe { std::slice::from_raw_parts_mut(start, size) };
+    let page = page_size();
+    let aligned = bytes.get_mut(start.addr().wrapping_neg() % page..)?;
+    let length = aligned.len() / page * page;
+    (length > 0).then(|| &mut aligned[..length])
+}
+
+#[cfg(all(target_os = "linux", not(miri)))]
+mod system {
+    use libc::{c_long, c_ulong};
+    use std::io;
+    use std::mem::MaybeUninit;
+
+    const WORD_BITS: usize = c_ulong::BITS as usize;
+    /// Far above any kernel's limit on CPUs or nodes.
+    const MAX_BITS: usize = 1 << 20;
+    const MPOL_DEFAULT: c_long = 0;
+    const MPOL_INTERLEAVE: c_long = 3;
+
+    fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
+        let mut mask = Vec::new();
+        for id in ids.iter().filter(|&&id| id < MAX_BITS) {
+            mask.resize(mask.len().max(id / WORD_BITS + 1), 0);
+            mask[id / WORD_BITS] |= 1 << (id % WORD_BITS);
+        }
+        mask
+    }
+
+    /// Offers `fill` ever wider masks, until one is as wide as the kernel's.
+    fn read_mask(mut fill: impl FnMut(&mut [c_ulong]) -> io::Result<()>) -> Option<Vec<usize>> {
+        let mut mask = vec![0; 1024 / WORD_BITS];
+        while let Err(error) = fill(&mut mask) {
+            if error.raw_os_error() != Some(libc::EINVAL) || mask.len() * WORD_BITS >= MAX_BITS {
+                return None;
+            }
+            mask.resize(mask.len() * 2, 0);
+        }
+        let is_set = |id: &usize| (mask[id / WORD_BITS] >> (id % WORD_BITS)) & 1 == 1;
+        Some((0..mask.len() * WORD_BITS).filter(is_set).collect())
+    }
+
+    #[inline]
+    pub(super) fn current_cpu() -> Option<usize> {
+        // SAFETY: the call has no preconditions.
+        usize::try_from(unsafe { libc::sched_getcpu() }).ok()
+    }
+
+    pub(super) fn process_cpus() -> Option<Vec<usize>> {
+        let main_thread = std::process::id() as libc::pid_t;
+        read_mask(|mask| {
+            let size = size_of_val(mask);
+            // SAFETY: the call writes at most `size` bytes, which `mask` has.
+            match unsafe { libc::sched_getaffinity(main_thread, size, mask.as_mut_ptr().cast()) } {
+                0 => Ok(()),
+                _ => Err(io::Error::last_os_error()),
+            }
+        })
+    }
+
+    pub(super) fn pin_current_thread(cpus: &[usize]) -> bool {
+        let mask = mask_of(cpus);
+        // SAFETY: the call reads at most the given number of bytes, which `mask` has.
+        unsafe { libc::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr().cast()) == 0 }
+    }
+
+    pub(super) fn page_size() -> Option<usize> {
+        // SAFETY: the call has no preconditions.
+        usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).ok()
+    }
+
+    /// Interleaves `pages` over `nodes`; with none, restores the default policy.
+    pub(super) fn set_policy(pages: &mut [MaybeUninit<u8>], nodes: &[usize]) -> bool {
+        let mode = if nodes.is_empty() { MPOL_DEFAULT } else { MPOL_INTERLEAVE };
+        let mask = mask_of(nodes);
+        // The kernel reads one bit fewer than it is told.
+        let bits = mask.len() * WORD_BITS + 1;
+        let (start, length, flags) = (pages.as_mut_ptr(), pages.len(), 0_usize);
+        // SAFETY: the call reads only the words of `mask`, and changes no page's content.
+        unsafe {
+            libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) == 0
+        }
+    }
+
+    pub(super) fn release(pages: &mut [MaybeUninit<u8>]) {
+        // SAFETY: these whole pages are ours alone and may hold any content. They stay mapped.
+        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_DONTNEED) };
+    }
+
+    #[cfg(test)]
+    mod tests {
+        use super::*;
+
+        #[test]
+        fn a_mask_grows_to_the_kernels_width() {
+            let cpus = [0, 63, 64, 1023, 1024, 5000];
+            let kernel = mask_of(&cpus);
+            let read = read_mask(|mask| {
+                let too_narrow = || io::Error::from_raw_os_error(libc::EINVAL);
+                mask.get_mut(..kernel.len()).ok_or_else(too_narrow)?.copy_from_slice(&kernel);
+                Ok(())
+            });
+            assert_eq!(read.unwrap(), cpus);
+        }
+
+        #[test]
+        fn a_mask_that_is_always_refused_is_unknown() {
+            for code in [libc::EINVAL, libc::EPERM] {
+                assert_eq!(read_mask(|_| Err(io::Error::from_raw_os_error(code))), None);
+            }
+        }
+
+        #[test]
+        fn a_pinned_thread_still_sees_the_whole_process() {
+            let cpus = process_cpus().unwrap();
+            let last = *cpus.last().unwrap();
+            let seen = std::thread::spawn(move || {
+                assert!(!pin_current_thread(&[]));
+                assert!(pin_current_thread(&[last, 70_000]));
+                (current_cpu(), process_cpus())
+            });
+            assert_eq!(seen.join().unwrap(), (Some(last), Some(cpus)));
+        }
+
+        #[test]
+        fn releasing_spares_the_bytes_around_the_whole_pages() {
+            let page = page_size().unwrap();
+            let mut memory = vec![MaybeUninit::new(1_u8); 5 * page];
+            let boundary = memory.as_ptr().align_offset(page);
+            super::super::release_pages(&mut memory[boundary + 1..boundary + 4 * page - 1]);
+            // SAFETY: each byte was either left alone or zeroed by the kernel.
+            let zeroed = (0..5 * page).filter(|&i| unsafe { memory[i].assume_init() } == 0);
+            assert!(zeroed.eq(boundary + page..boundary + 3 * page));
+        }
+    }
+}
+
+#[cfg(not(all(target_os = "linux", not(miri))))]
+mod system {
+    use std::mem::MaybeUninit;
+
+    pub(super) fn current_cpu() -> Option<usize> {
+        None
+    }
+
+    pub(super) fn process_cpus() -> Option<Vec<usize>> {
+        None
+    }
+
+    pub(super) fn pin_current_thread(_: &[usize]) -> bool {
+        false
+    }
+
+    pub(super) fn page_size() -> Option<usize> {
+        None
+    }
+
+    pub(super) fn set_policy(_: &mut [MaybeUninit<u8>], _: &[usize]) -> bool {
+        false
+    }
+
+    pub(super) fn release(_: &mut [MaybeUninit<u8>]) {}
+}
