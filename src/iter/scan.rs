@@ -8,9 +8,16 @@ use super::engine::{Position, Sink};
 use super::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefMutIterator, ParallelIterator,
 };
+use crate::scheduler;
 use std::borrow::BorrowMut;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, mem};
+
+/// A slice is scanned this much for each thread at a time, so that the second pass finds it in cache.
+const WINDOW_BYTES: usize = 4 << 20;
+
+/// With nobody to steal, blocks end only to notice a cancellation.
+const UNSHARED_BLOCK: usize = 1 << 14;
 
 /// Prefix scans of a slice, in place. The operator must be associative, but need not commute.
 ///
@@ -69,9 +76,44 @@ fn in_place<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
     init: Option<T>,
     op: impl Fn(&T, &T) -> T + Sync,
 ) -> Option<T> {
-    let scan = Scan::<EXCLUSIVE, _, _> { op, stretches: Mutex::default() };
-    FirstPass { base: values.par_iter_mut(), init, scan: &scan }.for_each(drop);
-    scan.second_pass(values)
+    let threads = crate::current_num_threads();
+    if threads == 1 {
+        return alone::<EXCLUSIVE, T>(values, init, &op);
+    }
+    let window = (WINDOW_BYTES / size_of::<T>().max(1)).max(1024).saturating_mul(threads);
+    values.chunks_mut(window).fold(init, |init, window| {
+        let scan = Scan::<EXCLUSIVE, _, _> { op: &op, stretches: Mutex::default() };
+        FirstPass { base: window.par_iter_mut(), init, scan: &scan }.for_each(drop);
+        scan.second_pass(window)
+    })
+}
+
+/// The serial loop, for a pool of one thread. It is so tight that even blocks and their forks show.
+fn alone<const EXCLUSIVE: bool, T: Clone + Send>(
+    values: &mut [T],
+    init: Option<T>,
+    op: &(impl Fn(&T, &T) -> T + Sync),
+) -> Option<T> {
+    scheduler::enter(None, |watch| {
+        let (mut total, values) = match init {
+            Some(init) => (init, values),
+            None => values.split_first_mut().map(|(first, rest)| (first.clone(), rest))?,
+        };
+        for block in values.chunks_mut(UNSHARED_BLOCK) {
+            watch.inspect(|watch| watch.check());
+            for value in block {
+                step::<EXCLUSIVE, T>(op, &mut total, value);
+            }
+        }
+        Some(total)
+    })
+}
+
+/// Adds `value` to `total`, and replaces it by its result.
+#[inline]
+fn step<const EXCLUSIVE: bool, T: Clone>(op: &impl Fn(&T, &T) -> T, total: &mut T, value: &mut T) {
+    let before = mem::replace(total, op(total, value));
+    *value = if EXCLUSIVE { before } else { total.clone() };
 }
 
 pub(super) fn into_vec<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
@@ -99,13 +141,6 @@ struct Scan<const EXCLUSIVE: bool, T, OP> {
 impl<const EXCLUSIVE: bool, T: Clone + Send + Sync, OP: Fn(&T, &T) -> T + Sync>
     Scan<EXCLUSIVE, T, OP>
 {
-    /// Adds `value` to `total`, and replaces it by its result.
-    #[inline]
-    fn step(&self, total: &mut T, value: &mut T) {
-        let before = mem::replace(total, (self.op)(total, value));
-        *value = if EXCLUSIVE { before } else { total.clone() };
-    }
-
     fn close(&self, stretch: Option<Stretch<T>>) {
         self.stretches.lock().unwrap_or_else(PoisonError::into_inner).extend(stretch);
     }
@@ -210,7 +245,7 @@ where
             }
         };
         let scanned = items.map(|mut item| {
-            self.scan.step(&mut total, item.borrow_mut());
+            step::<EXCLUSIVE, T>(&self.scan.op, &mut total, item.borrow_mut());
             item
         });
         let acc = self.sink.feed(acc, scanned, at);

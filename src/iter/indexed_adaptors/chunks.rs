@@ -155,6 +155,19 @@ impl<P: Piece, G: Gather<P::Item>> Iterator for Groups<'_, P, G> {
         let groups = self.len.div_ceil(self.size);
         (groups, Some(groups))
     }
+
+    #[inline]
+    fn fold<A, F: FnMut(A, G::Out) -> A>(self, mut acc: A, mut f: F) -> A {
+        let Self { rest: Some(mut rest), len: len @ 1.., size, gather, state } = self else {
+            return acc;
+        };
+        for _ in 0..(len - 1) / size {
+            let group;
+            (group, rest) = rest.split_at(size);
+            acc = f(acc, gather.gather(group, state));
+        }
+        f(acc, gather.gather(rest, state))
+    }
 }
 
 impl<P: Piece, G: Gather<P::Item>> DoubleEndedIterator for Groups<'_, P, G> {

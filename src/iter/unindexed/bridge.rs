@@ -21,10 +21,10 @@ const BATCH_NANOS: u64 = 20_000;
 const BATCH_BYTES: usize = 64 << 10;
 
 /// Items taken one by one are judged in streaks of this many.
-const STREAK: usize = 16;
+const STREAK: usize = 32;
 
 /// An item that runs in less costs more to hand from core to core than sharing it gains.
-const CHEAP_NANOS: u64 = 120;
+const CHEAP_NANOS: u64 = 50;
 
 /// How long a helper leaves cheap items to the others before it tries again.
 const REST: Duration = Duration::from_micros(100);

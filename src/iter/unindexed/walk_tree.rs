@@ -8,7 +8,7 @@ use super::{is_over, new_run};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use crate::scheduler::{self, Second};
-use std::iter;
+use std::{iter, mem};
 
 /// What a block should take: long enough to hide the splitting of the stack.
 const BLOCK_NANOS: u64 = 10_000;
@@ -19,10 +19,13 @@ const MAX_FORKS: usize = 96;
 
 const LARGEST_BATCH: usize = 4096;
 
+/// Room for a stack to grow in. It also keeps two threads' stacks off one cache line.
+const SPARE_TASKS: usize = 48;
+
 macro_rules! walk {
     (
         $(#[$doc:meta])*
-        fn $function:ident -> $name:ident, postfix = $postfix:literal, I: $($children:tt)*
+        fn $function:ident -> $name:ident, by $order:ident, I: $($children:tt)*
     ) => {
         $(#[$doc])*
         pub fn $function<S, B, I>(root: S, children_of: B) -> $name<S, B>
@@ -50,7 +53,7 @@ macro_rules! walk {
             type Item = S;
 
             fn drive<K: Sink<S>>(self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
-                let walker = Walker { children_of: &self.children_of, sink, postfix: $postfix };
+                let walker = Walker { unfold: $order(&self.children_of), sink };
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
                 walker.walk(vec![Task::Unfold(self.root)], forks, acc, at, &mut Pace::start())
             }
@@ -66,7 +69,7 @@ walk! {
     /// let heap = nearfork::iter::walk_tree(1, |&n| [2 * n, 2 * n + 1].into_iter().filter(|&c| c <= 100));
     /// assert_eq!(heap.sum::<u32>(), 5050);
     /// ```
-    fn walk_tree -> WalkTree, postfix = false,
+    fn walk_tree -> WalkTree, by prefix,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -81,7 +84,7 @@ walk! {
     /// let contents: Vec<_> = nearfork::iter::walk_tree_prefix(1, subsections).collect();
     /// assert_eq!(contents, [1, 11, 111, 112, 12, 121, 122]);
     /// ```
-    fn walk_tree_prefix -> WalkTreePrefix, postfix = false,
+    fn walk_tree_prefix -> WalkTreePrefix, by prefix,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -96,7 +99,7 @@ walk! {
     /// let assembly: Vec<_> = nearfork::iter::walk_tree_postfix(1, parts).collect();
     /// assert_eq!(assembly, [111, 112, 11, 121, 122, 12, 1]);
     /// ```
-    fn walk_tree_postfix -> WalkTreePostfix, postfix = true, I: IntoIterator<Item = S>
+    fn walk_tree_postfix -> WalkTreePostfix, by postfix, I: IntoIterator<Item = S>
 }
 
 /// An entry of the stack, whose last comes first in the walk.
@@ -105,6 +108,32 @@ enum Task<N> {
     Unfold(N),
     /// A node whose children are already on a stack.
     Yield(N),
+}
+
+/// A function that stacks a node's children, and returns the node to come before them.
+fn prefix<N, I: IntoIterator<Item = N, IntoIter: DoubleEndedIterator>>(
+    children_of: &(impl Fn(&N) -> I + Sync),
+) -> impl Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync {
+    move |node, stack| {
+        children_of(&node).into_iter().rev().for_each(|child| stack.push(Task::Unfold(child)));
+        Some(node)
+    }
+}
+
+/// A function that stacks a node under its children, or returns it if it has none.
+fn postfix<N, I: IntoIterator<Item = N>>(
+    children_of: &(impl Fn(&N) -> I + Sync),
+) -> impl Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync {
+    move |node, stack| {
+        let mut children = children_of(&node).into_iter();
+        let Some(first) = children.next() else { return Some(node) };
+        stack.push(Task::Yield(node));
+        let start = stack.len();
+        children.for_each(|child| stack.push(Task::Unfold(child)));
+        stack[start..].reverse();
+        stack.push(Task::Unfold(first));
+        None
+    }
 }
 
 /// One thread's current block. It may span several stacks.
@@ -132,14 +161,13 @@ impl Pace {
 }
 
 struct Walker<'a, B, K> {
-    children_of: &'a B,
+    unfold: B,
     sink: &'a K,
-    postfix: bool,
 }
 
 impl<B, K> Walker<'_, B, K> {
     /// Runs the tasks of `stack`, nesting at most `forks` deep.
-    fn walk<N: Send, I: IntoIterator<Item = N>>(
+    fn walk<N: Send>(
         &self,
         mut stack: Vec<Task<N>>,
         forks: usize,
@@ -148,7 +176,7 @@ impl<B, K> Walker<'_, B, K> {
         pace: &mut Pace,
     ) -> K::Acc
     where
-        B: Fn(&N) -> I + Sync,
+        B: Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync,
         K: Sink<N>,
     {
         let (mut step, mut batch) = (0, 1);
@@ -169,11 +197,12 @@ impl<B, K> Walker<'_, B, K> {
             pace.renew_if_spent();
             if !pace.offering || matches!(stack[..], [Task::Yield(_)]) {
                 pace.offering = false;
-                let nodes = iter::from_fn(|| self.next(&mut stack, &mut pace.credit));
-                acc = at.guard(|| self.sink.feed(acc, nodes.inspect(|_| pace.yielded += 1), &at));
+                acc = at.guard(|| self.run_block(&mut stack, acc, &at, pace));
             } else if stack.len() > 1 {
-                let (top, right_at, second);
-                (top, right_at) = (stack.split_off(stack.len().div_ceil(2)), whole.part(step, 1));
+                let mut top = Vec::with_capacity(stack.len() / 2 + SPARE_TASKS);
+                top.extend(stack.drain(stack.len().div_ceil(2)..));
+                let right_at = whole.part(step, 1);
+                let second;
                 (acc, second) = scheduler::fork(
                     stack,
                     |stack| {
@@ -191,28 +220,44 @@ impl<B, K> Walker<'_, B, K> {
                 }
             } else if let Some(Task::Unfold(node)) = stack.pop() {
                 // Its children go on offer before a node is run, for it may be slow.
-                let node = at.guard(|| self.unfold(node, &mut stack));
-                stack.extend(node.map(Task::Yield));
+                let node = at.guard(|| (self.unfold)(node, &mut stack));
                 // Unfolding alone may go down a long way, in postfix order.
-                pace.offering = !self.postfix || pace.credit == 1;
+                pace.offering = node.is_some() || pace.credit == 1;
+                stack.extend(node.map(Task::Yield));
             }
         }
     }
 
+    /// Feeds nodes until the stack or the credit ends. Both are locals meanwhile, to stay in registers.
+    #[inline(never)]
+    fn run_block<N>(
+        &self,
+        tasks: &mut Vec<Task<N>>,
+        acc: K::Acc,
+        at: &Position<'_>,
+        pace: &mut Pace,
+    ) -> K::Acc
+    where
+        B: Fn(N, &mut Vec<Task<N>>) -> Option<N>,
+        K: Sink<N>,
+    {
+        let (mut stack, mut credit, mut yielded) = (mem::take(tasks), pace.credit, pace.yielded);
+        let nodes = iter::from_fn(|| self.next(&mut stack, &mut credit).inspect(|_| yielded += 1));
+        let acc = self.sink.feed(acc, nodes, at);
+        (*tasks, pace.credit, pace.yielded) = (stack, credit, yielded);
+        acc
+    }
+
     /// Runs tasks, for one credit each, until a node comes out.
     #[inline]
-    fn next<N, I: IntoIterator<Item = N>>(
-        &self,
-        stack: &mut Vec<Task<N>>,
-        credit: &mut usize,
-    ) -> Option<N>
+    fn next<N>(&self, stack: &mut Vec<Task<N>>, credit: &mut usize) -> Option<N>
     where
-        B: Fn(&N) -> I,
+        B: Fn(N, &mut Vec<Task<N>>) -> Option<N>,
     {
         while *credit > 0 {
             let node = match stack.pop()? {
                 Task::Yield(node) => Some(node),
-                Task::Unfold(node) => self.unfold(node, stack),
+                Task::Unfold(node) => (self.unfold)(node, stack),
             };
             *credit -= 1;
             if node.is_some() {
@@ -220,23 +265,5 @@ impl<B, K> Walker<'_, B, K> {
             }
         }
         None
-    }
-
-    /// Stacks the children of `node`, and returns it if it comes before them all.
-    #[inline]
-    fn unfold<N, I: IntoIterator<Item = N>>(&self, node: N, stack: &mut Vec<Task<N>>) -> Option<N>
-    where
-        B: Fn(&N) -> I,
-    {
-        let start = stack.len();
-        stack.extend((self.children_of)(&node).into_iter().map(Task::Unfold));
-        let node = if self.postfix && stack.len() > start {
-            stack.push(Task::Yield(node));
-            None
-        } else {
-            Some(node)
-        };
-        stack[start..].reverse();
-        node
     }
 }
