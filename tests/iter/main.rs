@@ -3,9 +3,16 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod custom_source;
+mod deterministic;
+mod indexed;
 mod methods;
 mod methods_and_rayon;
+mod pools;
+mod progress;
+mod scan;
 mod schedules;
 mod sources;
 mod stopping;
 mod targets;
+mod unindexed;

@@ -7,18 +7,10 @@ mod slices;
 mod sorts;
 mod text;
 
+use crate::pools::on_each_pool;
 use crate::support::panics::catch;
 use nearfork::prelude::*;
-use nearfork::{ThreadPool, ThreadPoolBuilder};
 use std::fmt::Debug;
-use std::sync::LazyLock;
-
-fn on_each_pool(body: &(dyn Fn() + Sync)) {
-    static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| {
-        [1, 2, 3, 8].map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
-    });
-    POOLS.iter().for_each(|pool| pool.install(body));
-}
 
 /// Collects with items that yield the CPU, which keeps blocks small and lets thieves in.
 fn gather<I: ParallelIterator>(iter: I) -> Vec<I::Item> {
