@@ -42,9 +42,12 @@ fn one_worker_runs_the_arms_left_to_right() {
 #[test]
 fn an_unstolen_fork_allocates_nothing() {
     everywhere(|workers| {
-        with_workers_occupied(workers - 1, |_| {
-            // The first fork may register the thread.
-            halve(0..2, &|_| ());
+        // Nobody may be left to steal, and an outside caller is not one of the workers.
+        let others = workers - usize::from(nearfork::current_thread_index().is_some());
+        with_workers_occupied(others, |_| {
+            // A thread allocates once when it registers, and once when a call follows a long one.
+            halve(0..2, &|_| dawdle());
+            halve(0..2, &|_| dawdle());
             let before = allocations();
             halve(0..1000, &|_| ());
             assert_eq!(allocations(), before);
