@@ -3,13 +3,16 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod cancel;
 mod custom_source;
 mod deterministic;
 mod indexed;
 mod methods;
 mod methods_and_rayon;
+mod pipeline;
 mod pools;
 mod progress;
+mod properties;
 mod scan;
 mod schedules;
 mod sources;
