@@ -11,4 +11,7 @@ chapters! {
     readme: "README.md",
     tutorial: "book/src/tutorial.md",
     pools: "book/src/pools.md",
+    iterators: "book/src/iterators.md",
+    splitting: "book/src/splitting.md",
+    from_rayon: "book/src/from-rayon.md",
 }
