@@ -1,5 +1,7 @@
 //! Prints a table of nearfork against its peers: `cargo run --release -p peers -- scheduler`.
 
+#[cfg(feature = "iterators")]
+mod iterators;
 #[cfg(feature = "scheduler")]
 mod scheduler;
 
@@ -11,6 +13,8 @@ use peers::{Bench, Options, THREADS};
 type Suite = (&'static str, fn(&Bench));
 
 const SUITES: &[Suite] = &[
+    #[cfg(feature = "iterators")]
+    ("iterators", iterators::run),
     #[cfg(feature = "scheduler")]
     ("scheduler", scheduler::run),
 ];
