@@ -771,7 +771,7 @@ pub trait ParallelIterator: Sized + Send {
     /// ```
     /// # use nearfork::prelude::*;
     /// let parse = |cell: &&'static str| cell.parse::<u8>().map_err(|_| *cell);
-    /// assert_eq!(["1", "2"].par_iter().map(parse).collect(), Ok(vec![1, 2]));
+    /// assert_eq!(["1", "2"].par_iter().map(parse).collect::<Result<Vec<_>, _>>(), Ok(vec![1, 2]));
     /// assert_eq!(["1", "b", "c"].par_iter().map(parse).collect::<Result<Vec<_>, _>>(), Err("b"));
     /// ```
     fn collect<C>(self) -> C
