@@ -8,6 +8,7 @@ mod book;
 pub mod array;
 pub mod iter;
 pub mod kernels;
+pub mod placed;
 mod pool;
 pub mod prelude;
 mod scheduler;

@@ -21,6 +21,10 @@ pub trait IndexedParallelIterator: ParallelIterator {
     #[doc(hidden)]
     fn piece(&mut self) -> impl Piece<Item = Self::Item>;
 
+    /// Whether `with_affinity` is in the chain.
+    #[doc(hidden)]
+    const AFFINITY: bool = false;
+
     #[doc(hidden)]
     fn policy(&self) -> Policy {
         Policy::ADAPTIVE
@@ -488,6 +492,26 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// ```
     fn deterministic(self) -> Deterministic<Self> {
         Deterministic::new(self)
+    }
+
+    /// Sends the same range of indices to the same worker, and so the same caches and NUMA node, on
+    /// every pass over input of this length.
+    ///
+    /// Each worker gets an equal share. Work is stolen only to balance, and leaves its node only
+    /// after a thief has been idle for a third of the loop's time. Every worker is woken, so use it
+    /// for repeated passes of tens of microseconds or more. [`first_touch`](crate::placed::first_touch)
+    /// puts a vector's pages where such a loop wants them.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// let mut levels = vec![1u32; 50_000];
+    /// for _pass in 0..4 {
+    ///     levels.par_iter_mut().with_affinity().for_each(|level| *level *= 2);
+    /// }
+    /// assert!(levels.iter().all(|&level| level == 16));
+    /// ```
+    fn with_affinity(self) -> WithAffinity<Self> {
+        WithAffinity::new(self)
     }
 
     /// Never splits the input into pieces shorter than `min`.

@@ -71,6 +71,8 @@ impl<I: IndexedParallelIterator, F: Fn(usize) + Sync + Send> IndexedParallelIter
         Reporting { base: self.base.piece(), report: &self.report }
     }
 
+    const AFFINITY: bool = I::AFFINITY;
+
     fn policy(&self) -> Policy {
         self.base.policy()
     }

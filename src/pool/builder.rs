@@ -1,5 +1,7 @@
 //! Configuring and building pools.
 
+use super::placement::{Pin, Placement};
+use crate::topology::{Topology, TopologyError};
 use super::thread_pool::ThreadPool;
 use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
 use crate::scheduler::{MAX_THREADS, Registry, Settings, Thread, global};
@@ -30,6 +32,7 @@ struct Options {
     num_threads: usize,
     use_current_thread: bool,
     thread_name: Option<Box<dyn FnMut(usize) -> String>>,
+    placement: Placement,
     settings: Settings,
 }
 
@@ -108,6 +111,45 @@ impl<S> ThreadPoolBuilder<S> {
         self
     }
 
+    /// Binds each worker to one CPU, or to one node. By default the system may move workers freely.
+    ///
+    /// Workers are placed in the order of [`Topology::placement`], within the process's own mask.
+    /// A calling thread is never bound. Threads and processes that a job starts inherit its worker's
+    /// binding, except for nearfork's own pools.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let pool = nearfork::ThreadPoolBuilder::new().pin(nearfork::Pin::Cores).build()?;
+    /// assert_eq!(pool.install(|| nearfork::kernels::fib(20)), Ok(6765));
+    /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+    /// ```
+    pub fn pin(mut self, pin: Pin) -> Self {
+        self.options.placement.pin = Some(pin);
+        self
+    }
+
+    /// Confines the pool to these CPUs, by the kernel's numbers. They also give its default size.
+    pub fn cpus(mut self, cpus: impl IntoIterator<Item = usize>) -> Self {
+        self.options.placement.cpus = Some(cpus.into_iter().collect());
+        self
+    }
+
+    /// Confines the pool to the CPUs of these NUMA nodes. They also give its default size.
+    pub fn nodes(mut self, nodes: impl IntoIterator<Item = usize>) -> Self {
+        self.options.placement.nodes = Some(nodes.into_iter().collect());
+        self
+    }
+
+    /// Schedules by this topology instead of the machine's, and takes the default size from it.
+    ///
+    /// Unless the pool is also [pinned](Self::pin), nothing is bound: worker `i` is simply taken to be
+    /// on CPU `placement()[i]`. That simulates another machine.
+    pub fn topology(mut self, topology: Topology) -> Self {
+        self.options.placement.topology = Some(topology);
+        self
+    }
+
     /// Makes the building thread worker 0 for the rest of its life, in place of a new thread.
     ///
     /// It runs the pool's jobs only while it waits in a parallel call or yields, and no handler is
@@ -170,19 +212,22 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     ///
     /// # Errors
     ///
-    /// If a thread cannot be started, or [`use_current_thread`](Self::use_current_thread) was asked
+    /// If a named CPU or node is not usable, a thread cannot be started, or
+    /// [`use_current_thread`](Self::use_current_thread) was asked
     /// of a thread that already works in a pool. Threads that did start are ended, so another
     /// attempt starts afresh.
     pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
         let Self { options, mut spawner } = self;
-        let Options { num_threads, use_current_thread, mut thread_name, settings } = options;
+        let Options { num_threads, use_current_thread, mut thread_name, placement, mut settings } = options;
         if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
             return Err(ThreadPoolBuildError(Cause::CurrentThreadInPool));
         }
+        let topology = placement.resolve().map_err(|error| ThreadPoolBuildError(Cause::Placement(error)))?;
         let threads = match num_threads {
-            0 => global::default_num_threads(),
+            0 => global::default_num_threads(topology.as_ref()),
             asked => asked.min(MAX_THREADS),
         };
+        settings.layout = placement.layout(topology);
         // An early return drops the pool, which ends the workers that have started.
         let pool = ThreadPool { registry: Registry::new(threads, settings) };
         for index in usize::from(use_current_thread)..threads {
@@ -198,9 +243,9 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
 
     /// Builds the global pool, which serves parallel calls made outside any other.
     ///
-    /// Calling threads take part in the global pool's work. Given a stack size, a start handler or
-    /// a spawn handler, it keeps all work on its own threads instead, so that jobs can rely on
-    /// those.
+    /// Calling threads take part in the global pool's work. Given a stack size, a start or spawn
+    /// handler, pinning or chosen CPUs, it keeps all work on its own threads instead, so that jobs can
+    /// rely on those.
     ///
     /// # Errors
     ///
@@ -209,7 +254,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     pub fn build_global(mut self) -> Result<(), ThreadPoolBuildError> {
         let settings = &mut self.options.settings;
         settings.own_threads_only =
-            S::CUSTOM || settings.stack_size.is_some() || settings.start_handler.is_some();
+            S::CUSTOM || self.options.placement.binds_threads() || settings.stack_size.is_some() || settings.start_handler.is_some();
         let never_ending = |pool| std::mem::ManuallyDrop::<ThreadPool>::new(pool).registry.clone();
         global::set(|| self.build().map(never_ending))
             .unwrap_or(Err(ThreadPoolBuildError(Cause::GlobalPoolExists)))
@@ -234,6 +279,7 @@ pub struct ThreadPoolBuildError(Cause);
 enum Cause {
     GlobalPoolExists,
     CurrentThreadInPool,
+    Placement(TopologyError),
     Spawn(io::Error),
 }
 
@@ -244,6 +290,7 @@ impl fmt::Display for ThreadPoolBuildError {
             Cause::CurrentThreadInPool => {
                 f.write_str("use_current_thread: this thread already works in a pool")
             }
+            Cause::Placement(error) => error.fmt(f),
             Cause::Spawn(error) => write!(f, "could not start a worker thread: {error}"),
         }
     }

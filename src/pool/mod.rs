@@ -8,6 +8,7 @@ mod compile_fail;
 mod current;
 mod join;
 mod pipeline;
+mod placement;
 mod scope;
 mod spawn;
 mod stats;
@@ -23,6 +24,7 @@ pub use current::{
 };
 pub use join::{FnContext, join, join_context, sequential};
 pub use pipeline::pipeline;
+pub use placement::{NoSuchNode, Pin, spawn_on_node};
 pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
 pub use spawn::{spawn, spawn_fifo};
 pub use stats::{Stats, stats};

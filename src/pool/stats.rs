@@ -2,6 +2,7 @@
 
 use super::current::with_registry;
 use crate::scheduler::Registry;
+use crate::topology::Distance;
 use std::time::Duration;
 
 /// Totals since a pool was built. Subtract two readings to measure what lies between them.
@@ -18,17 +19,27 @@ pub struct Stats {
     pub sleeps: u64,
     /// The time that workers spent searching, waiting or asleep, summed over workers.
     pub idle: Duration,
+    steals_by_distance: [u64; 5],
 }
 
 impl Stats {
+    /// The steals whose thief and victim were that far apart. Where the system does not say which
+    /// CPU a thread is on, all count as [`Distance::Node`].
+    pub fn steals_at(&self, distance: Distance) -> u64 {
+        self.steals_by_distance[distance as usize]
+    }
+
     pub(super) fn of(registry: &Registry) -> Self {
         let mut stats = Self::default();
         for counters in registry.all_counters() {
             stats.forced_steals += counters.forced_steals.get();
-            stats.steals += counters.steals.get();
+            for (total, count) in stats.steals_by_distance.iter_mut().zip(&counters.steals) {
+                *total += count.get();
+            }
             stats.sleeps += counters.sleeps.get();
             stats.idle += Duration::from_nanos(counters.idle.nanos(|| registry.age_nanos()));
         }
+        stats.steals = stats.steals_by_distance.iter().sum();
         stats
     }
 }

@@ -2,6 +2,7 @@
 
 use super::broadcast::{BroadcastContext, broadcast_in, spawn_broadcast_in};
 use super::current::{Yield, yield_on};
+use super::placement::{NoSuchNode, spawn_on_node_in};
 use super::scope::{Scope, ScopeFifo};
 use super::stats::Stats;
 use crate::scheduler::{Group, Order, Registry, Thread};
@@ -104,6 +105,18 @@ impl ThreadPool {
         OP: FnOnce() + Send + 'static,
     {
         self.registry.spawn(Order::OldestFirst, op);
+    }
+
+    /// [`spawn_on_node`](crate::spawn_on_node) on this pool.
+    ///
+    /// # Errors
+    ///
+    /// If no worker of this pool is at home on `node`.
+    pub fn spawn_on_node<OP>(&self, node: usize, op: OP) -> Result<(), NoSuchNode<OP>>
+    where
+        OP: FnOnce() + Send + 'static,
+    {
+        spawn_on_node_in(&self.registry, node, op)
     }
 
     /// [`broadcast`](crate::broadcast) on this pool.

@@ -43,7 +43,7 @@ impl Watch {
     /// The watch of the running job.
     #[inline]
     pub(crate) fn current() -> Option<Arc<Self>> {
-        Thread::with_current(|thread| thread?.with_lineage(|node| node?.watch.clone()))
+        Thread::with_current(|thread| thread?.with_lineage(|node| node?.heritage.watch.clone()))
     }
 
     pub(crate) fn is_cancelled(&self) -> bool {
@@ -80,7 +80,8 @@ impl Watch {
 
     fn under<R>(watch: Option<Arc<Self>>, f: impl FnOnce() -> R) -> R {
         Thread::with_any(|thread| {
-            thread.in_segment(Some(thread.new_node_under(watch)), thread.is_sequential(), f)
+            let node = thread.new_node_with(|heritage| heritage.watch = watch);
+thread.in_segment(Some(node), thread.is_sequential(), f)
         })
     }
 }

@@ -5,7 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// The counts of one worker, or of all guests together.
 #[derive(Default)]
 pub(crate) struct Counters {
-    pub(crate) steals: Count,
+    /// By [`Distance`](crate::topology::Distance).
+    pub(crate) steals: [Count; 5],
     pub(crate) forced_steals: Count,
     pub(crate) sleeps: Count,
     pub(crate) idle: Stopwatch,

@@ -378,6 +378,10 @@ impl Frames {
         found
     }
 
+    pub(super) fn lineage_of(&self, segment: usize) -> Option<&Node> {
+        self.segments[segment].lineage.as_deref()
+    }
+
     /// Steals the arm that `oldest` found, under the same lock.
     pub(super) fn steal(&mut self, segment: usize, owner: &Arc<Parker>) -> StolenArm {
         let segment = &mut self.segments[segment];

@@ -1,6 +1,7 @@
 //! Jobs that borrow from the stack of a thread that waits for all of them: the core of `scope`,
 //! `install` and `broadcast`.
 
+use super::clock::Moment;
 use super::job::Job;
 use super::lanes::Order;
 use super::lineage::Node;
@@ -89,7 +90,12 @@ impl<'scope> Group<'scope> {
         registry: &Arc<Registry>,
         body: impl FnOnce(&H) -> R,
     ) -> R {
-        let group = Self::new(registry);
+        let node = Thread::with_current(|thread| thread.map(Thread::new_node));
+        Self::run_as(node.unwrap_or_else(|| Node::new(None, Arc::default())), registry, body)
+    }
+
+    fn run_as<H: Handle<'scope>, R>(node: Arc<Node>, registry: &Arc<Registry>, body: impl FnOnce(&H) -> R) -> R {
+        let group = Self::new(node, registry);
         let outcome = catch(|| body(group.handle()));
         let job_panic = group.finish();
         match (outcome, job_panic) {
@@ -105,10 +111,10 @@ impl<'scope> Group<'scope> {
         }
     }
 
-    fn new(registry: &Arc<Registry>) -> Self {
+    fn new(node: Arc<Node>, registry: &Arc<Registry>) -> Self {
         Thread::with_current(|thread| Self {
             registry: NonNull::from(registry),
-            node: thread.map_or_else(|| Node::new(None, Arc::default()), Thread::new_node),
+            node,
             deferred: thread.is_some_and(Thread::is_sequential).then(Mutex::default),
             panic: Mutex::new(None),
             scope: PhantomData,
@@ -154,7 +160,7 @@ impl<'scope> Group<'scope> {
     /// Unwinds if the group has been cancelled.
     #[inline]
     pub(crate) fn check_cancellation(&self) {
-        if let Some(watch) = &self.node.watch {
+        if let Some(watch) = &self.node.heritage.watch {
             watch.check();
         }
     }
@@ -208,6 +214,25 @@ impl<'scope> Group<'scope> {
             self.queue(Order::OldestFirst, job);
         }
     }
+}
+
+/// Calls `f` with each number below `parts`, on the same worker every time unless that one is busy.
+pub(crate) fn for_each_at_home(parts: usize, f: &(dyn Fn(usize) + Sync)) {
+    Thread::with_any(|thread| {
+        if thread.is_sequential() {
+            return (0..parts).for_each(f);
+        }
+        let node = thread.new_node_with(|heritage| heritage.homebound = Some(Moment::now()));
+        Group::run_as(node, &thread.registry, |group: &Group<'_>| {
+            let job_for = |part| {
+                group.job(move |_: &Group<'_>| {
+                    Thread::with_inside(Thread::go_home);
+                    f(part);
+                })
+            };
+            thread.deal(&group.node, parts, &job_for);
+        });
+    });
 }
 
 impl Registry {

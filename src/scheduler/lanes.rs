@@ -29,6 +29,8 @@ pub(super) struct Lane {
     jobs: VecDeque<Job>,
     /// When the lane was opened or last stolen from.
     pub(super) since: Moment,
+    /// Whether its jobs are meant for the thread whose lanes these are.
+    pub(super) reserved: bool,
 }
 
 impl Lane {
@@ -83,10 +85,17 @@ impl Lanes {
             None => {
                 let mut jobs = std::mem::take(&mut self.kept);
                 jobs.push_back(job);
-                self.add(Lane { hold: node.map(Hold::new), order, jobs, since: Moment::now() });
+                let (hold, since) = (node.map(Hold::new), Moment::now());
+self.add(Lane { hold, order, jobs, since, reserved: false });
                 true
             }
         }
+    }
+
+    /// Opens a lane of one or more jobs that are meant for this thread.
+    pub(super) fn reserve(&mut self, node: &Arc<Node>, jobs: impl Iterator<Item = Job>) {
+        let (hold, order, since) = (Some(Hold::new(node)), Order::OldestFirst, Moment::now());
+        self.add(Lane { hold, order, jobs: jobs.collect(), since, reserved: true });
     }
 
     pub(super) fn add(&mut self, lane: Lane) {
@@ -140,6 +149,7 @@ impl Lanes {
             order: lane.order,
             jobs: lane.jobs.drain(..more).collect(),
             since: lane.since,
+            reserved: false,
         });
         self.close_if_empty(index);
         Some(Taken { job, hold, batch })

@@ -5,6 +5,7 @@
 //! exactly the jobs whose chain of parents leads to its node.
 
 use super::cancel::Watch;
+use super::clock::Moment;
 use super::parker::Parker;
 use super::sync::{AcqRel, Acquire, Arc, AtomicUsize, Relaxed};
 
@@ -19,7 +20,19 @@ pub(super) struct Node {
     depth: usize,
     holds: AtomicUsize,
     pub(super) waiter: Arc<Parker>,
+    pub(super) heritage: Heritage,
+}
+
+/// What a node passes on to all that descend from it.
+#[derive(Clone, Default)]
+pub(super) struct Heritage {
     pub(super) watch: Option<Arc<Watch>>,
+    /// When the enclosing `with_affinity` loop began. Its work is slow to leave its node.
+    pub(super) homebound: Option<Moment>,
+}
+
+pub(super) fn heritage(node: Option<&Node>) -> Heritage {
+    node.map(|node| node.heritage.clone()).unwrap_or_default()
 }
 
 fn depth(lineage: &Lineage) -> usize {
@@ -28,13 +41,12 @@ fn depth(lineage: &Lineage) -> usize {
 
 impl Node {
     pub(super) fn new(parent: Lineage, waiter: Arc<Parker>) -> Arc<Self> {
-        let watch = parent.as_ref().and_then(|parent| parent.watch.clone());
-        Self::under(watch, parent, waiter)
+        Self::under(heritage(parent.as_deref()), parent, waiter)
     }
 
-    /// A node with another watch than its parent's.
+    /// A node with another heritage than its parent's.
     pub(super) fn under(
-        watch: Option<Arc<Watch>>,
+        heritage: Heritage,
         parent: Lineage,
         waiter: Arc<Parker>,
     ) -> Arc<Self> {
@@ -45,7 +57,7 @@ impl Node {
             _ => parent.clone(),
         };
         let depth = depth(&parent) + 1;
-        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter, watch })
+        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter, heritage })
     }
 
     /// Whether no job of this node is queued or running.

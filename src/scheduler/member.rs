@@ -3,7 +3,7 @@
 use super::frames::Frames;
 use super::lanes::Lanes;
 use super::parker::Parker;
-use super::proximity::Place;
+use super::layout::Place;
 use super::sync::{Arc, AtomicBool, AtomicU8, Mutex, MutexGuard, Relaxed};
 use crossbeam_utils::CachePadded;
 use std::ops::{Deref, DerefMut};
@@ -58,6 +58,8 @@ pub(super) struct Member {
     status: AtomicU8,
     /// Set on a worker whose seat has a guest: it leaves fork-join work alone.
     pub(super) crowded: AtomicBool,
+    /// Set on a worker that is between jobs: it will start what is reserved for it without delay.
+    pub(super) on_call: std::sync::atomic::AtomicBool,
     pub(super) place: Place,
     pub(super) parker: Arc<Parker>,
 }

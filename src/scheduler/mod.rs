@@ -5,11 +5,12 @@
 //! | A thread's pending `join` arms | [`fork`], [`frames`], [`barrier`] |
 //! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`lineage`], [`cancel`] |
 //! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`] |
-//! | Finding work | [`search`], [`wait`], [`proximity`] |
+//! | Finding work | [`search`], [`wait`], [`layout`], [`addressed`] |
 //! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`parker`] |
 //!
 //! Locks nest in one order: a member's, then the roster's, then the inbox's.
 
+mod addressed;
 #[allow(unsafe_code)]
 mod barrier;
 pub(crate) mod cancel;
@@ -29,13 +30,13 @@ mod guests;
 #[allow(unsafe_code)]
 mod job;
 mod lanes;
+mod layout;
 mod lineage;
 mod member;
 #[cfg(all(test, nearfork_loom))]
 #[allow(unsafe_code)]
 mod models;
 mod parker;
-mod proximity;
 mod registry;
 mod roster;
 mod search;
@@ -50,8 +51,9 @@ mod worker;
 
 pub(crate) use entry::{Site, enter};
 pub(crate) use fork::{Second, fork, join};
-pub(crate) use group::{Group, Handle, group_handle};
+pub(crate) use group::{Group, Handle, for_each_at_home, group_handle};
 pub(crate) use lanes::Order;
+pub(crate) use layout::{Binding, Layout};
 pub(crate) use registry::{MAX_THREADS, Registry, Settings};
 pub(crate) use thread::Thread;
 pub(crate) use wake::{offer_arms, share_now};

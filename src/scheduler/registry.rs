@@ -7,13 +7,14 @@ use super::job::Job;
 use super::lanes::{Lanes, Order};
 use super::lineage::Node;
 use super::member::{Member, Status};
-use super::proximity::Proximity;
+use super::layout::{self, Layout};
 use super::roster::{Roster, Worker};
 use super::sync::{AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Mutex, Relaxed};
 use super::thread::{Role, Thread};
 use super::unwind::{Payload, abort_on_panic, catch};
 use super::wake::Urgency;
 use crossbeam_utils::CachePadded;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
 use std::time::Instant;
 
@@ -25,6 +26,7 @@ type Handler<T> = Option<Box<dyn Fn(T) + Send + Sync>>;
 /// What a pool is told when it is made.
 #[derive(Default)]
 pub(crate) struct Settings {
+    pub(crate) layout: Layout,
     pub(crate) stack_size: Option<usize>,
     pub(crate) panic_handler: Handler<Payload>,
     pub(crate) start_handler: Handler<usize>,
@@ -38,10 +40,13 @@ pub(crate) struct Settings {
 pub(crate) struct Registry {
     pub(super) settings: Settings,
     pub(super) barrier: Barrier,
-    pub(super) proximity: Proximity,
+    /// Whether the thread that made the pool had a mask that its workers must not inherit.
+    pub(super) made_by_bound_thread: bool,
     pub(super) workers: Box<[Arc<Member>]>,
     pub(super) guests: Guests,
     pub(super) inbox: CachePadded<Inbox>,
+    /// One for each node that has a worker; made when first used.
+    node_inboxes: OnceLock<Vec<(usize, Inbox)>>,
     pub(super) roster: CachePadded<Roster>,
     /// Workers that are awake and looking for any work.
     pub(super) searching: CachePadded<AtomicUsize>,
@@ -91,10 +96,11 @@ impl Registry {
         Arc::new(Self {
             settings,
             barrier,
-            proximity: Proximity::flat(),
+            made_by_bound_thread: layout::current_thread_is_bound(),
             workers: (0..threads).map(|_| Arc::default()).collect(),
             guests: Guests::default(),
             inbox: CachePadded::default(),
+            node_inboxes: OnceLock::new(),
             roster: CachePadded::new(Roster::new(threads, worker)),
             searching: CachePadded::default(),
             used: AtomicBool::new(false),
@@ -126,6 +132,17 @@ impl Registry {
         &self.counters[role.worker_index().unwrap_or(self.workers.len())]
     }
 
+    pub(super) fn node_inbox(&self, node: usize) -> &Inbox {
+        let make = || self.staffed_nodes().into_iter().map(|it| (it, Inbox::default())).collect();
+        let mut inboxes = self.node_inboxes.get_or_init(make).iter();
+        &inboxes.find(|(it, _)| *it == node).expect("the node has a worker").1
+    }
+
+    /// The nodes that have jobs waiting, with their inboxes.
+    pub(super) fn occupied_node_inboxes(&self) -> impl Iterator<Item = &(usize, Inbox)> {
+        self.node_inboxes.get().into_iter().flatten().filter(|(_, inbox)| inbox.is_occupied())
+    }
+
     /// Every member's status together. Jobs in the inbox count as detached: they too need a thread
     /// of the pool.
     pub(super) fn overall_status(&self) -> Status {
@@ -152,12 +169,12 @@ impl Registry {
                     }
                     // A lane that stays occupied stays attended, but only lazily.
                     if opened || node.is_none() {
-                        announce(thread.member.place.get());
+                        announce(thread.locate());
                     }
                 }
                 None => {
                     self.inbox.with(|lanes| lanes.push(node, Order::OldestFirst, job));
-                    announce(0);
+                    announce(self.settings.layout.locate(None));
                 }
             }
         });
@@ -198,11 +215,11 @@ impl Registry {
     /// runs here and now.
     pub(crate) fn spawn(self: &Arc<Self>, order: Order, f: impl FnOnce() + Send + 'static) {
         let job = self.detach(f);
-        if Thread::with_inside(Thread::is_sequential) == Some(true) || !self.has_a_worker() {
-            job.run();
-        } else {
-            self.push(None, order, job);
-        }
+        if self.would_queue() { self.push(None, order, job) } else { job.run() }
+    }
+
+    pub(super) fn would_queue(self: &Arc<Self>) -> bool {
+        Thread::with_inside(Thread::is_sequential) != Some(true) && self.has_a_worker()
     }
 
     /// Runs `f` on every worker, with its index, and does not wait.
@@ -216,7 +233,7 @@ impl Registry {
     }
 
     /// Makes a job that keeps the pool alive and reports its own panic.
-    fn detach(self: &Arc<Self>, f: impl FnOnce() + Send + 'static) -> Job {
+    pub(super) fn detach(self: &Arc<Self>, f: impl FnOnce() + Send + 'static) -> Job {
         self.reasons_to_live.fetch_add(1, Relaxed);
         let registry = Arc::clone(self);
         Job::new(move || {

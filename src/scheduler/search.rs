@@ -1,7 +1,10 @@
 //! One look for work: this thread's own queues, the inbox, then other members, nearest first.
 
 use super::frames::{Frames, StolenArm, Ticket};
-use super::lanes::{Lane, Lanes, Taken};
+use super::lanes::{Lane, Taken};
+use super::layout::REMOTE;
+use super::registry::Inbox;
+use super::clock::Moment;
 use super::lineage::{Hold, Node};
 use super::member::{Member, Status};
 use super::sync::{Arc, MODELLED, Relaxed};
@@ -14,6 +17,10 @@ const RIPE_NANOS: u64 = 1_500;
 
 /// How long an owner has to answer before its arms are taken without its help.
 const ANSWER_NANOS: u64 = 6_000;
+
+/// How long a thief tries only its own node while something there looks promising: enough to ask,
+/// sweep and let an arm ripen.
+const NEAR_FIRST_NANOS: u64 = 30_000;
 
 /// The least time between two barriers of one pool, since each interrupts every running thread.
 const BARRIER_GAP_NANOS: u64 = 20_000;
@@ -71,20 +78,38 @@ struct Notes<'a> {
 
 impl Thread {
     pub(super) fn look(&self, reach: Reach<'_>) -> Found {
-        if let Some(taken) = self.take_own(reach).or_else(|| self.take_from_inbox(reach)) {
+        if let Some(taken) = self.take_own(reach).or_else(|| self.take_from_inboxes(reach)) {
             return Found::Work(Work::Job(taken));
         }
         self.registry.guests.with(|guests| {
             let mut notes = Notes::default();
-            for victim in self.victims(guests) {
-                if let Some(work) = self.visit(victim, reach, &mut notes) {
-                    self.registry.counters(self.role).steals.bump();
+            let mut nearest_prospect = u8::MAX;
+            for (rank, victim) in self.victims(guests) {
+                if rank >= REMOTE && rank > nearest_prospect && !self.has_idled(NEAR_FIRST_NANOS) {
+                    break;
+                }
+                if let Some(work) = self.visit(victim, rank >= REMOTE, reach, &mut notes) {
+                    self.registry.counters(self.role).steals[usize::from(rank.min(REMOTE))].bump();
                     return Found::Work(work);
+                }
+                if notes.prospects {
+                    nearest_prospect = nearest_prospect.min(rank);
                 }
             }
             self.sweep(&notes.silent);
             if notes.prospects { Found::Prospects } else { Found::Nothing }
         })
+    }
+
+    fn has_idled(&self, nanos: u64) -> bool {
+        self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
+    }
+
+    /// Whether work of this node may cross to another NUMA node. That of a `with_affinity` loop may
+    /// once this thread has been idle for a third of the loop's time: the imbalance is then real.
+    fn may_export(&self, node: Option<&Node>) -> bool {
+        let began = node.and_then(|node| node.heritage.homebound);
+        began.is_none_or(|began| self.has_idled(began.elapsed_nanos() / 3))
     }
 
     /// Takes mail, or else a job that this thread queued.
@@ -100,36 +125,47 @@ impl Thread {
         }
     }
 
-    fn take_from_inbox(&self, reach: Reach<'_>) -> Option<Taken> {
-        let inbox = &self.registry.inbox;
-        let take = |lanes: &mut Lanes| {
-            let index = lanes.iter().position(|lane| reach.takes_from_inbox(lane))?;
-            lanes.steal(index)
+    fn take_from_inboxes(&self, reach: Reach<'_>) -> Option<Taken> {
+        let registry = &self.registry;
+        let take = |inbox: &Inbox| {
+            inbox.with(|lanes| {
+                let index = lanes.iter().position(|lane| reach.takes_from_inbox(lane))?;
+                lanes.steal(index)
+            })
         };
-        inbox.is_occupied().then(|| inbox.with(take))?
+        let is_home = |node| {
+            let home = |worker| registry.settings.layout.home(worker).node;
+            self.role.worker_index().is_some_and(|worker| home(worker) == node)
+        };
+        let of_node = registry.occupied_node_inboxes().find(|(node, _)| is_home(*node));
+        let of_pool = || registry.inbox.is_occupied().then(|| take(&registry.inbox))?;
+        of_node.and_then(|(_, inbox)| take(inbox)).or_else(of_pool)
     }
 
-    /// The members that may have work, nearest first. Equals take turns.
-    fn victims<'a>(&'a self, guests: &'a [Arc<Member>]) -> impl Iterator<Item = &'a Member> {
+    /// The members that may have work, nearest first, with their ranks. Equals take turns.
+    fn victims<'a>(&'a self, guests: &'a [Arc<Member>]) -> Vec<(u8, &'a Member)> {
+        let (layout, here) = (&self.registry.settings.layout, self.locate());
         let everyone = self.registry.workers.iter().chain(guests);
-        let mut victims: Vec<&Member> = everyone
+        let mut victims: Vec<_> = everyone
             .filter(|member| member.status().has(Status::PROMISING))
             .filter(|member| !Arc::ptr_eq(member, &self.member))
-            .map(|member| &**member)
+            .map(|member| (layout.rank(here, member.place.get()), &**member))
             .collect();
         if victims.len() > 1 {
-            let turn = self.rotation.replace(self.rotation.get().wrapping_add(1)) % victims.len();
-            victims.rotate_left(turn);
-            let here = self.member.place.get();
-            victims.sort_by_cached_key(|it| self.registry.proximity.rank(here, it.place.get()));
+            let turn = self.rotation.replace(self.rotation.get().wrapping_add(1));
+            let spread = turn.wrapping_mul(0x9E37_79B9) >> 8;
+            let first = spread % victims.len();
+            victims.rotate_left(first);
+            victims.sort_by_key(|&(rank, _)| rank);
         }
-        victims.into_iter()
+        victims
     }
 
     /// Steals from one member, or asks it to show more.
     fn visit<'a>(
         &self,
         victim: &'a Member,
+        remote: bool,
         reach: Reach<'_>,
         notes: &mut Notes<'a>,
     ) -> Option<Work> {
@@ -139,7 +175,7 @@ impl Thread {
         };
         let arm = state.frames.oldest(|node| reach.takes_arms_of(node));
         let lane = state.lanes.iter().enumerate().find(|(_, lane)| reach.takes_lane(lane));
-        let lane = lane.map(|(index, lane)| (index, lane.hold.is_none(), lane.since));
+        let lane = lane.map(|(index, lane)| (index, self.is_ripe(lane, victim, remote)));
         if arm.is_none()
             && reach.takes_arms_of(state.frames.working_for())
             && let Some((ticket, since)) = state.frames.ask()
@@ -150,15 +186,15 @@ impl Thread {
             }
         }
         notes.prospects |= arm.is_some() || lane.is_some();
-        let arm = arm.filter(|&(_, since)| since.has_aged(RIPE_NANOS));
-        let lane = lane.filter(|&(_, detached, since)| detached || since.has_aged(RIPE_NANOS));
+        let arm = arm.filter(|&(at, since)| since.has_aged(RIPE_NANOS) && (!remote || self.may_export(state.frames.lineage_of(at))));
+        let lane = lane.filter(|&(_, ripe)| ripe);
         if arm.is_none() && lane.is_none() {
             return None;
         }
 
         // If no seat is free, an idle worker gives the caller its own and leaves it the work.
         let own_seat = self.role.worker_index().filter(|_| matches!(reach, Reach::Anything));
-        self.registry.seat_caller(victim, &mut state, own_seat);
+        self.registry.seat_caller(victim, &mut state, None, own_seat);
         if own_seat.is_some() && state.seat == own_seat {
             return None;
         }
@@ -166,6 +202,14 @@ impl Thread {
             (Some((index, ..)), _) => state.lanes.steal(index).map(Work::Job),
             (_, arm) => arm.map(|(at, _)| Work::Arm(state.frames.steal(at, &victim.parker))),
         }
+    }
+
+    fn is_ripe(&self, lane: &Lane, owner: &Member, remote: bool) -> bool {
+        let owner_is_coming = || owner.on_call.load(Relaxed) && !owner.crowded.load(Relaxed);
+        lane.hold.is_none()
+            || lane.since.has_aged(RIPE_NANOS)
+                && !(lane.reserved && owner_is_coming())
+                && (!remote || self.may_export(lane.node()))
     }
 
     /// Shows the arms of owners that do not answer, with one barrier for all of them.
@@ -247,6 +291,7 @@ impl Thread {
     }
 
     pub(super) fn set_idle(&self, idle: bool) {
+        self.idle_since.set(idle.then(|| self.idle_since.get().unwrap_or_else(Moment::now)));
         if self.role.worker_index().is_some() {
             self.registry.counters(self.role).idle.set_running(idle, || self.registry.age_nanos());
         }

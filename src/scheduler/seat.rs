@@ -5,6 +5,7 @@
 //! keeps that worker from fork-join work. It *holds* one only after asking for its index. Whoever
 //! holds a seat lets go while asleep in a wait, and takes the same one back before going on.
 
+use super::layout::REMOTE;
 use super::member::{self, Member};
 use super::registry::Registry;
 use super::roster::{self, Claim, Summary, Worker};
@@ -58,12 +59,15 @@ impl Registry {
         }
     }
 
-    /// The best seat that nobody holds: a free one before a borrowed one, and the watcher's last.
-    fn unheld_seat(&self, roster: &roster::State, near: usize) -> Option<usize> {
+    /// The best seat that nobody holds: a free one before a borrowed one, then one at home on the
+    /// node of the CPU `near`, then the `favourite`, and the watcher's last.
+    fn unheld_seat(&self, roster: &roster::State, near: usize, favourite: Option<usize>) -> Option<usize> {
+        let layout = &self.settings.layout;
         let unheld = roster.seats.iter().enumerate().filter(|(_, seat)| !seat.held);
         let best = unheld.min_by_key(|&(index, seat)| {
-            let distance = self.proximity.rank(near, self.workers[index].place.get());
-            (!seat.is_free(), roster.watcher == Some(index), distance, seat.worker == Worker::Idle)
+            let remote = layout.rank(near, layout.known_home(index)) >= REMOTE;
+            let (watching, started) = (roster.watcher == Some(index), seat.worker == Worker::Idle);
+            (!seat.is_free(), remote, favourite != Some(index), watching, started)
         });
         best.map(|(index, _)| index)
     }
@@ -73,11 +77,12 @@ impl Registry {
         &self,
         caller: &Member,
         state: &mut member::State,
+        favourite: Option<usize>,
         fallback: Option<usize>,
     ) {
         if state.calling && state.seat.is_none() {
             let mut roster = self.roster.lock();
-            let best = self.unheld_seat(&roster, caller.place.get());
+            let best = self.unheld_seat(&roster, caller.place.get(), favourite);
             state.seat = best.filter(|&seat| roster.seats[seat].is_free()).or(fallback);
             self.reseat(&mut roster, None, state.seat);
         }
@@ -97,7 +102,7 @@ impl Thread {
         let seat = {
             let mut roster = registry.roster.lock();
             let own = counted.filter(|&seat| !roster.seats[seat].held);
-            let best = own.or_else(|| registry.unheld_seat(&roster, self.member.place.get()));
+            let best = own.or_else(|| registry.unheld_seat(&roster, self.locate(), None));
             registry.hold(&mut roster, &self.member, best)
         };
         self.held.set(Some(seat));
@@ -112,12 +117,14 @@ impl Thread {
     /// Takes a free seat if this is a caller without one, so that no worker is woken for that seat.
     pub(super) fn seat_self(&self) {
         if self.role == Role::Caller && self.registry.roster.summary().has(Summary::FREE_WORKER) {
-            self.registry.seat_caller(&self.member, &mut self.lock(), None);
+            self.locate();
+            self.registry.seat_caller(&self.member, &mut self.lock(), self.last_seat.get(), None);
         }
     }
 
     /// Gives up the seat that a guest counted against, and held if it asked.
     pub(super) fn vacate(&self, seat: usize) {
+        self.last_seat.set(Some(seat));
         let registry = &self.registry;
         {
             let mut roster = registry.roster.lock();

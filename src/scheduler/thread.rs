@@ -1,10 +1,10 @@
 //! A thread's own view of the pool that it works in, and the way in and out of that pool.
 
-use super::cancel::Watch;
+use super::clock::Moment;
 use super::entry::LongCalls;
 use super::frames::{Frame, Local};
 use super::global;
-use super::lineage::{Lineage, Node};
+use super::lineage::{self, Heritage, Lineage, Node};
 use super::member::{self, Member};
 use super::registry::Registry;
 use super::sync::{Arc, Relaxed, const_thread_local};
@@ -44,6 +44,12 @@ pub(crate) struct Thread {
     lineage: RefCell<Lineage>,
     sequential: Cell<bool>,
     pub(super) long_calls: LongCalls,
+    /// Whether it is a program's own thread that was made a worker.
+    pub(super) adopted: Cell<bool>,
+    /// When it last ran out of work.
+    pub(super) idle_since: Cell<Option<Moment>>,
+    /// The seat that a caller last counted against.
+    pub(super) last_seat: Cell<Option<usize>>,
     /// Breaks ties between victims that are equally near.
     pub(super) rotation: Cell<usize>,
 }
@@ -80,6 +86,9 @@ impl Thread {
             lineage: RefCell::new(None),
             sequential: Cell::new(false),
             long_calls: LongCalls::default(),
+            adopted: Cell::new(false),
+            idle_since: Cell::new(None),
+            last_seat: Cell::new(None),
             rotation: Cell::new(role.worker_index().unwrap_or(0)),
         }
     }
@@ -105,6 +114,7 @@ impl Thread {
         std::thread_local!(static FAREWELL: Farewell = const { Farewell });
 
         let thread: &'static Self = Box::leak(Box::new(Self::new(registry, Role::Worker(0))));
+        thread.adopted.set(true);
         FAREWELL.with(|_| CURRENT.with(|current| current.set(thread)));
     }
 
@@ -203,11 +213,15 @@ impl Thread {
 
     /// A node that this thread will wait for, below the one that it works for.
     pub(super) fn new_node(&self) -> Arc<Node> {
-        self.new_node_under(Watch::current().filter(|_| !std::thread::panicking()))
+        self.new_node_with(|_| ())
     }
 
-    pub(super) fn new_node_under(&self, watch: Option<Arc<Watch>>) -> Arc<Node> {
-        Node::under(watch, self.lineage.borrow().clone(), Arc::clone(&self.member.parker))
+    pub(super) fn new_node_with(&self, change: impl FnOnce(&mut Heritage)) -> Arc<Node> {
+        let mut heritage = self.with_lineage(lineage::heritage);
+        // See `Watch::obey`.
+        heritage.watch.take_if(|_| std::thread::panicking());
+        change(&mut heritage);
+        Node::under(heritage, self.lineage.borrow().clone(), Arc::clone(&self.member.parker))
     }
 
     /// Runs `f` in a segment of its own, working for `lineage`.

@@ -46,7 +46,7 @@ pub(crate) fn offer_arms() {
 impl Thread {
     /// Announces work that descends from this thread's running job.
     pub(super) fn notify(&self, urgency: Urgency) {
-        self.with_lineage(|node| self.registry.notify(urgency, node, self.member.place.get()));
+        self.with_lineage(|node| self.registry.notify(urgency, node, self.locate()));
     }
 }
 
@@ -77,6 +77,7 @@ impl Registry {
         if status.has(Status::MAIL) {
             self.wake_addressees();
         }
+        self.occupied_node_inboxes().for_each(|&(node, _)| self.wake_for_node(node));
         if status.has(Status::JOBS) {
             self.notify(Urgency::Now, None, place);
         } else if status.has(Status::PROMISING) {
@@ -109,7 +110,7 @@ impl Registry {
         while self.searching.load(Relaxed) == 0 {
             let wakeable = roster.seats.iter().enumerate().filter(|(_, seat)| seat.is_wakeable());
             let nearest = wakeable.min_by_key(|&(index, seat)| {
-                let distance = self.proximity.rank(place, self.workers[index].place.get());
+                let distance = self.settings.layout.rank(place, self.workers[index].place.get());
                 (seat.guests, distance, roster.watcher != Some(index), seat.worker != Worker::Idle)
             });
             match nearest {
@@ -145,6 +146,7 @@ impl Registry {
         roster.seats[index].worker = Worker::Active;
         roster.seats[index].held = true;
         roster.watcher.take_if(|watcher| *watcher == index);
+        self.workers[index].on_call.store(true, Relaxed);
         self.searching.fetch_add(1, Relaxed);
         true
     }

@@ -1,6 +1,7 @@
 //! The lives of a pool's own threads: workers and spares.
 
 use super::clock::Moment;
+use super::layout;
 use super::member::Status;
 use super::registry::Registry;
 use super::roster::{self, Worker};
@@ -17,7 +18,9 @@ const WATCH_NANOS: u64 = 40_000_000;
 impl Registry {
     /// Makes the calling thread the given worker until the pool ends.
     pub(crate) fn run_worker(self: Arc<Self>, index: usize) {
+        self.settings.layout.settle(Some(index), self.made_by_bound_thread);
         let thread = Thread::new(self, Role::Worker(index));
+        thread.locate();
         let (registry, settings) = (&thread.registry, &thread.registry.settings);
         let call = |handler: &Option<Box<dyn Fn(usize) + Send + Sync>>| {
             handler.iter().for_each(|handler| registry.report_panic(|| handler(index)));
@@ -33,7 +36,12 @@ impl Registry {
         });
     }
 
-    fn start_thread(&self, main: impl FnOnce() + Send + 'static) -> bool {
+    fn start_thread(self: &Arc<Self>, main: impl FnOnce(Arc<Self>) + Send + 'static) -> bool {
+        let (registry, from_bound) = (Arc::clone(self), layout::current_thread_is_bound());
+        let main = move || {
+            registry.settings.layout.settle(None, from_bound);
+            main(registry);
+        };
         let mut builder = ThreadBuilder::new();
         if let Some(size) = self.settings.stack_size {
             builder = builder.stack_size(size);
@@ -43,8 +51,7 @@ impl Registry {
 
     /// Starts the thread of an unstarted worker, under the roster's lock. It begins asleep.
     pub(super) fn start_worker(self: &Arc<Self>, index: usize) -> bool {
-        let registry = Arc::clone(self);
-        self.start_thread(move || registry.run_worker(index))
+        self.start_thread(move |registry| registry.run_worker(index))
     }
 
     /// Starts an unstarted worker without waking it.
@@ -71,8 +78,7 @@ impl Registry {
 
     /// Starts a thread that runs one job that the workers cannot.
     pub(super) fn start_spare(self: &Arc<Self>) -> bool {
-        let registry = Arc::clone(self);
-        self.start_thread(move || {
+        self.start_thread(move |registry| {
             let thread = Thread::new(Arc::clone(&registry), Role::Spare);
             let run_one = || {
                 if let Found::Work(work) = thread.look(Reach::Unattended) {
@@ -93,6 +99,7 @@ impl Thread {
         let mut patience = Patience::new();
         let mut last_use = Moment::now();
         self.set_idle(true);
+        self.member.on_call.store(true, Relaxed);
         if registry.settings.start_on_demand {
             self.sleep_until_activated(index, &mut patience);
         } else {
@@ -104,9 +111,11 @@ impl Thread {
             if let Some(work) = self.search(&mut patience, &mut last_use) {
                 if registry.searching.fetch_sub(1, Relaxed) == 1 {
                     // Where there was one job there may be more, and nobody is left looking.
-                    registry.notify(Urgency::Now, None, self.member.place.get());
+                    registry.notify(Urgency::Now, None, self.locate());
                 }
+                self.member.on_call.store(false, Relaxed);
                 let hold = self.run(work);
+                self.member.on_call.store(true, Relaxed);
                 // Before the waiter goes on, so that its next fork wakes nobody.
                 registry.searching.fetch_add(1, Relaxed);
                 drop(hold);
@@ -171,6 +180,8 @@ impl Thread {
             let mut roster = registry.roster.lock();
             let watching = roster.watcher == Some(index);
             if roster.seats[index].worker == Worker::Active {
+                // It has yet to try its neighbours, however long it slept.
+                self.idle_since.set(Some(Moment::now()));
                 return patience.resume(true);
             }
             if registry.is_ending() || watching && dozed {

@@ -15,7 +15,7 @@ mod description;
 mod distance;
 mod error;
 mod machine;
-#[allow(unsafe_code, dead_code)]
+#[allow(unsafe_code)]
 pub(crate) mod os;
 mod placement;
 mod subset;

@@ -11,7 +11,8 @@ pub(crate) fn current_cpu() -> Option<usize> {
 
 /// The main thread's affinity mask, which stands for the process's: workers pin only themselves.
 pub(super) fn process_cpus() -> Option<Vec<usize>> {
-    system::process_cpus()
+    // Linux gives the main thread the process's id.
+    cfg!(target_os = "linux").then(|| system::cpus_of_thread(std::process::id()))?
 }
 
 /// Confines this thread, and any that it starts, to `cpus`. Returns whether the kernel agreed.
@@ -19,21 +20,35 @@ pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
     system::pin_current_thread(cpus)
 }
 
+/// Moves this thread onto one of `cpus`, and leaves its mask as it was.
+pub(crate) fn move_current_thread(cpus: &[usize]) {
+    // The kernel has moved the thread by the time that the first pin returns.
+    if let Some(mask) = system::cpus_of_thread(0)
+        && pin_current_thread(cpus)
+    {
+        pin_current_thread(&mask);
+    }
+}
+
 /// The size in bytes of an ordinary page.
 pub(crate) fn page_size() -> usize {
     system::page_size().unwrap_or(4096)
 }
 
-/// Asks that the untouched whole pages inside `memory` go to `nodes` in turn, and returns whether
-/// the kernel agreed. The request outlives the allocation, so follow it with [`reset_policy`].
-pub(crate) fn interleave<T>(memory: &mut [MaybeUninit<T>], nodes: &[usize]) -> bool {
-    !nodes.is_empty() && whole_pages(memory).is_some_and(|pages| system::set_policy(pages, nodes))
+/// While it lives, the untouched whole pages of a buffer go to the given nodes in turn. The policy
+/// would outlast the allocation, so drop this first; pages that were touched stay where they are.
+pub(crate) struct Interleaving(Option<*mut [MaybeUninit<u8>]>);
+
+impl Interleaving {
+    pub(crate) fn new<T>(memory: &mut [MaybeUninit<T>], nodes: &[usize]) -> Self {
+        let pages = whole_pages(memory).map(std::ptr::from_mut);
+        Self(pages.filter(|&pages| system::set_policy(pages, nodes)))
+    }
 }
 
-/// Undoes [`interleave`] for later faults. Pages that were touched stay where they are.
-pub(crate) fn reset_policy<T>(memory: &mut [MaybeUninit<T>]) {
-    if let Some(pages) = whole_pages(memory) {
-        system::set_policy(pages, &[]);
+impl Drop for Interleaving {
+    fn drop(&mut self) {
+        self.0.inspect(|&pages| _ = system::set_policy(pages, &[]));
     }
 }
 
@@ -95,12 +110,12 @@ mod system {
         usize::try_from(unsafe { libc::sched_getcpu() }).ok()
     }
 
-    pub(super) fn process_cpus() -> Option<Vec<usize>> {
-        let main_thread = std::process::id() as libc::pid_t;
+    /// With id 0, the calling thread's.
+    pub(super) fn cpus_of_thread(id: u32) -> Option<Vec<usize>> {
         read_mask(|mask| {
             let size = size_of_val(mask);
             // SAFETY: the call writes at most `size` bytes, which `mask` has.
-            match unsafe { libc::sched_getaffinity(main_thread, size, mask.as_mut_ptr().cast()) } {
+            match unsafe { libc::sched_getaffinity(id as libc::pid_t, size, mask.as_mut_ptr().cast()) } {
                 0 => Ok(()),
                 _ => Err(io::Error::last_os_error()),
             }
@@ -119,12 +134,12 @@ mod system {
     }
 
     /// Interleaves `pages` over `nodes`; with none, restores the default policy.
-    pub(super) fn set_policy(pages: &mut [MaybeUninit<u8>], nodes: &[usize]) -> bool {
+    pub(super) fn set_policy(pages: *mut [MaybeUninit<u8>], nodes: &[usize]) -> bool {
         let mode = if nodes.is_empty() { MPOL_DEFAULT } else { MPOL_INTERLEAVE };
         let mask = mask_of(nodes);
         // The kernel reads one bit fewer than it is told.
         let bits = mask.len() * WORD_BITS + 1;
-        let (start, length, flags) = (pages.as_mut_ptr(), pages.len(), 0_usize);
+        let (start, length, flags) = (pages.cast::<u8>(), pages.len(), 0_usize);
         // SAFETY: the call reads only the words of `mask`, and changes no page's content.
         unsafe {
             libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) == 0
@@ -192,7 +207,7 @@ mod system {
         None
     }
 
-    pub(super) fn process_cpus() -> Option<Vec<usize>> {
+    pub(super) fn cpus_of_thread(_: u32) -> Option<Vec<usize>> {
         None
     }
 
@@ -204,7 +219,7 @@ mod system {
         None
     }
 
-    pub(super) fn set_policy(_: &mut [MaybeUninit<u8>], _: &[usize]) -> bool {
+    pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) -> bool {
         false
     }
 

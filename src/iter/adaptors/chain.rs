@@ -66,6 +66,8 @@ where
         Chained { a_len: self.a.len(), a: self.a.piece(), b: self.b.piece() }
     }
 
+    const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
+
     fn policy(&self) -> Policy {
         self.a.policy().and(self.b.policy())
     }

@@ -29,6 +29,8 @@ where
         self.as_mut().map_either(L::piece, R::piece)
     }
 
+    const AFFINITY: bool = L::AFFINITY || R::AFFINITY;
+
     fn policy(&self) -> Policy {
         for_both!(self, iter => iter.policy())
     }

@@ -97,6 +97,8 @@ impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Inters
         Separated { base: self.base.piece(), separator: self.separator.clone(), indices }
     }
 
+    const AFFINITY: bool = I::AFFINITY;
+
     fn policy(&self) -> Policy {
         self.base.policy()
     }

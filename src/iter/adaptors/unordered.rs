@@ -133,6 +133,8 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
         self.base.piece()
     }
 
+    const AFFINITY: bool = I::AFFINITY;
+
     fn policy(&self) -> Policy {
         self.base.policy()
     }

@@ -31,7 +31,13 @@ pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
     at: &Position<'_>,
 ) -> S::Acc {
     let (len, policy) = (iter.len(), iter.policy());
-    drive_portion(iter.piece(), len, policy, sink, acc, at)
+    // A constant, so that other loops are compiled without this branch.
+    if I::AFFINITY {
+        let whole = Span { portion: iter.piece(), offset: 0, len };
+        Driver::new(sink, at, policy, len).scatter(whole, acc)
+    } else {
+        drive_portion(iter.piece(), len, policy, sink, acc, at)
+    }
 }
 
 /// Feeds `len` units of input to a sink, continuing the run that `acc` belongs to.
@@ -39,18 +45,15 @@ pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
 pub(crate) fn drive_portion<P: Portion, S: Sink<P::Item>>(
     portion: P,
     len: usize,
-    mut policy: Policy,
+    policy: Policy,
     sink: &S,
     acc: S::Acc,
     at: &Position<'_>,
 ) -> S::Acc {
-    policy.fixed |= at.fixed;
-    let mut at = *at;
-    at.fixed = policy.fixed;
-    let driver = Driver { sink, at, policy: policy.resolve(len) };
+    let driver = Driver::new(sink, at, policy, len);
     let mut pace = Pace::start(len, &driver.policy, !at.is_root());
     let whole = Span { portion, offset: 0, len };
-    if S::FRONT_FIRST && !policy.fixed {
+    if S::FRONT_FIRST && !driver.policy.fixed {
         driver.sweep(whole, acc, &mut pace)
     } else {
         driver.split(whole, acc, &mut P::State::default(), &mut pace)
@@ -58,15 +61,15 @@ pub(crate) fn drive_portion<P: Portion, S: Sink<P::Item>>(
 }
 
 /// A portion, and where it lies by the driver's own arithmetic.
-struct Span<P> {
+pub(super) struct Span<P> {
     portion: P,
     offset: usize,
-    len: usize,
+    pub(super) len: usize,
 }
 
 impl<P: Portion> Span<P> {
     #[inline]
-    fn divide(self, units: usize) -> (Self, Self) {
+    pub(super) fn divide(self, units: usize) -> (Self, Self) {
         let (left, right) = self.portion.divide(units);
         (
             Self { portion: left, offset: self.offset, len: units },
@@ -75,13 +78,21 @@ impl<P: Portion> Span<P> {
     }
 }
 
-struct Driver<'a, S> {
-    sink: &'a S,
-    at: Position<'a>,
-    policy: Policy,
+pub(super) struct Driver<'a, S> {
+    pub(super) sink: &'a S,
+    pub(super) at: Position<'a>,
+    pub(super) policy: Policy,
 }
 
-impl<S> Driver<'_, S> {
+impl<'a, S> Driver<'a, S> {
+    #[inline]
+    fn new(sink: &'a S, at: &Position<'a>, mut policy: Policy, len: usize) -> Self {
+        let mut at = *at;
+        at.fixed |= policy.fixed;
+        policy.fixed = at.fixed;
+        Self { sink, at, policy: policy.resolve(len) }
+    }
+
     fn split<P: Portion>(
         &self,
         mut span: Span<P>,
@@ -125,7 +136,7 @@ impl<S> Driver<'_, S> {
 
     /// Runs a span with an accumulator of its own, at the given pace or a thief's.
     #[inline(never)]
-    fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
+    pub(super) fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
     where
         S: Sink<P::Item>,
     {

@@ -10,6 +10,7 @@
 //! Every iterator can *push* its items into a sink, through `ParallelIterator::drive`. An indexed
 //! one can also be *pulled* as a piece, which is what `zip` and its kin need.
 
+mod affinity;
 mod driver;
 mod fixed;
 mod pace;

@@ -246,6 +246,8 @@ macro_rules! stage {
                 self.base.len()
             }
 
+            const AFFINITY: bool = I::AFFINITY;
+
             #[inline]
             fn policy(&self) -> $crate::iter::engine::Policy {
                 self.base.policy()

@@ -16,6 +16,8 @@ macro_rules! by_chunk {
             Grouped { base: $this.base.piece(), len, size, gather: $gather }
         }
 
+        const AFFINITY: bool = I::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.base.policy().per_group(self.chunk_size)
         }

@@ -18,6 +18,8 @@ indexed! {
             Zipped(Counting { first: 0usize, len: self.len() }, self.base.piece())
         }
 
+        const AFFINITY: bool = I::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.base.policy()
         }

@@ -20,6 +20,8 @@ indexed! {
             Alternating { a: self.a.piece(), b: self.b.piece(), turns, indices }
         }
 
+        const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.a.policy().and(self.b.policy())
         }
@@ -38,6 +40,8 @@ indexed! {
         fn piece(&mut self) -> impl Piece<Item = I::Item> {
             self.both.piece()
         }
+
+        const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
 
         fn policy(&self) -> Policy {
             self.both.policy()

@@ -60,6 +60,8 @@ macro_rules! multizip {
                 Reshaped(nest!([Zipped] $($x),+), |nest!([] $($x),+)| ($($x,)+))
             }
 
+            const AFFINITY: bool = $($T::AFFINITY)||+;
+
             fn policy(&self) -> Policy {
                 let ($($x,)+) = &self.tuple;
                 Policy::ADAPTIVE$(.and($x.policy()))+

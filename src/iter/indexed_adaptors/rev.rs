@@ -16,6 +16,8 @@ indexed! {
             Reversed { len: self.len(), base: self.base.piece() }
         }
 
+        const AFFINITY: bool = I::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.base.policy()
         }

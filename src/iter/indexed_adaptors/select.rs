@@ -24,6 +24,8 @@ indexed! {
             self.base.piece().split_at(len).0
         }
 
+        const AFFINITY: bool = I::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.base.policy()
         }
@@ -46,6 +48,8 @@ indexed! {
             }
             rest
         }
+
+        const AFFINITY: bool = I::AFFINITY;
 
         fn policy(&self) -> Policy {
             self.base.policy()
@@ -83,6 +87,8 @@ indexed! {
         fn piece(&mut self) -> impl Piece<Item = I::Item> {
             Grouped { len: self.base.len(), base: self.base.piece(), size: self.step, gather: First }
         }
+
+        const AFFINITY: bool = I::AFFINITY;
 
         fn policy(&self) -> Policy {
             self.base.policy().per_group(self.step)

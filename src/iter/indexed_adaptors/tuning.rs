@@ -4,7 +4,7 @@ use crate::iter::engine::{Piece, Policy, driven_as_piece};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
 macro_rules! tuning {
-    ($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*) => $policy:expr) => {
+    ($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*) => $policy:expr, $affinity:literal) => {
         $(#[$doc])*
         #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
         #[derive(Clone, Debug)]
@@ -34,6 +34,8 @@ macro_rules! tuning {
                 self.base.piece()
             }
 
+            const AFFINITY: bool = I::AFFINITY || $affinity;
+
             fn policy(&self) -> Policy {
                 self.base.policy().and(self.policy)
             }
@@ -43,17 +45,22 @@ macro_rules! tuning {
 
 tuning! {
     /// The iterator of [`with_min_len`](IndexedParallelIterator::with_min_len).
-    MinLen(min: usize) => Policy { min_len: min.max(1), ..Policy::ADAPTIVE }
+    MinLen(min: usize) => Policy { min_len: min.max(1), ..Policy::ADAPTIVE }, false
 }
 
 tuning! {
     /// The iterator of [`with_max_len`](IndexedParallelIterator::with_max_len).
-    MaxLen(max: usize) => Policy { max_len: max.max(1), ..Policy::ADAPTIVE }
+    MaxLen(max: usize) => Policy { max_len: max.max(1), ..Policy::ADAPTIVE }, false
 }
 
 tuning! {
     /// The iterator of [`deterministic`](IndexedParallelIterator::deterministic).
-    Deterministic() => Policy { fixed: true, ..Policy::ADAPTIVE }
+    Deterministic() => Policy { fixed: true, ..Policy::ADAPTIVE }, false
+}
+
+tuning! {
+    /// The iterator of [`with_affinity`](IndexedParallelIterator::with_affinity).
+    WithAffinity() => Policy::ADAPTIVE, true
 }
 
 impl Policy {

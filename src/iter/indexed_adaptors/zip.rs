@@ -18,6 +18,8 @@ indexed! {
             Zipped(self.a.piece().split_at(len).0, self.b.piece().split_at(len).0)
         }
 
+        const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
+
         fn policy(&self) -> Policy {
             self.a.policy().and(self.b.policy())
         }
@@ -36,6 +38,8 @@ indexed! {
         fn piece(&mut self) -> impl Piece<Item = Self::Item> {
             self.zip.piece()
         }
+
+        const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
 
         fn policy(&self) -> Policy {
             self.zip.policy()

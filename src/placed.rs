@@ -1,0 +1,49 @@
+//! Vectors whose pages lie on chosen NUMA nodes.
+//!
+//! A page goes to the node of the thread that first writes it. On a machine with one node these
+//! are plain parallel constructors.
+
+use crate::prelude::*;
+use crate::topology::{Topology, os};
+
+/// Builds `[item(0), item(1), ...]` with each page on the node where a
+/// [`with_affinity`](IndexedParallelIterator::with_affinity) loop over it, in the same pool, will
+/// work on it.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::prelude::*;
+///
+/// let mut heat = nearfork::placed::first_touch(100_000, |i| i as f32);
+/// for _pass in 0..3 {
+///     heat.par_iter_mut().with_affinity().for_each(|cell| *cell *= 0.5);
+/// }
+/// assert_eq!(heat[80], 10.0);
+/// ```
+pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    let mut vec = unplaced(len);
+    vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
+    vec
+}
+
+/// Builds `[item(0), item(1), ...]` with its pages dealt round the nodes, for data that every
+/// thread reads at random.
+///
+/// Where the system refuses, as most containers do, the pages lie as after [`first_touch`].
+pub fn interleaved<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
+    let mut vec = unplaced(len);
+    let nodes = Topology::current().memory_nodes();
+    let _policy = (nodes.len() > 1).then(|| os::Interleaving::new(vec.spare_capacity_mut(), nodes));
+    vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
+    vec
+}
+
+/// An empty vector whose pages have no node yet, even if the allocator has used them before.
+fn unplaced<T>(capacity: usize) -> Vec<T> {
+    let mut vec = Vec::with_capacity(capacity);
+    if Topology::current().memory_nodes().len() > 1 {
+        os::release_pages(vec.spare_capacity_mut());
+    }
+    vec
+}

@@ -1,0 +1,111 @@
+//! Jobs that are meant for one worker, or for one node.
+
+use super::job::Job;
+use super::lanes::{Lanes, Order};
+use super::lineage::Node;
+use super::registry::Registry;
+use super::sync::Arc;
+use super::thread::{Role, Thread};
+use super::wake::Urgency;
+
+impl Registry {
+    /// The workers' indices, those of one node together.
+    pub(super) fn workers_by_node(&self) -> Vec<usize> {
+        let mut workers: Vec<usize> = (0..self.num_threads()).collect();
+        workers.sort_by_key(|&worker| self.settings.layout.home(worker).node);
+        workers
+    }
+
+    /// Queues jobs in a worker's lanes. Others may steal them only once that worker is busy.
+    pub(super) fn reserve(
+        self: &Arc<Self>,
+        worker: usize,
+        node: &Arc<Node>,
+        jobs: impl Iterator<Item = Job>,
+    ) {
+        let member = &self.workers[worker];
+        member.lock().lanes.reserve(node, jobs);
+        let mut roster = self.roster.lock();
+        let seat = &roster.seats[worker];
+        if seat.is_wakeable() && seat.is_free() && self.activate(&mut roster, worker) {
+            drop(roster);
+            member.parker.unpark();
+        }
+    }
+
+    /// The nodes that are home to a worker, in order.
+    pub(crate) fn staffed_nodes(&self) -> Vec<usize> {
+        let node_of = |worker| self.settings.layout.home(worker).node;
+        let mut nodes: Vec<usize> = self.workers_by_node().into_iter().map(node_of).collect();
+        nodes.dedup();
+        nodes
+    }
+
+    /// Queues a detached job for the workers of a node, which must have some.
+    pub(crate) fn spawn_on_node(self: &Arc<Self>, node: usize, f: impl FnOnce() + Send + 'static) {
+        if self.staffed_nodes().len() == 1 || !self.would_queue() {
+            return self.spawn(Order::OldestFirst, f);
+        }
+        let job = self.detach(|| {
+            Thread::with_inside(Thread::go_home);
+            f();
+        });
+        self.node_inbox(node).with(|lanes: &mut Lanes| lanes.push(None, Order::OldestFirst, job));
+        self.wake_for_node(node);
+    }
+
+    /// Wakes a sleeping worker of a node. One that is awake looks in the node's inbox after each
+    /// job and, ordered by the roster's lock, before it sleeps.
+    pub(super) fn wake_for_node(self: &Arc<Self>, node: usize) {
+        let mut roster = self.roster.lock();
+        let at_home = |worker: &usize| self.settings.layout.home(*worker).node == node;
+        for worker in (0..self.num_threads()).filter(at_home) {
+            if roster.seats[worker].is_wakeable() && self.activate(&mut roster, worker) {
+                drop(roster);
+                return self.workers[worker].parker.unpark();
+            }
+        }
+    }
+}
+
+impl Thread {
+    /// Notes where this thread is now, and returns it.
+    #[inline]
+    pub(super) fn locate(&self) -> usize {
+        let cpu = self.registry.settings.layout.locate(self.role.worker_index());
+        self.member.place.set(cpu);
+        cpu
+    }
+
+    pub(super) fn go_home(&self) {
+        if let Role::Worker(index) = self.role
+            && !self.adopted.get()
+        {
+            self.registry.settings.layout.go_home(index);
+            self.locate();
+        }
+    }
+
+    /// Gives each worker its share of `parts` numbered jobs: the same share every time, and to the
+    /// workers of one node adjacent ones. A caller takes the share of the seat that it counts against.
+    pub(super) fn deal(&self, node: &Arc<Node>, parts: usize, job_for: &dyn Fn(usize) -> Job) {
+        self.seat_self();
+        let own_seat = self.role.worker_index().or_else(|| self.lock().seat);
+        let workers = self.registry.workers_by_node();
+        let start = |turn: usize| (turn * parts).div_ceil(workers.len());
+        let mut own_share = 0..0;
+        for (turn, &worker) in workers.iter().enumerate() {
+            let share = start(turn)..start(turn + 1);
+            if own_seat == Some(worker) {
+                own_share = share;
+            } else if !share.is_empty() {
+                self.registry.reserve(worker, node, share.map(job_for));
+            }
+        }
+        // For the shares of workers that are busy or asleep in a wait.
+        self.registry.notify(Urgency::Lazy, Some(node), self.locate());
+        if !own_share.is_empty() {
+            self.lock().lanes.reserve(node, own_share.map(job_for));
+        }
+    }
+}
