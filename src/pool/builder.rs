@@ -1,12 +1,15 @@
 //! Configuring and building pools.
 
 use super::placement::{Pin, Placement};
-use crate::topology::{Topology, TopologyError};
 use super::thread_pool::ThreadPool;
 use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
-use crate::scheduler::{MAX_THREADS, Registry, Settings, Thread, global};
+use crate::scheduler::sizing::{Size, Sizing};
+use crate::scheduler::{Registry, Settings, Thread, global};
+use crate::topology::{Topology, TopologyError};
 use std::any::Any;
 use std::error::Error;
+use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, io};
 
 /// Configures a [`ThreadPool`], or the global pool.
@@ -29,7 +32,7 @@ pub struct ThreadPoolBuilder<S = DefaultSpawn> {
 
 #[derive(Default)]
 struct Options {
-    num_threads: usize,
+    sizing: Sizing,
     use_current_thread: bool,
     thread_name: Option<Box<dyn FnMut(usize) -> String>>,
     placement: Placement,
@@ -92,7 +95,58 @@ impl<S> ThreadPoolBuilder<S> {
     /// With 0, the default, the number comes from `NEARFORK_NUM_THREADS`, else from
     /// `RAYON_NUM_THREADS`, else from the CPUs that the process may use.
     pub fn num_threads(mut self, num_threads: usize) -> Self {
-        self.options.num_threads = num_threads;
+        self.options.sizing.size = (num_threads > 0).then_some(Size::Threads(num_threads));
+        self
+    }
+
+    /// Sizes the pool as a multiple of the usable CPUs, rounded up, in place of
+    /// [`num_threads`](Self::num_threads). `NEARFORK_NUM_THREADS=x0.5` does the same from outside.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let builder = nearfork::ThreadPoolBuilder::new().threads_per_cpu(0.5);
+    /// let pool = builder.min_threads(2).max_threads(8).build()?;
+    /// assert!((2..=8).contains(&pool.current_num_threads()));
+    /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+    /// ```
+    pub fn threads_per_cpu(mut self, factor: f64) -> Self {
+        self.options.sizing.size = Some(Size::PerCpu(factor));
+        self
+    }
+
+    /// Sets a floor on the number of threads, wherever that number comes from.
+    pub fn min_threads(mut self, min: usize) -> Self {
+        self.options.sizing.min = Some(min);
+        self
+    }
+
+    /// Sets a ceiling on the number of threads, wherever that number comes from.
+    pub fn max_threads(mut self, max: usize) -> Self {
+        self.options.sizing.max = Some(max);
+        self
+    }
+
+    /// Bounds the spare threads that [`blocking`](crate::blocking) and [`max_wait`](Self::max_wait)
+    /// start; the default is 256. A spare that ends a cycle of `install`s may exceed it.
+    pub fn max_extra_threads(mut self, max: usize) -> Self {
+        self.options.settings.max_extra_threads = Some(max);
+        self
+    }
+
+    /// Starts any detached or outside job on a spare thread once it has been queued this long.
+    ///
+    /// Without it, such a job waits for a worker to finish what it is doing, which may be a whole
+    /// batch. With it, the system's own scheduler shares the cores between the two.
+    pub fn max_wait(mut self, max_wait: Duration) -> Self {
+        self.options.settings.max_wait = Some(max_wait);
+        self
+    }
+
+    /// Makes workers run the detached jobs and tasks that they spawn oldest first, as
+    /// [`spawn_fifo`](crate::spawn_fifo) does. That suits events, where newest first suits recursion.
+    pub fn fifo_spawns(mut self) -> Self {
+        self.options.settings.fifo = true;
         self
     }
 
@@ -165,7 +219,7 @@ impl<S> ThreadPoolBuilder<S> {
     where
         H: Fn(Box<dyn Any + Send>) + Send + Sync + 'static,
     {
-        self.options.settings.panic_handler = Some(Box::new(panic_handler));
+        self.options.settings.panic_handler = Some(Arc::new(panic_handler));
         self
     }
 
@@ -174,7 +228,7 @@ impl<S> ThreadPoolBuilder<S> {
     where
         H: Fn(usize) + Send + Sync + 'static,
     {
-        self.options.settings.start_handler = Some(Box::new(start_handler));
+        self.options.settings.start_handler = Some(Arc::new(start_handler));
         self
     }
 
@@ -183,7 +237,7 @@ impl<S> ThreadPoolBuilder<S> {
     where
         H: Fn(usize) + Send + Sync + 'static,
     {
-        self.options.settings.exit_handler = Some(Box::new(exit_handler));
+        self.options.settings.exit_handler = Some(Arc::new(exit_handler));
         self
     }
 
@@ -212,21 +266,24 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     ///
     /// # Errors
     ///
-    /// If a named CPU or node is not usable, a thread cannot be started, or
+    /// If the sizing is impossible, a named CPU or node is not usable, a thread cannot be started, or
     /// [`use_current_thread`](Self::use_current_thread) was asked
     /// of a thread that already works in a pool. Threads that did start are ended, so another
     /// attempt starts afresh.
     pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
         let Self { options, mut spawner } = self;
-        let Options { num_threads, use_current_thread, mut thread_name, placement, mut settings } = options;
+        let Options { sizing, use_current_thread, mut thread_name, placement, mut settings } =
+            options;
+        if let Some(fault) = sizing.fault() {
+            return Err(ThreadPoolBuildError(Cause::Sizing(fault)));
+        }
         if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
             return Err(ThreadPoolBuildError(Cause::CurrentThreadInPool));
         }
-        let topology = placement.resolve().map_err(|error| ThreadPoolBuildError(Cause::Placement(error)))?;
-        let threads = match num_threads {
-            0 => global::default_num_threads(topology.as_ref()),
-            asked => asked.min(MAX_THREADS),
-        };
+        let topology =
+            placement.resolve().map_err(|error| ThreadPoolBuildError(Cause::Placement(error)))?;
+        let threads = sizing.resolve(topology.as_ref());
+        settings.adopts_builder = use_current_thread;
         settings.layout = placement.layout(topology);
         // An early return drops the pool, which ends the workers that have started.
         let pool = ThreadPool { registry: Registry::new(threads, settings) };
@@ -253,8 +310,10 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     /// [`build`](Self::build), after which another attempt may be made.
     pub fn build_global(mut self) -> Result<(), ThreadPoolBuildError> {
         let settings = &mut self.options.settings;
-        settings.own_threads_only =
-            S::CUSTOM || self.options.placement.binds_threads() || settings.stack_size.is_some() || settings.start_handler.is_some();
+        settings.own_threads_only = S::CUSTOM
+            || self.options.placement.binds_threads()
+            || settings.stack_size.is_some()
+            || settings.start_handler.is_some();
         let never_ending = |pool| std::mem::ManuallyDrop::<ThreadPool>::new(pool).registry.clone();
         global::set(|| self.build().map(never_ending))
             .unwrap_or(Err(ThreadPoolBuildError(Cause::GlobalPoolExists)))
@@ -264,7 +323,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
 impl<S> fmt::Debug for ThreadPoolBuilder<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ThreadPoolBuilder")
-            .field("num_threads", &self.options.num_threads)
+            .field("sizing", &self.options.sizing)
             .field("use_current_thread", &self.options.use_current_thread)
             .field("stack_size", &self.options.settings.stack_size)
             .finish_non_exhaustive()
@@ -279,6 +338,7 @@ pub struct ThreadPoolBuildError(Cause);
 enum Cause {
     GlobalPoolExists,
     CurrentThreadInPool,
+    Sizing(String),
     Placement(TopologyError),
     Spawn(io::Error),
 }
@@ -290,6 +350,7 @@ impl fmt::Display for ThreadPoolBuildError {
             Cause::CurrentThreadInPool => {
                 f.write_str("use_current_thread: this thread already works in a pool")
             }
+            Cause::Sizing(fault) => f.write_str(fault),
             Cause::Placement(error) => error.fmt(f),
             Cause::Spawn(error) => write!(f, "could not start a worker thread: {error}"),
         }

@@ -1,5 +1,6 @@
 //! The public face of the scheduler: `join`, scopes, detached jobs, pools and their statistics.
 
+mod blocking;
 mod broadcast;
 mod builder;
 mod cancel;
@@ -12,9 +13,12 @@ mod placement;
 mod scope;
 mod spawn;
 mod stats;
+mod submit;
+mod task;
 mod thread_pool;
 mod worker_thread;
 
+pub use blocking::blocking;
 pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
 pub use builder::{ThreadPoolBuildError, ThreadPoolBuilder};
 pub use cancel::{CancelToken, Cancelled, is_cancelled};
@@ -28,5 +32,7 @@ pub use placement::{NoSuchNode, Pin, spawn_on_node};
 pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
 pub use spawn::{spawn, spawn_fifo};
 pub use stats::{Stats, stats};
+pub use submit::{spawn_future, submit};
+pub use task::Task;
 pub use thread_pool::ThreadPool;
 pub use worker_thread::ThreadBuilder;

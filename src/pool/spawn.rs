@@ -25,7 +25,7 @@ pub fn spawn<F>(func: F)
 where
     F: FnOnce() + Send + 'static,
 {
-    with_registry(|registry| registry.spawn(Order::NewestFirst, func));
+    with_registry(|registry| registry.spawn(registry.spawn_order(), func));
 }
 
 /// Like [`spawn`], but a worker runs the jobs that it spawned oldest first.

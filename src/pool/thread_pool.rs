@@ -5,6 +5,8 @@ use super::current::{Yield, yield_on};
 use super::placement::{NoSuchNode, spawn_on_node_in};
 use super::scope::{Scope, ScopeFifo};
 use super::stats::Stats;
+use super::submit::{spawn_future_in, submit_in};
+use super::task::Task;
 use crate::scheduler::{Group, Order, Registry, Thread};
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
@@ -13,6 +15,7 @@ use std::sync::Arc;
 /// A pool of worker threads, made by [`ThreadPoolBuilder`](crate::ThreadPoolBuilder).
 ///
 /// Dropping it does not block: its threads end once its detached jobs have run.
+/// [`shutdown`](Self::shutdown) waits for that.
 ///
 /// # Examples
 ///
@@ -42,7 +45,7 @@ impl ThreadPool {
         OP: FnOnce() -> R + Send,
         R: Send,
     {
-        self.registry.install(op)
+        self.registry().install(op)
     }
 
     /// [`join`](crate::join) inside [`install`](Self::install).
@@ -80,7 +83,7 @@ impl ThreadPool {
     where
         OP: FnOnce(&Scope<'scope>) -> R,
     {
-        Group::run(&self.registry, op)
+        Group::run(self.registry(), op)
     }
 
     /// Like [`in_place_scope`](Self::in_place_scope), with jobs run oldest first.
@@ -88,7 +91,7 @@ impl ThreadPool {
     where
         OP: FnOnce(&ScopeFifo<'scope>) -> R,
     {
-        Group::run(&self.registry, op)
+        Group::run(self.registry(), op)
     }
 
     /// [`spawn`](crate::spawn) on this pool.
@@ -96,7 +99,7 @@ impl ThreadPool {
     where
         OP: FnOnce() + Send + 'static,
     {
-        self.registry.spawn(Order::NewestFirst, op);
+        self.registry().spawn(self.registry().spawn_order(), op);
     }
 
     /// [`spawn_fifo`](crate::spawn_fifo) on this pool.
@@ -104,7 +107,7 @@ impl ThreadPool {
     where
         OP: FnOnce() + Send + 'static,
     {
-        self.registry.spawn(Order::OldestFirst, op);
+        self.registry().spawn(Order::OldestFirst, op);
     }
 
     /// [`spawn_on_node`](crate::spawn_on_node) on this pool.
@@ -116,7 +119,7 @@ impl ThreadPool {
     where
         OP: FnOnce() + Send + 'static,
     {
-        spawn_on_node_in(&self.registry, node, op)
+        spawn_on_node_in(self.registry(), node, op)
     }
 
     /// [`broadcast`](crate::broadcast) on this pool.
@@ -125,7 +128,7 @@ impl ThreadPool {
         OP: Fn(BroadcastContext<'_>) -> R + Sync,
         R: Send,
     {
-        broadcast_in(&self.registry, op)
+        broadcast_in(self.registry(), op)
     }
 
     /// [`spawn_broadcast`](crate::spawn_broadcast) on this pool.
@@ -133,12 +136,12 @@ impl ThreadPool {
     where
         OP: Fn(BroadcastContext<'_>) + Send + Sync + 'static,
     {
-        spawn_broadcast_in(&self.registry, op);
+        spawn_broadcast_in(self.registry(), op);
     }
 
     /// The number of workers.
     pub fn current_num_threads(&self) -> usize {
-        self.registry.num_threads()
+        self.registry().num_threads()
     }
 
     /// [`current_thread_index`](crate::current_thread_index), or `None` outside this pool's jobs.
@@ -164,17 +167,58 @@ impl ThreadPool {
 
     /// What this pool has done since it was built.
     pub fn stats(&self) -> Stats {
-        Stats::of(&self.registry)
+        Stats::of(self.registry())
+    }
+
+    /// [`submit`](crate::submit) on this pool.
+    pub fn submit<F, T>(&self, f: F) -> Task<T>
+    where
+        F: FnOnce() -> T + Send + 'static,
+        T: Send + 'static,
+    {
+        submit_in(self.registry(), f)
+    }
+
+    /// [`spawn_future`](crate::spawn_future) on this pool.
+    pub fn spawn_future<F>(&self, future: F) -> Task<F::Output>
+    where
+        F: Future<Output: Send + 'static> + Send + 'static,
+    {
+        spawn_future_in(self.registry(), future)
+    }
+
+    /// Waits until every queued job, and all that those spawn, has run, and then for the pool's
+    /// threads to end. A future that could still be woken counts as a job.
+    ///
+    /// Called from one of this pool's own jobs, it does not wait, like a drop.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let pool = nearfork::ThreadPoolBuilder::new().build().unwrap();
+    /// let task = pool.submit(|| 6 * 7);
+    /// pool.shutdown();
+    /// assert!(task.is_finished());
+    /// ```
+    pub fn shutdown(self) {
+        let registry = Arc::clone(self.registry());
+        drop(self);
+        registry.join_threads();
+    }
+
+    #[inline]
+    fn registry(&self) -> &Arc<Registry> {
+        self.registry.live()
     }
 
     fn on_own_thread<R>(&self, f: impl FnOnce(&Thread) -> R) -> Option<R> {
-        Thread::with_current(|thread| thread.filter(|it| it.works_in(&self.registry)).map(f))
+        Thread::with_current(|thread| thread.filter(|it| it.works_in(self.registry())).map(f))
     }
 }
 
 impl Drop for ThreadPool {
     fn drop(&mut self) {
-        self.registry.let_go();
+        self.registry().let_go();
     }
 }
 

@@ -82,7 +82,11 @@ impl ThreadSpawn for DefaultSpawn {
     const CUSTOM: bool = false;
 
     fn spawn(&mut self, worker: ThreadBuilder) -> io::Result<()> {
-        worker.std_builder()?.spawn(|| worker.run()).map(drop)
+        let registry = Arc::clone(&worker.registry);
+        let _thread = worker.std_builder()?.spawn(|| worker.run())?;
+        #[cfg(not(nearfork_loom))]
+        registry.keep_thread(_thread);
+        Ok(())
     }
 }
 

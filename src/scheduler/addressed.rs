@@ -1,7 +1,7 @@
 //! Jobs that are meant for one worker, or for one node.
 
 use super::job::Job;
-use super::lanes::{Lanes, Order};
+use super::lanes::Order;
 use super::lineage::Node;
 use super::registry::Registry;
 use super::sync::Arc;
@@ -46,12 +46,14 @@ impl Registry {
         if self.staffed_nodes().len() == 1 || !self.would_queue() {
             return self.spawn(Order::OldestFirst, f);
         }
-        let job = self.detach(|| {
-            Thread::with_inside(Thread::go_home);
+        let job = self.detach(move || {
+            Thread::with_inside(|thread| thread.go_to(node));
             f();
         });
-        self.node_inbox(node).with(|lanes: &mut Lanes| lanes.push(None, Order::OldestFirst, job));
+        self.node_inbox(node).with(|lanes| lanes.push_arrival(None, self.stamped(job)));
         self.wake_for_node(node);
+        self.post_sentry();
+        self.rescue();
     }
 
     /// Wakes a sleeping worker of a node. One that is awake looks in the node's inbox after each
@@ -77,12 +79,17 @@ impl Thread {
         cpu
     }
 
+    /// Moves a worker that has drifted back to its home node.
     pub(super) fn go_home(&self) {
-        if let Role::Worker(index) = self.role
-            && !self.adopted.get()
-        {
-            self.registry.settings.layout.go_home(index);
-            self.locate();
+        if let Role::Worker(index) = self.role {
+            self.go_to(self.registry.settings.layout.home(index).node);
+        }
+    }
+
+    /// Moves this thread to a node, unless it is one of the program's own.
+    fn go_to(&self, node: usize) {
+        if !self.is_caller() && !self.adopted.get() {
+            self.registry.settings.layout.move_to(node, self.locate());
         }
     }
 

@@ -21,6 +21,11 @@ impl Barrier {
         })
     }
 
+    /// The choice of a forked child, whose parent chose `self`.
+    pub(super) fn renewed(self) -> Self {
+        if self == Self::Process && system::register() { Self::Process } else { Self::Fence }
+    }
+
     /// Acts as a full fence in this thread and, at some point of its program, in every owner.
     /// Returns false if the system refused, as a sandbox entered after `get` may.
     #[must_use]

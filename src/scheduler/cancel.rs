@@ -78,10 +78,15 @@ impl Watch {
         }
     }
 
+    /// Runs `f` as if it were detached from the running job's cancellation.
+    pub(crate) fn ignore(f: impl FnOnce()) {
+        if Self::current().is_some() { Self::under(None, f) } else { f() }
+    }
+
     fn under<R>(watch: Option<Arc<Self>>, f: impl FnOnce() -> R) -> R {
         Thread::with_any(|thread| {
             let node = thread.new_node_with(|heritage| heritage.watch = watch);
-thread.in_segment(Some(node), thread.is_sequential(), f)
+            thread.in_segment(Some(node), thread.is_sequential(), f)
         })
     }
 }

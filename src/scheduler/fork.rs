@@ -112,7 +112,8 @@ unsafe extern "C" fn link_at_gate(frame: *const Frame) -> bool {
 extern "C" fn unlink_at_gate(frame: *const Frame) -> bool {
     #[inline(never)]
     extern "C" fn under_lock(frame: *const Frame) -> bool {
-        Thread::with_inside(|thread| thread.settle(frame)).expect("a linked arm is inside a job")
+        Thread::with_inside(|thread| thread.settle(frame))
+            .expect("a forked process cannot finish a join that its parent began")
     }
     frame.addr() >= Local::with(Local::fence_and_load_gate) && under_lock(frame)
 }

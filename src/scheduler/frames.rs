@@ -101,6 +101,13 @@ impl Local {
         self.fenced_gate.load(Relaxed)
     }
 
+    /// Forgets the arms of a thread that has forked a process: their thieves are not in the child.
+    #[cfg(all(unix, not(any(miri, nearfork_loom))))]
+    pub(super) fn clear(&self) {
+        self.head.store(ptr::null_mut(), Relaxed);
+        self.set_gate(CLOSED);
+    }
+
     pub(super) fn use_barrier(&self, barrier: Barrier) {
         self.fenced.store(barrier == Barrier::Fence, Relaxed);
     }
@@ -214,6 +221,11 @@ impl Frames {
     /// The node that the owner is working for now.
     pub(super) fn working_for(&self) -> Option<&Node> {
         self.segment().lineage.as_deref()
+    }
+
+    /// Whether the owner is inside no job that it took, and no `join`.
+    pub(super) fn is_at_rest(&self, local: &Local) -> bool {
+        self.segments.len() == 1 && local.head().is_null()
     }
 
     pub(super) fn has_available(&self) -> bool {

@@ -94,7 +94,11 @@ impl<'scope> Group<'scope> {
         Self::run_as(node.unwrap_or_else(|| Node::new(None, Arc::default())), registry, body)
     }
 
-    fn run_as<H: Handle<'scope>, R>(node: Arc<Node>, registry: &Arc<Registry>, body: impl FnOnce(&H) -> R) -> R {
+    fn run_as<H: Handle<'scope>, R>(
+        node: Arc<Node>,
+        registry: &Arc<Registry>,
+        body: impl FnOnce(&H) -> R,
+    ) -> R {
         let group = Self::new(node, registry);
         let outcome = catch(|| body(group.handle()));
         let job_panic = group.finish();

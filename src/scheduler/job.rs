@@ -9,6 +9,22 @@ type Storage = MaybeUninit<[usize; 3]>;
 pub(super) struct Job {
     call: unsafe fn(*mut Storage),
     storage: Storage,
+    pub(super) label: Label,
+    /// The pool's age when it was queued. Set only where `max_wait` applies.
+    pub(super) arrival: u64,
+}
+
+/// Names a job while it is queued.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Label(usize);
+
+impl Label {
+    pub(super) const NONE: Self = Self(0);
+
+    /// The label of a job that keeps `state` alive.
+    pub(crate) fn of<T>(state: &T) -> Self {
+        Self(std::ptr::from_ref(state).addr())
+    }
 }
 
 impl Job {
@@ -36,7 +52,7 @@ impl Job {
         let mut storage = Storage::uninit();
         // SAFETY: the storage is large and aligned enough, as asserted. `F` is Send, so the job is.
         unsafe { storage.as_mut_ptr().cast::<F>().write(f) };
-        Self { call: call::<F>, storage }
+        Self { call: call::<F>, storage, label: Label::NONE, arrival: 0 }
     }
 
     pub(super) fn run(mut self) {

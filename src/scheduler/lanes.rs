@@ -4,7 +4,7 @@
 //! A lane, not a job, holds its scope open: spawning into an existing lane writes nothing shared.
 
 use super::clock::Moment;
-use super::job::Job;
+use super::job::{Job, Label};
 use super::lineage::{Hold, Node};
 use super::sync::Arc;
 use std::collections::VecDeque;
@@ -36,6 +36,11 @@ pub(super) struct Lane {
 impl Lane {
     pub(super) fn node(&self) -> Option<&Node> {
         self.hold.as_ref().map(|hold| &**hold.node())
+    }
+
+    /// When its oldest job was queued.
+    pub(super) fn arrival(&self) -> u64 {
+        self.jobs.front().map_or(0, |job| job.arrival)
     }
 
     fn belongs_to(&self, node: Option<&Node>) -> bool {
@@ -73,8 +78,23 @@ impl Lanes {
     /// Queues a job, and returns whether that opened a lane.
     #[inline]
     pub(super) fn push(&mut self, node: Option<&Arc<Node>>, order: Order, job: Job) -> bool {
-        // A detached job joins only the newest lane, so it never overtakes an earlier arrival.
+        self.push_within(usize::MAX, node, order, job)
+    }
+
+    /// Queues a job from outside. A detached one joins only the newest lane, so it never overtakes.
+    pub(super) fn push_arrival(&mut self, node: Option<&Arc<Node>>, job: Job) {
         let reach = if node.is_some() { usize::MAX } else { 1 };
+        self.push_within(reach, node, Order::OldestFirst, job);
+    }
+
+    #[inline]
+    fn push_within(
+        &mut self,
+        reach: usize,
+        node: Option<&Arc<Node>>,
+        order: Order,
+        job: Job,
+    ) -> bool {
         let mut newest_first = self.lanes.iter_mut().rev().take(reach);
         let node_ref = node.map(|node| &**node);
         match newest_first.find(|lane| lane.belongs_to(node_ref) && lane.order == order) {
@@ -86,7 +106,7 @@ impl Lanes {
                 let mut jobs = std::mem::take(&mut self.kept);
                 jobs.push_back(job);
                 let (hold, since) = (node.map(Hold::new), Moment::now());
-self.add(Lane { hold, order, jobs, since, reserved: false });
+                self.add(Lane { hold, order, jobs, since, reserved: false });
                 true
             }
         }
@@ -117,6 +137,15 @@ self.add(Lane { hold, order, jobs, since, reserved: false });
     pub(super) fn pop_held(&mut self, hold: &Hold) -> Option<Job> {
         let index = self.lanes.iter().rposition(|lane| lane.belongs_to(Some(hold.node())))?;
         self.pop_at(index)
+    }
+
+    /// The newest job of a lane, if it has this label.
+    pub(super) fn pop_labelled(&mut self, label: Label) -> Option<Job> {
+        let ends_with_it = |lane: &Lane| lane.jobs.back().is_some_and(|job| job.label == label);
+        let index = self.lanes.iter().rposition(ends_with_it)?;
+        let job = self.lanes[index].jobs.pop_back();
+        self.close_if_empty(index);
+        job
     }
 
     fn pop_at(&mut self, index: usize) -> Option<Job> {

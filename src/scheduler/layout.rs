@@ -141,10 +141,9 @@ impl Layout {
         }
     }
 
-    /// Moves a worker that has drifted back to its home node, and leaves it as free as it was.
-    pub(super) fn go_home(&self, worker: usize) {
-        let node = self.home(worker).node;
-        if self.topology().node_of(self.locate(Some(worker))).is_some_and(|here| here != node) {
+    /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was.
+    pub(super) fn move_to(&self, node: usize, here: usize) {
+        if self.topology().node_of(here).is_some_and(|current| current != node) {
             os::move_current_thread(&self.cpus_of_node(node));
         }
     }

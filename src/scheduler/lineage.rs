@@ -45,11 +45,7 @@ impl Node {
     }
 
     /// A node with another heritage than its parent's.
-    pub(super) fn under(
-        heritage: Heritage,
-        parent: Lineage,
-        waiter: Arc<Parker>,
-    ) -> Arc<Self> {
+    pub(super) fn under(heritage: Heritage, parent: Lineage, waiter: Arc<Parker>) -> Arc<Self> {
         let shortcut = match parent.as_ref().map(|parent| (parent.depth, &parent.shortcut)) {
             Some((from, Some(via))) if from - via.depth == via.depth - depth(&via.shortcut) => {
                 via.shortcut.clone()

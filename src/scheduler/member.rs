@@ -2,8 +2,8 @@
 
 use super::frames::Frames;
 use super::lanes::Lanes;
-use super::parker::Parker;
 use super::layout::Place;
+use super::parker::Parker;
 use super::sync::{Arc, AtomicBool, AtomicU8, Mutex, MutexGuard, Relaxed};
 use crossbeam_utils::CachePadded;
 use std::ops::{Deref, DerefMut};

@@ -3,20 +3,22 @@
 //! | Part | Modules |
 //! |---|---|
 //! | A thread's pending `join` arms | [`fork`], [`frames`], [`barrier`] |
-//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`lineage`], [`cancel`] |
-//! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`] |
+//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`detached`], [`lineage`], [`cancel`] |
+//! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`], [`spare`], [`process`] |
 //! | Finding work | [`search`], [`wait`], [`layout`], [`addressed`] |
-//! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`parker`] |
+//! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`blocking`](mod@blocking), [`parker`] |
 //!
 //! Locks nest in one order: a member's, then the roster's, then the inbox's.
 
 mod addressed;
 #[allow(unsafe_code)]
 mod barrier;
+mod blocking;
 pub(crate) mod cancel;
 #[allow(unsafe_code)]
 pub(crate) mod clock;
 pub(crate) mod counters;
+mod detached;
 mod entry;
 #[allow(unsafe_code)]
 mod fork;
@@ -37,10 +39,14 @@ mod member;
 #[allow(unsafe_code)]
 mod models;
 mod parker;
+#[allow(unsafe_code)]
+pub(crate) mod process;
 mod registry;
 mod roster;
 mod search;
 mod seat;
+pub(crate) mod sizing;
+mod spare;
 mod sync;
 #[allow(unsafe_code)]
 mod thread;
@@ -49,9 +55,12 @@ mod wait;
 mod wake;
 mod worker;
 
+pub(crate) use blocking::{block_until, block_until_deadline, blocking};
+pub(crate) use detached::Lease;
 pub(crate) use entry::{Site, enter};
 pub(crate) use fork::{Second, fork, join};
 pub(crate) use group::{Group, Handle, for_each_at_home, group_handle};
+pub(crate) use job::Label;
 pub(crate) use lanes::Order;
 pub(crate) use layout::{Binding, Layout};
 pub(crate) use registry::{MAX_THREADS, Registry, Settings};

@@ -46,6 +46,13 @@ impl Parker {
         }
     }
 
+    /// Sleeps for the given time, or less if woken.
+    pub(super) fn nap(&self, length: Duration) {
+        self.reset();
+        self.commit();
+        self.park(Some(length));
+    }
+
     pub(super) fn unpark(&self) {
         // Release pairs with `reset` and `park`.
         if self.state.swap(NOTIFIED, AcqRel) == PARKED {
@@ -53,5 +60,11 @@ impl Parker {
             drop(self.lock.lock());
             self.notified.notify_one();
         }
+    }
+}
+
+impl std::task::Wake for Parker {
+    fn wake(self: std::sync::Arc<Self>) {
+        self.unpark();
     }
 }

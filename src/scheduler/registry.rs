@@ -5,26 +5,29 @@ use super::counters::Counters;
 use super::guests::Guests;
 use super::job::Job;
 use super::lanes::{Lanes, Order};
+use super::layout::{self, Layout};
 use super::lineage::Node;
 use super::member::{Member, Status};
-use super::layout::{self, Layout};
+use super::process;
 use super::roster::{Roster, Worker};
-use super::sync::{AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Mutex, Relaxed};
+use super::sync::{Arc, AtomicBool, AtomicUsize, JoinHandle, Mutex, Relaxed};
 use super::thread::{Role, Thread};
-use super::unwind::{Payload, abort_on_panic, catch};
+use super::unwind::Payload;
 use super::wake::Urgency;
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 /// The most CPUs that Linux can be built for.
 pub(crate) const MAX_THREADS: usize = 8192;
 
-type Handler<T> = Option<Box<dyn Fn(T) + Send + Sync>>;
+const DEFAULT_EXTRA_THREADS: usize = 256;
+
+pub(super) type Handler<T> = Option<Arc<dyn Fn(T) + Send + Sync>>;
 
 /// What a pool is told when it is made.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Settings {
     pub(crate) layout: Layout,
     pub(crate) stack_size: Option<usize>,
@@ -35,6 +38,12 @@ pub(crate) struct Settings {
     pub(crate) own_threads_only: bool,
     /// Whether the pool starts its workers itself, as they are first needed.
     pub(crate) start_on_demand: bool,
+    /// Whether worker 0 is the thread that built the pool.
+    pub(crate) adopts_builder: bool,
+    /// Whether `spawn` is `spawn_fifo`.
+    pub(crate) fifo: bool,
+    pub(crate) max_wait: Option<Duration>,
+    pub(crate) max_extra_threads: Option<usize>,
 }
 
 pub(crate) struct Registry {
@@ -56,8 +65,12 @@ pub(crate) struct Registry {
     pub(super) staffed: AtomicBool,
     /// When the last barrier was issued, in nanoseconds of the pool's age.
     pub(super) last_barrier: CachePadded<AtomicU64>,
+    pub(super) threads: Mutex<Vec<JoinHandle<()>>>,
+    generation: usize,
+    /// Its successor in a forked child.
+    heir: OnceLock<Arc<Self>>,
     /// One for the pool's handle and one for each unfinished detached job.
-    reasons_to_live: CachePadded<AtomicUsize>,
+    pub(super) leases: CachePadded<AtomicUsize>,
     /// One for each worker, then one for all guests.
     counters: Box<[CachePadded<Counters>]>,
     born: Instant,
@@ -88,11 +101,13 @@ impl Inbox {
 impl Registry {
     /// Unless the workers start on demand, the caller must have `run_worker` called for each.
     pub(crate) fn new(threads: usize, settings: Settings) -> Arc<Self> {
+        process::watch_for_forks();
         Self::with_barrier(threads, settings, Barrier::get())
     }
 
     pub(super) fn with_barrier(threads: usize, settings: Settings, barrier: Barrier) -> Arc<Self> {
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
+        let most_spares = settings.max_extra_threads.unwrap_or(DEFAULT_EXTRA_THREADS);
         Arc::new(Self {
             settings,
             barrier,
@@ -101,15 +116,39 @@ impl Registry {
             guests: Guests::default(),
             inbox: CachePadded::default(),
             node_inboxes: OnceLock::new(),
-            roster: CachePadded::new(Roster::new(threads, worker)),
+            roster: CachePadded::new(Roster::new(threads, worker, most_spares)),
             searching: CachePadded::default(),
             used: AtomicBool::new(false),
             staffed: AtomicBool::new(false),
             last_barrier: CachePadded::default(),
-            reasons_to_live: CachePadded::new(AtomicUsize::new(1)),
+            threads: Mutex::default(),
+            generation: process::generation(),
+            heir: OnceLock::new(),
+            leases: CachePadded::new(AtomicUsize::new(1)),
             counters: (0..=threads).map(|_| CachePadded::default()).collect(),
             born: Instant::now(),
         })
+    }
+
+    #[inline]
+    pub(crate) fn is_of_this_process(&self) -> bool {
+        self.generation == process::generation()
+    }
+
+    /// This pool or, in a forked child, a fresh one with its settings.
+    #[inline]
+    pub(crate) fn live(self: &Arc<Self>) -> &Arc<Self> {
+        if self.is_of_this_process() { self } else { self.heir() }
+    }
+
+    #[cold]
+    fn heir(&self) -> &Arc<Self> {
+        let make = || {
+            let settings = self.settings.clone();
+            let settings = Settings { start_on_demand: true, adopts_builder: false, ..settings };
+            Self::with_barrier(self.num_threads(), settings, self.barrier.renewed())
+        };
+        self.heir.get_or_init(make).live()
     }
 
     pub(crate) fn num_threads(&self) -> usize {
@@ -156,28 +195,38 @@ impl Registry {
     /// Queues a job in this thread's lanes if it works here, and in the inbox if not.
     #[inline]
     pub(super) fn push(self: &Arc<Self>, node: Option<&Arc<Node>>, order: Order, job: Job) {
-        let announce = |place| self.notify(Urgency::Now, node.map(|node| &**node), place);
         Thread::with_current(|thread| {
             let has_lanes = |thread: &&Thread| {
                 thread.works_in(self) && (node.is_some() || thread.role != Role::Caller)
             };
-            match thread.filter(has_lanes) {
-                Some(thread) => {
-                    let opened = thread.lock().lanes.push(node, order, job);
-                    if opened {
-                        thread.seat_self();
-                    }
-                    // A lane that stays occupied stays attended, but only lazily.
-                    if opened || node.is_none() {
-                        announce(thread.locate());
-                    }
+            let Some(thread) = thread.filter(has_lanes) else {
+                return self.push_outside(node, job);
+            };
+            if let Some(node) = node {
+                // A lane that stays occupied stays attended.
+                if thread.lock().lanes.push(Some(node), order, job) {
+                    thread.seat_self();
+                    self.notify(Urgency::Now, Some(node), thread.locate());
                 }
-                None => {
-                    self.inbox.with(|lanes| lanes.push(node, Order::OldestFirst, job));
-                    announce(self.settings.layout.locate(None));
-                }
+            } else {
+                thread.lock().lanes.push(None, order, self.stamped(job));
+                self.notify(Urgency::Now, None, thread.locate());
+                self.post_sentry();
             }
         });
+    }
+
+    pub(super) fn push_outside(self: &Arc<Self>, node: Option<&Arc<Node>>, job: Job) {
+        self.inbox.with(|lanes| lanes.push_arrival(node, self.stamped(job)));
+        self.notify(Urgency::Now, node.map(|node| &**node), self.settings.layout.locate(None));
+        self.post_sentry();
+    }
+
+    pub(super) fn stamped(&self, mut job: Job) -> Job {
+        if self.settings.max_wait.is_some() {
+            job.arrival = self.age_nanos();
+        }
+        job
     }
 
     /// Sends each worker its own job. The job of a worker whose thread was refused is handed back.
@@ -209,59 +258,5 @@ impl Registry {
         // The roster's lock orders this against a worker on its way to sleep, which then looks again.
         self.wake_addressees();
         undelivered
-    }
-
-    /// Queues a job that nothing waits for. With no thread to run it, or inside `sequential`, it
-    /// runs here and now.
-    pub(crate) fn spawn(self: &Arc<Self>, order: Order, f: impl FnOnce() + Send + 'static) {
-        let job = self.detach(f);
-        if self.would_queue() { self.push(None, order, job) } else { job.run() }
-    }
-
-    pub(super) fn would_queue(self: &Arc<Self>) -> bool {
-        Thread::with_inside(Thread::is_sequential) != Some(true) && self.has_a_worker()
-    }
-
-    /// Runs `f` on every worker, with its index, and does not wait.
-    pub(crate) fn spawn_broadcast(self: &Arc<Self>, f: impl Fn(usize) + Send + Sync + 'static) {
-        let f = Arc::new(f);
-        let job_for = |index| {
-            let f = Arc::clone(&f);
-            self.detach(move || f(index))
-        };
-        self.send_to_all(None, job_for).into_iter().for_each(Job::run);
-    }
-
-    /// Makes a job that keeps the pool alive and reports its own panic.
-    pub(super) fn detach(self: &Arc<Self>, f: impl FnOnce() + Send + 'static) -> Job {
-        self.reasons_to_live.fetch_add(1, Relaxed);
-        let registry = Arc::clone(self);
-        Job::new(move || {
-            registry.report_panic(f);
-            registry.let_go();
-        })
-    }
-
-    /// Runs `f` and passes its panic to the handler. Without a handler the process ends.
-    pub(super) fn report_panic(&self, f: impl FnOnce()) {
-        if let Err(payload) = catch(f) {
-            abort_on_panic(|| match &self.settings.panic_handler {
-                Some(handler) => handler(payload),
-                None => std::panic::resume_unwind(payload),
-            });
-        }
-    }
-
-    /// Gives up one reason to live. The workers end after the last.
-    pub(crate) fn let_go(&self) {
-        // Release pairs with `is_ending`.
-        if self.reasons_to_live.fetch_sub(1, AcqRel) == 1 {
-            self.workers.iter().for_each(|member| member.parker.unpark());
-        }
-    }
-
-    pub(super) fn is_ending(&self) -> bool {
-        // Pairs with `let_go`: exit handlers see what the last job wrote.
-        self.reasons_to_live.load(Acquire) == 0
     }
 }

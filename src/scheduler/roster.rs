@@ -2,7 +2,8 @@
 
 use super::lineage::Node;
 use super::member::Member;
-use super::sync::{Arc, AtomicU8, Condvar, Mutex, MutexGuard, Relaxed, unpoisoned};
+use super::spare::Spares;
+use super::sync::{Arc, AtomicU16, Condvar, Mutex, MutexGuard, Relaxed, unpoisoned};
 use std::ops::{Deref, DerefMut};
 
 /// The state of the worker that a seat belongs to.
@@ -44,7 +45,7 @@ pub(super) struct Waiter {
     pub(super) node: Arc<Node>,
     /// It will wake by itself shortly.
     pub(super) dozing: bool,
-    /// A worker or spare thread, not a caller.
+    /// A worker or spare thread that is not counted as blocked already.
     pub(super) resident: bool,
 }
 
@@ -61,12 +62,12 @@ pub(super) struct State {
     pub(super) watcher: Option<usize>,
     pub(super) waiters: Vec<Waiter>,
     pub(super) claims: Vec<Claim>,
-    pub(super) spares: usize,
+    pub(super) spares: Spares,
 }
 
 impl State {
     fn summary(&self) -> Summary {
-        let (mut summary, mut residents) = (Summary(0), self.spares);
+        let (mut summary, mut residents) = (Summary(0), self.spares.engaged);
         for seat in &self.seats {
             summary.set(Summary::WAKEABLE, seat.is_wakeable());
             summary.set(Summary::FREE_WORKER, seat.is_wakeable() && seat.is_free());
@@ -78,7 +79,11 @@ impl State {
             summary.set(kind, true);
             waiting += usize::from(waiter.resident);
         }
-        summary.set(Summary::ALL_WAITING, waiting > 0 && waiting == residents);
+        summary
+            .set(Summary::ALL_WAITING, waiting > 0 && waiting + self.spares.blocked == residents);
+        summary.set(Summary::STAND_IN_DUE, self.spares.stand_in_is_due());
+        summary.set(Summary::SURPLUS, self.spares.engaged > self.spares.blocked);
+        summary.set(Summary::GUARDED, self.spares.has_sentry);
         summary.set(Summary::WATCHED, self.watcher.is_some());
         summary.set(Summary::CLAIMED, self.claims.iter().any(|claim| !claim.granted));
         summary
@@ -87,7 +92,7 @@ impl State {
 
 /// What the roster looked like when it was last unlocked. It spares most wakers the lock.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) struct Summary(u8);
+pub(super) struct Summary(u16);
 
 impl Summary {
     pub(super) const FREE_WORKER: Self = Self(1);
@@ -97,34 +102,38 @@ impl Summary {
     pub(super) const DOZING_WAITER: Self = Self(16);
     pub(super) const ALL_WAITING: Self = Self(32);
     pub(super) const CLAIMED: Self = Self(64);
+    pub(super) const STAND_IN_DUE: Self = Self(128);
+    /// More spares are engaged than threads are blocked.
+    pub(super) const SURPLUS: Self = Self(256);
+    pub(super) const GUARDED: Self = Self(512);
 
     pub(super) fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
     }
 
     fn set(&mut self, flag: Self, condition: bool) {
-        self.0 |= flag.0 * u8::from(condition);
+        self.0 |= flag.0 * u16::from(condition);
     }
 }
 
 pub(super) struct Roster {
     state: Mutex<State>,
-    summary: AtomicU8,
-    granted: Condvar,
+    summary: AtomicU16,
+    changed: Condvar,
 }
 
 impl Roster {
-    pub(super) fn new(seats: usize, worker: Worker) -> Self {
+    pub(super) fn new(seats: usize, worker: Worker, most_spares: usize) -> Self {
         let seat = |_| Seat { worker, held: worker == Worker::Active, guests: 0 };
         let state = State {
             seats: (0..seats).map(seat).collect(),
             watcher: None,
             waiters: Vec::new(),
             claims: Vec::new(),
-            spares: 0,
+            spares: Spares::with_limit(most_spares),
         };
-        let summary = AtomicU8::new(state.summary().0);
-        Self { state: Mutex::new(state), summary, granted: Condvar::new() }
+        let summary = AtomicU16::new(state.summary().0);
+        Self { state: Mutex::new(state), summary, changed: Condvar::new() }
     }
 
     /// Exact only after one of the fences described in `wake`.
@@ -141,7 +150,7 @@ impl Roster {
 /// The roster's lock. Releasing it brings the summary up to date.
 pub(super) struct Locked<'a> {
     roster: &'a Roster,
-    /// `None` only while `await_grant` has lent it to the condition variable.
+    /// `None` only while `await_change` has lent it to the condition variable.
     state: Option<MutexGuard<'a, State>>,
 }
 
@@ -153,14 +162,14 @@ impl Locked<'_> {
         }
     }
 
-    /// Sleeps, with the roster unlocked, until some claim may have been granted.
-    pub(super) fn await_grant(&mut self) {
+    /// Sleeps, with the roster unlocked, until a claim may have been granted or a worker has gone.
+    pub(super) fn await_change(&mut self) {
         self.publish();
-        self.state = self.state.take().map(|state| unpoisoned(self.roster.granted.wait(state)));
+        self.state = self.state.take().map(|state| unpoisoned(self.roster.changed.wait(state)));
     }
 
-    pub(super) fn announce_grant(&self) {
-        self.roster.granted.notify_all();
+    pub(super) fn announce_change(&self) {
+        self.roster.changed.notify_all();
     }
 }
 

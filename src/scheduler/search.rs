@@ -1,12 +1,12 @@
 //! One look for work: this thread's own queues, the inbox, then other members, nearest first.
 
+use super::clock::Moment;
 use super::frames::{Frames, StolenArm, Ticket};
 use super::lanes::{Lane, Taken};
 use super::layout::REMOTE;
-use super::registry::Inbox;
-use super::clock::Moment;
 use super::lineage::{Hold, Node};
 use super::member::{Member, Status};
+use super::registry::Inbox;
 use super::sync::{Arc, MODELLED, Relaxed};
 use super::thread::Thread;
 use super::wake::Urgency;
@@ -78,9 +78,22 @@ struct Notes<'a> {
 
 impl Thread {
     pub(super) fn look(&self, reach: Reach<'_>) -> Found {
-        if let Some(taken) = self.take_own(reach).or_else(|| self.take_from_inboxes(reach)) {
-            return Found::Work(Work::Job(taken));
+        let own = || self.take_own(reach);
+        let outside = || self.take_from_inboxes(reach);
+        // One turn in eight each, outside jobs and steals go first, so no stream of jobs starves them.
+        let turn = if matches!(reach, Reach::Anything) { self.turn.get() % 8 } else { 0 };
+        let stolen = (turn == 7).then(|| self.steal(reach));
+        let queued = || if turn == 3 { outside().or_else(own) } else { own().or_else(outside) };
+        match stolen {
+            Some(found @ Found::Work(_)) => found,
+            _ => match queued() {
+                Some(taken) => Found::Work(Work::Job(taken)),
+                None => stolen.unwrap_or_else(|| self.steal(reach)),
+            },
         }
+    }
+
+    fn steal(&self, reach: Reach<'_>) -> Found {
         self.registry.guests.with(|guests| {
             let mut notes = Notes::default();
             let mut nearest_prospect = u8::MAX;
@@ -130,7 +143,12 @@ impl Thread {
         let take = |inbox: &Inbox| {
             inbox.with(|lanes| {
                 let index = lanes.iter().position(|lane| reach.takes_from_inbox(lane))?;
-                lanes.steal(index)
+                // Jobs moved to this thread's lanes would be out of the sentry's sight.
+                if registry.settings.max_wait.is_some() {
+                    lanes.steal_one(index)
+                } else {
+                    lanes.steal(index)
+                }
             })
         };
         let is_home = |node| {
@@ -186,7 +204,9 @@ impl Thread {
             }
         }
         notes.prospects |= arm.is_some() || lane.is_some();
-        let arm = arm.filter(|&(at, since)| since.has_aged(RIPE_NANOS) && (!remote || self.may_export(state.frames.lineage_of(at))));
+        let arm = arm.filter(|&(at, since)| {
+            since.has_aged(RIPE_NANOS) && (!remote || self.may_export(state.frames.lineage_of(at)))
+        });
         let lane = lane.filter(|&(_, ripe)| ripe);
         if arm.is_none() && lane.is_none() {
             return None;
@@ -236,6 +256,7 @@ impl Thread {
 
     fn run_just(&self, work: Work, drain: bool) -> Option<Hold> {
         self.set_idle(false);
+        self.turn.set(self.turn.get().wrapping_add(1));
         match work {
             Work::Arm(arm) => {
                 if arm.was_forced() {

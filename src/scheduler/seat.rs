@@ -19,7 +19,7 @@ impl Registry {
         match roster.claims.iter_mut().find(accepts) {
             Some(claim) => {
                 (claim.seat, claim.granted) = (Some(seat), true);
-                roster.announce_grant();
+                roster.announce_change();
             }
             None => roster.seats[seat].held = false,
         }
@@ -42,12 +42,17 @@ impl Registry {
             if let Some(position) = roster.claims.iter().position(mine) {
                 return roster.claims.remove(position).seat.expect("a granted claim has a seat");
             }
-            roster.await_grant();
+            roster.await_change();
         }
     }
 
     /// Moves a guest's weight from one seat to another.
-    fn reseat(&self, roster: &mut roster::State, from: Option<usize>, to: Option<usize>) {
+    pub(super) fn reseat(
+        &self,
+        roster: &mut roster::State,
+        from: Option<usize>,
+        to: Option<usize>,
+    ) {
         if let Some(seat) = from {
             roster.seats[seat].guests -= 1;
             self.workers[seat].crowded.store(roster.seats[seat].guests > 0, Relaxed);
@@ -61,7 +66,12 @@ impl Registry {
 
     /// The best seat that nobody holds: a free one before a borrowed one, then one at home on the
     /// node of the CPU `near`, then the `favourite`, and the watcher's last.
-    fn unheld_seat(&self, roster: &roster::State, near: usize, favourite: Option<usize>) -> Option<usize> {
+    fn unheld_seat(
+        &self,
+        roster: &roster::State,
+        near: usize,
+        favourite: Option<usize>,
+    ) -> Option<usize> {
         let layout = &self.settings.layout;
         let unheld = roster.seats.iter().enumerate().filter(|(_, seat)| !seat.held);
         let best = unheld.min_by_key(|&(index, seat)| {
@@ -101,16 +111,17 @@ impl Thread {
         let counted = self.lock().seat;
         let seat = {
             let mut roster = registry.roster.lock();
-            let own = counted.filter(|&seat| !roster.seats[seat].held);
+            let own = self.lent.take().or(counted.filter(|&seat| !roster.seats[seat].held));
             let best = own.or_else(|| registry.unheld_seat(&roster, self.locate(), None));
             registry.hold(&mut roster, &self.member, best)
         };
         self.held.set(Some(seat));
-        {
+        if self.role.worker_index().is_none() {
             let mut state = self.lock();
             registry.reseat(&mut registry.roster.lock(), state.seat.replace(seat), Some(seat));
+            drop(state);
+            registry.attend(self.locate());
         }
-        registry.attend(self.member.place.get());
         seat
     }
 
@@ -142,6 +153,8 @@ impl Thread {
         let wants_it =
             |claim: &Claim| !claim.granted && (claim.seat.is_none() || claim.seat == held);
         let roster = &self.registry.roster;
-        roster.summary().has(Summary::CLAIMED) && roster.lock().claims.iter().any(wants_it)
+        held.is_some()
+            && roster.summary().has(Summary::CLAIMED)
+            && roster.lock().claims.iter().any(wants_it)
     }
 }

@@ -6,9 +6,11 @@ use std as backend;
 #[cfg(nearfork_loom)]
 use loom as backend;
 
-pub(super) use backend::sync::atomic::{AtomicBool, AtomicPtr, AtomicU8, AtomicUsize, fence};
+pub(super) use backend::sync::atomic::{
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU16, AtomicUsize, fence,
+};
 pub(super) use backend::sync::{Condvar, MutexGuard};
-pub(super) use backend::thread::{Builder as ThreadBuilder, yield_now};
+pub(super) use backend::thread::{Builder as ThreadBuilder, JoinHandle, yield_now};
 pub(super) use std::sync::Arc;
 pub(super) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 

@@ -37,6 +37,13 @@ pub(crate) struct Thread {
     pub(super) role: Role,
     /// The seat that it holds while it runs.
     pub(super) held: Cell<Option<usize>>,
+    /// Whether it is inside `blocking`, and the seat that it let go of for that.
+    pub(super) blocked: Cell<bool>,
+    pub(super) lent: Cell<Option<usize>>,
+    /// Counts the jobs that it takes, to vary where it looks first.
+    pub(super) turn: Cell<u8>,
+    /// A caller's successor in a forked child.
+    heir: OnceCell<Box<Self>>,
     /// False for a caller between calls.
     inside: Cell<bool>,
     /// Whether it has used its member in this call, which must then be tidied.
@@ -82,6 +89,10 @@ impl Thread {
             role,
             held: Cell::new(role.worker_index()),
             inside: Cell::new(role.worker_index().is_some()),
+            blocked: Cell::new(false),
+            lent: Cell::new(None),
+            turn: Cell::new(0),
+            heir: OnceCell::new(),
             touched: Cell::new(false),
             lineage: RefCell::new(None),
             sequential: Cell::new(false),
@@ -118,6 +129,13 @@ impl Thread {
         FAREWELL.with(|_| CURRENT.with(|current| current.set(thread)));
     }
 
+    /// Makes the one thread of a forked child an outsider, whatever it was in the parent.
+    #[cfg(all(unix, not(any(miri, nearfork_loom))))]
+    pub(super) fn forget_current() {
+        CURRENT.with(|current| current.set(ptr::null()));
+        Local::with(Local::clear);
+    }
+
     #[inline]
     pub(crate) fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
         // SAFETY: the pointer is null, leaked, or set by a `bind` further down this stack, which
@@ -138,7 +156,10 @@ impl Thread {
         Self::with_current(|thread| match thread {
             Some(thread) => f(thread),
             None if CALLER.try_with(|_| ()).is_ok() => CALLER.with(|caller| {
-                let thread = caller.get_or_init(register);
+                let mut thread = caller.get_or_init(register);
+                while !thread.registry.is_of_this_process() {
+                    thread = thread.heir.get_or_init(|| Box::new(register()));
+                }
                 thread.bind(|| f(thread))
             }),
             // A call from a thread-local's destructor registers for its own duration.
@@ -182,7 +203,7 @@ impl Thread {
     #[inline]
     pub(super) fn lock(&self) -> member::Locked<'_> {
         let mut state = self.member.lock();
-        state.calling = self.role == Role::Caller && self.inside.get();
+        state.calling = self.role == Role::Caller && self.inside.get() && !self.blocked.get();
         self.touched.set(true);
         state
     }
@@ -199,8 +220,17 @@ impl Thread {
         self.inside.get() || may_call
     }
 
+    /// Whether this is an adopted worker in its program's own code.
+    pub(super) fn is_between_jobs(&self) -> bool {
+        self.adopted.get() && Local::with(|local| self.lock().frames.is_at_rest(local))
+    }
+
     pub(super) fn is_inside(&self) -> bool {
         self.inside.get()
+    }
+
+    pub(crate) fn is_caller(&self) -> bool {
+        self.role == Role::Caller
     }
 
     pub(crate) fn is_sequential(&self) -> bool {
@@ -275,7 +305,7 @@ impl Thread {
 
 impl Drop for Thread {
     fn drop(&mut self) {
-        if self.role.worker_index().is_none() {
+        if self.role.worker_index().is_none() && self.registry.is_of_this_process() {
             self.hand_over_jobs();
             self.registry.guests.remove(&self.member);
         }

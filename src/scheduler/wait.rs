@@ -127,7 +127,7 @@ impl Thread {
             member: Arc::clone(&self.member),
             node: Arc::clone(node),
             dozing: false,
-            resident: self.role != Role::Caller,
+            resident: self.role != Role::Caller && !self.blocked.get(),
         });
         // Pairs with the fence in `Registry::notify`.
         fence(SeqCst);

@@ -2,8 +2,8 @@
 //!
 //! Two rules hold between calls of these functions:
 //!
-//! 1. If some member has work or a partial view, and a worker sleeps on a free seat, then some
-//!    worker is searching or watching.
+//! 1. If some member has work or a partial view, and a worker sleeps on a free seat or a
+//!    stand-in is due, then some thread is searching or watching.
 //! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
 //!    queued, shown or behind a partial view.
 //!
@@ -11,11 +11,11 @@
 //! looking writes that, fences, then reads what work there is (`attend`, and a waiter's last
 //! look). All these fences are SeqCst and pair with each other, so one side sees the other.
 
-use super::lanes::Lane;
 use super::lineage::Node;
 use super::member::Status;
 use super::registry::Registry;
 use super::roster::{self, Summary, Worker};
+use super::spare::Duty;
 use super::sync::{Arc, Relaxed, SeqCst, fence};
 use super::thread::Thread;
 
@@ -62,7 +62,8 @@ impl Registry {
         {
             self.wake_waiters(urgent, node);
         }
-        if summary.has(Summary::WAKEABLE) && (urgent || !summary.has(Summary::WATCHED)) {
+        let may_wake = summary.has(Summary::WAKEABLE) || summary.has(Summary::STAND_IN_DUE);
+        if may_wake && (urgent || !summary.has(Summary::WATCHED)) {
             self.wake_a_worker(summary, place);
         }
         if urgent && summary.has(Summary::ALL_WAITING) {
@@ -78,6 +79,9 @@ impl Registry {
             self.wake_addressees();
         }
         self.occupied_node_inboxes().for_each(|&(node, _)| self.wake_for_node(node));
+        if self.settings.max_wait.is_some() && self.has_unattended_jobs() {
+            self.post_sentry();
+        }
         if status.has(Status::JOBS) {
             self.notify(Urgency::Now, None, place);
         } else if status.has(Status::PROMISING) {
@@ -96,14 +100,14 @@ impl Registry {
         parkers.iter().for_each(|parker| parker.unpark());
     }
 
-    /// Wakes the nearest sleeper, unless a worker is searching already.
+    /// Wakes the nearest sleeper, or else a stand-in, unless a thread is searching already.
     fn wake_a_worker(self: &Arc<Self>, summary: Summary, place: usize) {
         if self.searching.load(Relaxed) > 0 {
             return;
         }
         // No caller will run a detached or outside job, so for those a guest must make room.
         let crowd = || self.overall_status().has(Status::DETACHED);
-        if !summary.has(Summary::FREE_WORKER) && !crowd() {
+        if !summary.has(Summary::FREE_WORKER) && !summary.has(Summary::STAND_IN_DUE) && !crowd() {
             return;
         }
         let mut roster = self.roster.lock();
@@ -113,13 +117,15 @@ impl Registry {
                 let distance = self.settings.layout.rank(place, self.workers[index].place.get());
                 (seat.guests, distance, roster.watcher != Some(index), seat.worker != Worker::Idle)
             });
+            let stand_in = roster.spares.stand_in_is_due();
             match nearest {
-                Some((index, seat)) if seat.guests == 0 || crowd() => {
+                Some((index, seat)) if seat.guests == 0 || !stand_in && crowd() => {
                     if self.activate(&mut roster, index) {
                         drop(roster);
                         return self.workers[index].parker.unpark();
                     }
                 }
+                _ if stand_in => return self.engage(&mut roster, Duty::StandIn),
                 _ => return,
             }
         }
@@ -149,23 +155,5 @@ impl Registry {
         self.workers[index].on_call.store(true, Relaxed);
         self.searching.fetch_add(1, Relaxed);
         true
-    }
-
-    /// Starts a spare thread if every thread of the pool waits and none may run a queued job.
-    pub(super) fn rescue(self: &Arc<Self>) {
-        let mut roster = self.roster.lock();
-        // The last waiter to commit to sleep calls this itself, and a woken one is no longer parked.
-        let stalled = self.roster.summary().has(Summary::ALL_WAITING)
-            && roster.waiters.iter().all(|it| !it.resident || it.member.parker.is_parked());
-        if !stalled {
-            return;
-        }
-        let is_stranded = |node: &Node| !roster.waiters.iter().any(|it| it.node.covers(Some(node)));
-        // Detached jobs get one spare between them: there may be any number, each about to wait.
-        let needed = self.inbox.with(|lanes| lanes.iter().filter_map(Lane::node).any(is_stranded))
-            || roster.spares == 0 && self.overall_status().has(Status::DETACHED);
-        if needed && self.start_spare() {
-            roster.spares += 1;
-        }
     }
 }

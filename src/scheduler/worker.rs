@@ -1,9 +1,9 @@
-//! The lives of a pool's own threads: workers and spares.
+//! The life of a worker.
 
 use super::clock::Moment;
 use super::layout;
 use super::member::Status;
-use super::registry::Registry;
+use super::registry::{Handler, Registry};
 use super::roster::{self, Worker};
 use super::search::{Found, Reach, Work};
 use super::sync::{Arc, MODELLED, Relaxed, ThreadBuilder};
@@ -22,7 +22,7 @@ impl Registry {
         let thread = Thread::new(self, Role::Worker(index));
         thread.locate();
         let (registry, settings) = (&thread.registry, &thread.registry.settings);
-        let call = |handler: &Option<Box<dyn Fn(usize) + Send + Sync>>| {
+        let call = |handler: &Handler<usize>| {
             handler.iter().for_each(|handler| registry.report_panic(|| handler(index)));
             thread.show_all();
         };
@@ -36,7 +36,10 @@ impl Registry {
         });
     }
 
-    fn start_thread(self: &Arc<Self>, main: impl FnOnce(Arc<Self>) + Send + 'static) -> bool {
+    pub(super) fn start_thread(
+        self: &Arc<Self>,
+        main: impl FnOnce(Arc<Self>) + Send + 'static,
+    ) -> bool {
         let (registry, from_bound) = (Arc::clone(self), layout::current_thread_is_bound());
         let main = move || {
             registry.settings.layout.settle(None, from_bound);
@@ -46,7 +49,7 @@ impl Registry {
         if let Some(size) = self.settings.stack_size {
             builder = builder.stack_size(size);
         }
-        builder.spawn(main).is_ok()
+        builder.spawn(main).map(|thread| self.keep_thread(thread)).is_ok()
     }
 
     /// Starts the thread of an unstarted worker, under the roster's lock. It begins asleep.
@@ -73,23 +76,7 @@ impl Registry {
             self.staffed.store(staffed, Relaxed);
             return staffed;
         }
-        true
-    }
-
-    /// Starts a thread that runs one job that the workers cannot.
-    pub(super) fn start_spare(self: &Arc<Self>) -> bool {
-        self.start_thread(move |registry| {
-            let thread = Thread::new(Arc::clone(&registry), Role::Spare);
-            let run_one = || {
-                if let Found::Work(work) = thread.look(Reach::Unattended) {
-                    thread.run(work);
-                }
-            };
-            thread.bind(|| abort_on_panic(|| thread.call(run_one)));
-            drop(thread);
-            registry.roster.lock().spares -= 1;
-            registry.rescue();
-        })
+        !self.is_ending()
     }
 }
 
@@ -108,24 +95,15 @@ impl Thread {
         }
         // Here the worker holds its seat and counts as searching.
         while !registry.is_ending() {
-            if let Some(work) = self.search(&mut patience, &mut last_use) {
-                if registry.searching.fetch_sub(1, Relaxed) == 1 {
-                    // Where there was one job there may be more, and nobody is left looking.
-                    registry.notify(Urgency::Now, None, self.locate());
-                }
-                self.member.on_call.store(false, Relaxed);
-                let hold = self.run(work);
-                self.member.on_call.store(true, Relaxed);
-                // Before the waiter goes on, so that its next fork wakes nobody.
-                registry.searching.fetch_add(1, Relaxed);
-                drop(hold);
-                self.set_idle(true);
+            let found = self.search(&mut patience);
+            if !matches!(found, Found::Nothing) || registry.used.load(Relaxed) {
+                last_use = Moment::now();
+            }
+            if let Found::Work(work) = found {
+                self.work_on(work);
                 (patience, last_use) = (Patience::new(), Moment::now());
             } else {
-                if registry.used.load(Relaxed) {
-                    registry.used.store(false, Relaxed);
-                    last_use = Moment::now();
-                }
+                registry.used.store(false, Relaxed);
                 let watch = last_use.elapsed_nanos() < WATCH_NANOS;
                 self.rest(index, &mut patience, watch && !MODELLED);
             }
@@ -133,16 +111,33 @@ impl Thread {
         registry.searching.fetch_sub(1, Relaxed);
     }
 
-    /// Looks for work until patience runs out.
-    fn search(&self, patience: &mut Patience, last_use: &mut Moment) -> Option<Work> {
+    /// Stops searching, runs the work, and starts searching again.
+    pub(super) fn work_on(&self, work: Work) {
+        let registry = &self.registry;
+        if registry.searching.fetch_sub(1, Relaxed) == 1 {
+            // Where there was one job there may be more, and nobody is left looking.
+            registry.notify(Urgency::Now, None, self.locate());
+        }
+        self.member.on_call.store(false, Relaxed);
+        let hold = self.call(|| self.run(work));
+        // Before the waiter goes on, so that its next fork wakes nobody.
+        self.member.on_call.store(true, Relaxed);
+        registry.searching.fetch_add(1, Relaxed);
+        drop(hold);
+        self.set_idle(true);
+    }
+
+    /// Looks for work until patience runs out. Reports prospects if any look saw some.
+    pub(super) fn search(&self, patience: &mut Patience) -> Found {
         let registry = &self.registry;
         let most_searchers = registry.num_threads().isqrt().max(2);
+        let mut seen = Found::Nothing;
         while !self.seat_is_claimed() {
             let crowded = self.member.crowded.load(Relaxed);
             let found = self.look(if crowded { Reach::Unattended } else { Reach::Anything });
             match found {
-                Found::Work(work) => return Some(work),
-                Found::Prospects => *last_use = Moment::now(),
+                Found::Work(_) => return found,
+                Found::Prospects => seen = Found::Prospects,
                 Found::Nothing => {}
             }
             let interrupt = || registry.inbox.is_occupied();
@@ -152,7 +147,7 @@ impl Thread {
                 break;
             }
         }
-        None
+        seen
     }
 
     /// Gives up the seat and the search, and sleeps: as the watcher if asked and there is none.
@@ -204,6 +199,7 @@ impl Thread {
         if let Some(index) = self.held.take() {
             let mut roster = registry.roster.lock();
             roster.seats[index].worker = Worker::Gone;
+            roster.announce_change();
             registry.release(&mut roster, index);
         }
         // Broadcast jobs sent before the roster said so.

@@ -1,0 +1,24 @@
+//! Blocking without taking a core out of the pool.
+
+/// Runs `f`, which may block on I/O, a lock or a channel, while another thread works in this one's
+/// place.
+///
+/// `f` runs at once on the calling thread. If there is pending work, a spare thread is woken or
+/// started for it; spares are reused, end when idle, and are bounded by
+/// [`max_extra_threads`](crate::ThreadPoolBuilder::max_extra_threads). At that bound, or outside any
+/// job, `f` simply runs.
+///
+/// # Examples
+///
+/// ```
+/// let pool = nearfork::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+/// let (sender, receiver) = std::sync::mpsc::sync_channel(0);
+/// let (received, ()) = pool.join(
+///     move || nearfork::blocking(|| receiver.recv().unwrap()),
+///     move || nearfork::blocking(|| sender.send("ping").unwrap()),
+/// );
+/// assert_eq!(received, "ping");
+/// ```
+pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
+    crate::scheduler::blocking(f)
+}

@@ -1,0 +1,248 @@
+//! The result of a job that runs by itself.
+
+use crate::scheduler::cancel::Watch;
+use crate::scheduler::unwind::{Payload, catch, discard};
+use crate::scheduler::{self, Label, Registry, Thread};
+use std::pin::Pin;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::task::{Context, Poll, Waker};
+use std::time::{Duration, Instant};
+use std::{fmt, mem};
+
+/// A handle on the result of a submitted job. Join it, poll it, or `.await` it on any runtime.
+///
+/// Dropping it lets the job run on unobserved. A panic that nobody takes goes to the pool's
+/// [panic handler](crate::ThreadPoolBuilder::panic_handler), if it has one.
+///
+/// # Examples
+///
+/// ```
+/// let task = nearfork::submit(|| (1..=10).product::<u32>());
+/// assert_eq!(task.join(), 3_628_800);
+/// ```
+pub struct Task<T>(Arc<Shared<T>>);
+
+/// The pool's side of a [`Task`].
+pub(crate) struct Promise<T>(Arc<Shared<T>>);
+
+/// Who is told of a panic that nobody takes.
+pub(crate) enum Owner {
+    Pool(Arc<Registry>),
+}
+
+type Body<T> = Box<dyn FnOnce() -> T + Send>;
+
+enum Stage<T> {
+    /// A closure's task holds the closure, so that a joiner can run it.
+    Unstarted(Option<Body<T>>),
+    Running,
+    Finished(Result<T, Payload>),
+    /// Cancelled, or its result was taken.
+    Over,
+}
+
+struct Shared<T> {
+    state: Mutex<(Stage<T>, Option<Waker>)>,
+    /// Mirrors the stage for waiters to poll. The result itself is read under the lock.
+    finished: AtomicBool,
+    owner: Owner,
+}
+
+impl<T> Shared<T> {
+    fn lock(&self) -> MutexGuard<'_, (Stage<T>, Option<Waker>)> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Moves an unstarted task on to `next`, and returns its closure if it has one.
+    fn claim(&self, next: Stage<T>, only_closures: bool) -> Option<Option<Body<T>>> {
+        let stage = &mut self.lock().0;
+        let Stage::Unstarted(body) = stage else { return None };
+        let body = body.take();
+        (body.is_some() || !only_closures).then(|| {
+            *stage = next;
+            body
+        })
+    }
+
+    /// Runs the closure unless somebody else has claimed it.
+    fn run(&self) {
+        if let Some(Some(body)) = self.claim(Stage::Running, true) {
+            self.finish(catch(body));
+        }
+    }
+
+    fn finish(&self, result: Result<T, Payload>) {
+        let mut state = self.lock();
+        let (_, waker) = mem::replace(&mut *state, (Stage::Finished(result), None));
+        self.finished.store(true, Relaxed);
+        drop(state);
+        waker.into_iter().for_each(Waker::wake);
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    fn drop(&mut self) {
+        if let Stage::Finished(Err(payload)) = mem::replace(&mut self.lock().0, Stage::Over)
+            && !payload.is::<Abandoned>()
+        {
+            discard(match &self.owner {
+                Owner::Pool(registry) => registry.handle_panic(payload),
+            });
+        }
+    }
+}
+
+/// Stands in for the result of a future that was dropped before it ended.
+struct Abandoned;
+
+impl<T> Promise<T> {
+    /// A task for a closure, which `run` runs; or with none, for whoever calls `start` and `finish`.
+    pub(crate) fn new(owner: Owner, body: Option<Body<T>>) -> (Self, Task<T>) {
+        let state = Mutex::new((Stage::Unstarted(body), None));
+        let shared = Arc::new(Shared { state, finished: AtomicBool::new(false), owner });
+        (Self(Arc::clone(&shared)), Task(shared))
+    }
+
+    pub(crate) fn label(&self) -> Label {
+        Label::of(&*self.0)
+    }
+
+    /// Runs the closure, unless it was cancelled or a joiner has run it.
+    pub(crate) fn run(self) {
+        self.0.run();
+    }
+
+    /// Returns `None` if the task was cancelled.
+    pub(crate) fn start(self) -> Option<Started<T>> {
+        self.0.claim(Stage::Running, false).map(|_| Started(Some(self.0)))
+    }
+}
+
+/// The duty to finish a task. Dropped, it makes the task fail rather than hang.
+pub(crate) struct Started<T>(Option<Arc<Shared<T>>>);
+
+impl<T> Started<T> {
+    pub(crate) fn finish(mut self, result: Result<T, Payload>) {
+        if let Some(shared) = self.0.take() {
+            shared.finish(result);
+        }
+    }
+}
+
+impl<T> Drop for Started<T> {
+    fn drop(&mut self) {
+        if let Some(shared) = self.0.take() {
+            shared.finish(Err(Box::new(Abandoned)));
+        }
+    }
+}
+
+impl<T> Task<T> {
+    /// Waits for the result.
+    ///
+    /// If the job has not started and this is one of its work-stealing pool's own threads, it runs
+    /// here, so nested waits cannot starve the pool. Any other wait inside a job counts as
+    /// [`blocking`](crate::blocking).
+    ///
+    /// # Panics
+    ///
+    /// With the job's panic; or if it is a future that was left with nothing to wake it.
+    pub fn join(self) -> T {
+        self.run_here_if_possible();
+        if !self.is_finished() {
+            scheduler::block_until(|waker| self.subscribe(waker), &|| self.is_finished());
+        }
+        self.take()
+    }
+
+    /// Whether the result is there.
+    pub fn is_finished(&self) -> bool {
+        self.0.finished.load(Relaxed)
+    }
+
+    /// The result if it is there, without waiting. Panics as [`join`](Self::join) does.
+    ///
+    /// # Errors
+    ///
+    /// The task itself, if it has not finished.
+    pub fn try_join(self) -> Result<T, Self> {
+        if self.is_finished() { Ok(self.take()) } else { Err(self) }
+    }
+
+    /// Waits for the result for at most `timeout`. It never runs the job, which could take longer.
+    ///
+    /// # Errors
+    ///
+    /// The task itself, if it has not finished by then.
+    pub fn join_timeout(self, timeout: Duration) -> Result<T, Self> {
+        let Some(deadline) = Instant::now().checked_add(timeout) else { return Ok(self.join()) };
+        if !self.is_finished() {
+            let done = || self.is_finished();
+            scheduler::block_until_deadline(|waker| self.subscribe(waker), &done, deadline);
+        }
+        self.try_join()
+    }
+
+    /// Keeps the job from ever starting, and drops it.
+    ///
+    /// # Errors
+    ///
+    /// The task itself, if its job has started.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// match nearfork::submit(|| "too late").cancel() {
+    ///     Ok(()) => println!("it will never run"),
+    ///     Err(task) => assert_eq!(task.join(), "too late"),
+    /// }
+    /// ```
+    pub fn cancel(self) -> Result<(), Self> {
+        self.0.claim(Stage::Over, false).map(drop).ok_or(self)
+    }
+
+    fn run_here_if_possible(&self) {
+        let Owner::Pool(registry) = &self.0.owner;
+        Thread::with_inside(|thread| {
+            if thread.works_in(registry) && !thread.is_caller() {
+                Watch::ignore(|| {
+                    thread.run_labelled(Label::of(&*self.0));
+                    self.0.run();
+                });
+            }
+        });
+    }
+
+    fn subscribe(&self, waker: Waker) {
+        // Dropped after the lock, since a waker's destructor may do anything.
+        let _old = self.0.lock().1.replace(waker);
+    }
+
+    fn take(&self) -> T {
+        let stage = mem::replace(&mut self.0.lock().0, Stage::Over);
+        match stage {
+            Stage::Finished(Ok(result)) => result,
+            Stage::Finished(Err(payload)) if payload.is::<Abandoned>() => {
+                panic!("the task's future was left with nothing to wake it")
+            }
+            Stage::Finished(Err(payload)) => std::panic::resume_unwind(payload),
+            _ => panic!("the task's result was taken already"),
+        }
+    }
+}
+
+impl<T> Future for Task<T> {
+    type Output = T;
+
+    fn poll(self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<T> {
+        self.subscribe(context.waker().clone());
+        if self.is_finished() { Poll::Ready(self.take()) } else { Poll::Pending }
+    }
+}
+
+impl<T> fmt::Debug for Task<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Task").field("finished", &self.is_finished()).finish_non_exhaustive()
+    }
+}
