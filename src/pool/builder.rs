@@ -277,8 +277,9 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         if let Some(fault) = sizing.fault() {
             return Err(ThreadPoolBuildError(Cause::Sizing(fault)));
         }
+        let already_in_a_pool = || ThreadPoolBuildError(Cause::CurrentThreadInPool);
         if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
-            return Err(ThreadPoolBuildError(Cause::CurrentThreadInPool));
+            return Err(already_in_a_pool());
         }
         let topology =
             placement.resolve().map_err(|error| ThreadPoolBuildError(Cause::Placement(error)))?;
@@ -292,8 +293,9 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
             let worker = ThreadBuilder { registry: pool.registry.clone(), index, name };
             spawner.spawn(worker).map_err(|error| ThreadPoolBuildError(Cause::Spawn(error)))?;
         }
-        if use_current_thread {
-            Thread::adopt(pool.registry.clone());
+        // The program's closures have run since the check above, and may have built a pool.
+        if use_current_thread && !Thread::adopt(pool.registry.clone()) {
+            return Err(already_in_a_pool());
         }
         Ok(pool)
     }

@@ -1,7 +1,7 @@
 //! Stopping parallel work from outside it.
 
 use crate::scheduler::cancel::{Signal, Watch};
-use crate::scheduler::unwind::{catch, discard};
+use crate::scheduler::unwind::{Cancellation, catch, discard};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{error, fmt};
@@ -67,7 +67,7 @@ impl CancelToken {
             }
             match catch(f) {
                 Ok(result) if !watch.is_cancelled() => return Ok(result),
-                Err(payload) if !Watch::caused(&payload) => std::panic::resume_unwind(payload),
+                Err(payload) if !payload.is::<Cancellation>() => std::panic::resume_unwind(payload),
                 outcome => discard(outcome),
             }
             Err(Cancelled)

@@ -2,7 +2,7 @@
 
 use super::sync::Arc;
 use super::thread::Thread;
-use super::unwind::Payload;
+use super::unwind::Cancellation;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Instant;
 
@@ -36,9 +36,6 @@ pub(crate) struct Watch {
     outer: Option<Arc<Watch>>,
 }
 
-/// The payload with which cancelled work unwinds.
-struct Unwinding;
-
 impl Watch {
     /// The watch of the running job.
     #[inline]
@@ -55,12 +52,8 @@ impl Watch {
     /// would hand a wrong result to the code after it.
     pub(crate) fn check(&self) {
         if cfg!(panic = "unwind") && self.is_cancelled() && !std::thread::panicking() {
-            std::panic::resume_unwind(Box::new(Unwinding));
+            std::panic::resume_unwind(Box::new(Cancellation));
         }
-    }
-
-    pub(crate) fn caused(payload: &Payload) -> bool {
-        payload.is::<Unwinding>()
     }
 
     /// Runs `f`, and all that descends from it, under `signal` as well as the current watch.

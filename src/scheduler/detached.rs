@@ -1,5 +1,6 @@
 //! Jobs that nothing waits for, and the end of a pool.
 
+use super::cancel::Watch;
 use super::job::{Job, Label};
 use super::lanes::Order;
 use super::registry::Registry;
@@ -24,6 +25,10 @@ impl Drop for Lease {
     }
 }
 
+fn run_in_place(job: Job) {
+    Watch::ignore(|| job.run());
+}
+
 impl Registry {
     /// The order of `spawn`, as against `spawn_fifo`.
     pub(crate) fn spawn_order(&self) -> Order {
@@ -45,13 +50,13 @@ impl Registry {
     ) {
         let mut job = self.detach(f);
         job.label = label;
-        if self.would_queue() { self.push(None, order, job) } else { job.run() }
+        if self.would_queue() { self.push(None, order, job) } else { run_in_place(job) }
     }
 
     /// Queues a job behind everything else, and never runs it in place if it can help it.
     pub(crate) fn spawn_last(self: &Arc<Self>, f: impl FnOnce() + Send + 'static) {
         let job = self.detach(f);
-        if self.has_a_worker() { self.push_outside(None, job) } else { job.run() }
+        if self.has_a_worker() { self.push_outside(None, job) } else { run_in_place(job) }
     }
 
     pub(super) fn would_queue(self: &Arc<Self>) -> bool {
@@ -65,7 +70,7 @@ impl Registry {
             let f = Arc::clone(&f);
             self.detach(move || f(index))
         };
-        self.send_to_all(None, job_for).into_iter().for_each(Job::run);
+        self.send_to_all(None, job_for).into_iter().for_each(run_in_place);
     }
 
     /// Makes a job that keeps the pool alive and reports its own panic.

@@ -4,7 +4,7 @@ use super::entry::{Site, enter_erased};
 use super::frames::{Frame, Local};
 use super::sync::UnsafeCell;
 use super::thread::Thread;
-use super::unwind::{Payload, catch, discard};
+use super::unwind::{Payload, catch, discard, graver};
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::panic::resume_unwind;
 
@@ -63,7 +63,7 @@ pub(crate) fn fork<T: Send, R: Send, RA>(
         match first {
             Ok(first) if stolen => pair(first, arm.take_result().map(Second::Stolen)),
             Ok(first) => (first, Second::Untouched(arm.take_input())),
-            Err(payload) if stolen => lose(arm.take_result(), payload),
+            Err(payload) if stolen => lose_result(arm.take_result(), payload),
             Err(payload) => lose(arm.take_input(), payload),
         }
     }
@@ -162,6 +162,14 @@ fn lose<T>(value: T, payload: Payload) -> ! {
     resume_unwind(payload)
 }
 
+#[cold]
+fn lose_result<R>(second: Result<R, Payload>, first: Payload) -> ! {
+    match second {
+        Ok(result) => lose(result, first),
+        Err(second) => resume_unwind(graver(first, second)),
+    }
+}
+
 /// Pending work in its owner's stack frame.
 #[repr(C)]
 struct Arm<T, S, R> {
@@ -225,7 +233,7 @@ impl<T: Send, S: FnOnce(T, bool) -> R + Send, R: Send> Arm<T, S, R> {
             if !unlink(self.frame()) {
                 Self::run(self.frame(), false);
             }
-            lose(self.take_result(), payload)
+            lose_result(self.take_result(), payload)
         }
     }
 }

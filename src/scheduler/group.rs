@@ -8,7 +8,7 @@ use super::lineage::Node;
 use super::registry::Registry;
 use super::sync::{Arc, Mutex};
 use super::thread::Thread;
-use super::unwind::{Payload, abort_on_panic, catch, discard};
+use super::unwind::{Cancellation, Payload, abort_on_panic, catch, discard, graver};
 use super::wait::block_on;
 use std::collections::VecDeque;
 use std::marker::PhantomData;
@@ -72,13 +72,7 @@ impl<'scope> GroupPtr<'scope> {
             group.check_cancellation();
             f(group.handle());
         }) {
-            let mut first = group.panic.lock();
-            if first.is_none() {
-                *first = Some(payload);
-            } else {
-                drop(first);
-                discard(payload);
-            }
+            group.keep_panic(payload);
         }
     }
 }
@@ -108,10 +102,8 @@ impl<'scope> Group<'scope> {
                 discard(result);
                 resume_unwind(payload)
             }
-            (Err(payload), job_panic) => {
-                discard(job_panic);
-                resume_unwind(payload)
-            }
+            (Err(payload), None) => resume_unwind(payload),
+            (Err(payload), Some(job_panic)) => resume_unwind(graver(payload, job_panic)),
         }
     }
 
@@ -123,6 +115,15 @@ impl<'scope> Group<'scope> {
             panic: Mutex::new(None),
             scope: PhantomData,
         })
+    }
+
+    #[cold]
+    fn keep_panic(&self, payload: Payload) {
+        let mut kept = self.panic.lock();
+        let is_graver = kept.as_ref().is_none_or(|first| first.is::<Cancellation>());
+        let lost = if is_graver { kept.replace(payload) } else { Some(payload) };
+        drop(kept);
+        discard(lost);
     }
 
     fn finish(&self) -> Option<Payload> {

@@ -17,12 +17,26 @@ impl Guests {
 
 #[cfg(not(nearfork_loom))]
 pub(super) use copy_on_write::Guests;
+#[cfg(all(unix, not(any(miri, nearfork_loom))))]
+pub(super) use copy_on_write::collector;
 
 #[cfg(not(nearfork_loom))]
 mod copy_on_write {
     use super::super::sync::{AcqRel, Acquire, AtomicUsize, Relaxed};
     use super::{Arc, List, Member, Mutex};
-    use crossbeam_epoch::{Atomic, Owned, pin};
+    use crossbeam_epoch::{Atomic, Collector, Guard, LocalHandle, Owned};
+    use std::sync::OnceLock;
+
+    /// Our own, since the default one runs other crates' deferred code, here under our locks.
+    pub(in crate::scheduler) fn collector() -> &'static Collector {
+        static COLLECTOR: OnceLock<Collector> = OnceLock::new();
+        COLLECTOR.get_or_init(Collector::new)
+    }
+
+    fn pin() -> Guard {
+        thread_local!(static HANDLE: LocalHandle = collector().register());
+        HANDLE.try_with(LocalHandle::pin).unwrap_or_else(|_| collector().register().pin())
+    }
 
     #[derive(Default)]
     pub(in crate::scheduler) struct Guests {

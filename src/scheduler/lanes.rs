@@ -54,6 +54,8 @@ pub(super) struct Taken {
     pub(super) hold: Option<Hold>,
     /// More jobs of the same node, for the taker's own lanes.
     pub(super) batch: Option<Lane>,
+    /// A broadcast job may be a stranger to its taker's wait, and so may its scope's other jobs.
+    pub(super) is_mail: bool,
 }
 
 #[derive(Default)]
@@ -130,7 +132,7 @@ impl Lanes {
     pub(super) fn pop(&mut self, wanted: impl Fn(&Lane) -> bool) -> Option<Taken> {
         let index = self.lanes.iter().rposition(wanted)?;
         let hold = self.lanes[index].hold.clone();
-        Some(Taken { job: self.pop_at(index)?, hold, batch: None })
+        Some(Taken { job: self.pop_at(index)?, hold, batch: None, is_mail: false })
     }
 
     /// The owner's next job of a node on which it already has a hold.
@@ -181,7 +183,7 @@ impl Lanes {
             reserved: false,
         });
         self.close_if_empty(index);
-        Some(Taken { job, hold, batch })
+        Some(Taken { job, hold, batch, is_mail: false })
     }
 
     fn close_if_empty(&mut self, index: usize) {

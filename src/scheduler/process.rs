@@ -22,7 +22,7 @@ pub(crate) fn watch_for_forks() {
         extern "C" fn before() {
             crate::topology::Topology::current();
             super::barrier::Barrier::get();
-            crossbeam_epoch::default_collector();
+            super::guests::collector();
         }
 
         extern "C" fn in_child() {

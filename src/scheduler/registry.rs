@@ -235,22 +235,20 @@ impl Registry {
         node: Option<&Arc<Node>>,
         job_for: impl Fn(usize) -> Job,
     ) -> Vec<Job> {
-        let gone: Vec<bool> = {
-            let mut roster = self.roster.lock();
-            let is_gone = |index: usize| {
-                if roster.seats[index].worker == Worker::Unstarted {
-                    self.prestart(&mut roster, index);
-                }
-                roster.seats[index].worker == Worker::Gone
-            };
-            (0..self.workers.len()).map(is_gone).collect()
-        };
         let mut undelivered = Vec::new();
         for (index, member) in self.workers.iter().enumerate() {
-            if gone[index] {
-                undelivered.push(job_for(index));
+            let job = job_for(index);
+            // Held throughout, so that a worker that resigns meanwhile finds its mail.
+            let mut state = member.lock();
+            let mut roster = self.roster.lock();
+            if roster.seats[index].worker == Worker::Unstarted {
+                self.prestart(&mut roster, index);
+            }
+            if roster.seats[index].worker == Worker::Gone {
+                undelivered.push(job);
             } else {
-                member.lock().mail.push(node, Order::OldestFirst, job_for(index));
+                state.mail.push(node, Order::OldestFirst, job);
+                drop((roster, state));
                 // For a worker that is asleep in a wait.
                 member.parker.unpark();
             }

@@ -43,6 +43,8 @@ impl Seat {
 pub(super) struct Waiter {
     pub(super) member: Arc<Member>,
     pub(super) node: Arc<Node>,
+    /// The seat that it will want back.
+    pub(super) lent: Option<usize>,
     /// It will wake by itself shortly.
     pub(super) dozing: bool,
     /// A worker or spare thread that is not counted as blocked already.
@@ -66,6 +68,10 @@ pub(super) struct State {
 }
 
 impl State {
+    pub(super) fn is_lent(&self, seat: usize) -> bool {
+        self.waiters.iter().any(|waiter| waiter.lent == Some(seat))
+    }
+
     fn summary(&self) -> Summary {
         let (mut summary, mut residents) = (Summary(0), self.spares.engaged);
         for seat in &self.seats {

@@ -134,7 +134,7 @@ impl Thread {
         if state.mail.is_empty() {
             state.lanes.pop(|lane| reach.takes_lane(lane))
         } else {
-            state.mail.steal_one(0)
+            state.mail.steal_one(0).map(|taken| Taken { is_mail: true, ..taken })
         }
     }
 
@@ -264,7 +264,7 @@ impl Thread {
                 }
                 Some(self.in_segment(Some(Arc::clone(arm.node())), false, || arm.run()))
             }
-            Work::Job(Taken { job, hold, batch }) => {
+            Work::Job(Taken { job, hold, batch, is_mail }) => {
                 let lineage = hold.as_ref().map(|hold| Arc::clone(hold.node()));
                 self.in_segment(lineage, false, || {
                     if let Some(batch) = batch {
@@ -272,7 +272,7 @@ impl Thread {
                         self.notify(Urgency::Now);
                     }
                     job.run();
-                    let scope = hold.as_ref().filter(|_| drain);
+                    let scope = hold.as_ref().filter(|_| drain && !is_mail);
                     while let Some(job) = scope.and_then(|hold| self.next_job_of(hold)) {
                         job.run();
                     }
@@ -299,7 +299,10 @@ impl Thread {
             Found::Work(work) => Some(work),
             Found::Prospects | Found::Nothing => None,
         };
+        // What a caller spawns goes to the inbox.
+        let spawned = || self.is_caller().then(|| self.take_from_inboxes(Reach::Anything))?;
         let own = self.take_own(Reach::Anything).map(Work::Job).or_else(own_arm);
+        let own = own.or_else(|| spawned().map(Work::Job));
         let Some(work) = own.or_else(|| anywhere.then(elsewhere)?) else { return false };
         self.run_just(work, false);
         true

@@ -12,6 +12,7 @@ use super::unwind::Finally;
 use super::wake::Urgency;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::ptr;
+use std::rc::Rc;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
@@ -68,7 +69,18 @@ const_thread_local! {
 
 const_thread_local! {
     /// Keeps a caller registered between calls.
-    static CALLER: OnceCell<Thread> = OnceCell::new();
+    static CALLER: Registration = Registration(OnceCell::new());
+}
+
+struct Registration(OnceCell<Rc<Thread>>);
+
+impl Drop for Registration {
+    fn drop(&mut self) {
+        // `process::exit` runs destructors without unwinding, so the record may still be bound.
+        if Thread::with_current(|thread| thread.is_some_and(Thread::is_caller)) {
+            std::mem::forget(self.0.take());
+        }
+    }
 }
 
 impl Thread {
@@ -112,21 +124,28 @@ impl Thread {
         f()
     }
 
-    /// Makes the calling thread worker 0 of a pool for the rest of its life.
-    pub(crate) fn adopt(registry: Arc<Registry>) {
+    /// Makes the calling thread worker 0 of a pool for the rest of its life, unless it has a pool.
+    pub(crate) fn adopt(registry: Arc<Registry>) -> bool {
         /// The thread may end at any time outside a job, so its view must be whole by then.
         struct Farewell;
         impl Drop for Farewell {
             fn drop(&mut self) {
-                Thread::with_inside(Thread::resign);
-                CURRENT.with(|current| current.set(ptr::null()));
+                // `process::exit` runs this from inside a job, and the thread then never ends.
+                if Thread::with_inside(Thread::is_between_jobs) == Some(true) {
+                    Thread::with_inside(Thread::resign);
+                    CURRENT.with(|current| current.set(ptr::null()));
+                }
             }
         }
         std::thread_local!(static FAREWELL: Farewell = const { Farewell });
 
-        let thread: &'static Self = Box::leak(Box::new(Self::new(registry, Role::Worker(0))));
-        thread.adopted.set(true);
-        FAREWELL.with(|_| CURRENT.with(|current| current.set(thread)));
+        let is_free = CURRENT.with(Cell::get).is_null() && FAREWELL.try_with(|_| ()).is_ok();
+        if is_free {
+            let thread: &'static Self = Box::leak(Box::new(Self::new(registry, Role::Worker(0))));
+            thread.adopted.set(true);
+            CURRENT.with(|current| current.set(thread));
+        }
+        is_free
     }
 
     /// Makes the one thread of a forked child an outsider, whatever it was in the parent.
@@ -156,7 +175,7 @@ impl Thread {
         Self::with_current(|thread| match thread {
             Some(thread) => f(thread),
             None if CALLER.try_with(|_| ()).is_ok() => CALLER.with(|caller| {
-                let mut thread = caller.get_or_init(register);
+                let mut thread: &Self = caller.0.get_or_init(|| Rc::new(register()));
                 while !thread.registry.is_of_this_process() {
                     thread = thread.heir.get_or_init(|| Box::new(register()));
                 }

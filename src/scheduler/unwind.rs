@@ -20,6 +20,16 @@ pub(crate) fn discard<T>(value: T) {
     }
 }
 
+/// The payload with which cancelled work unwinds.
+pub(crate) struct Cancellation;
+
+/// Of two panics keeps the first, unless that is a mere cancellation, which must hide no fault.
+pub(crate) fn graver(first: Payload, second: Payload) -> Payload {
+    let (kept, lost) = if first.is::<Cancellation>() { (second, first) } else { (first, second) };
+    discard(lost);
+    kept
+}
+
 /// Runs `f`, and ends the process if it unwinds: other threads may still use this one's stack.
 pub(crate) fn abort_on_panic<R>(f: impl FnOnce() -> R) -> R {
     catch(f).unwrap_or_else(|_payload| {

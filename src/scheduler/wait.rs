@@ -126,6 +126,7 @@ impl Thread {
         registry.roster.lock().waiters.push(Waiter {
             member: Arc::clone(&self.member),
             node: Arc::clone(node),
+            lent: None,
             dozing: false,
             resident: self.role != Role::Caller && !self.blocked.get(),
         });
@@ -140,7 +141,7 @@ impl Thread {
             {
                 let mut roster = registry.roster.lock();
                 let mine = roster.waiters.iter_mut().filter(|waiter| is_mine(waiter));
-                mine.for_each(|waiter| waiter.dozing = doze.is_some());
+                mine.for_each(|waiter| (waiter.dozing, waiter.lent) = (doze.is_some(), lent));
                 lent.inspect(|&seat| registry.release(&mut roster, seat));
             }
             if lent.is_some() && self.role.worker_index().is_none() {

@@ -118,15 +118,22 @@ impl Registry {
                 (seat.guests, distance, roster.watcher != Some(index), seat.worker != Worker::Idle)
             });
             let stand_in = roster.spares.stand_in_is_due();
-            match nearest {
-                Some((index, seat)) if seat.guests == 0 || !stand_in && crowd() => {
-                    if self.activate(&mut roster, index) {
-                        drop(roster);
-                        return self.workers[index].parker.unpark();
-                    }
-                }
+            let index = match nearest {
+                Some((index, seat)) if seat.guests == 0 => index,
                 _ if stand_in => return self.engage(&mut roster, Duty::StandIn),
+                Some((index, _)) if crowd() => index,
                 _ => return,
+            };
+            if roster.is_lent(index) {
+                // Its worker would keep a sleeping caller from going on, for a whole detached job.
+                if roster.spares.engaged == 0 && roster.spares.has_room() {
+                    self.engage(&mut roster, Duty::Rescue);
+                }
+                return;
+            }
+            if self.activate(&mut roster, index) {
+                drop(roster);
+                return self.workers[index].parker.unpark();
             }
         }
     }

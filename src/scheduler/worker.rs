@@ -2,7 +2,6 @@
 
 use super::clock::Moment;
 use super::layout;
-use super::member::Status;
 use super::registry::{Handler, Registry};
 use super::roster::{self, Worker};
 use super::search::{Found, Reach, Work};
@@ -196,14 +195,16 @@ impl Thread {
     pub(super) fn resign(&self) {
         let registry = &self.registry;
         self.show_all();
-        if let Some(index) = self.held.take() {
-            let mut roster = registry.roster.lock();
-            roster.seats[index].worker = Worker::Gone;
-            roster.announce_change();
-            registry.release(&mut roster, index);
-        }
+        let Role::Worker(index) = self.role else { return };
+        registry.roster.lock().seats[index].worker = Worker::Gone;
         // Broadcast jobs sent before the roster said so.
-        while self.member.status().has(Status::MAIL) && self.run_one(false) {}
+        while !{ self.lock().mail.is_empty() } {
+            self.run_one(false);
+        }
+        let mut roster = registry.roster.lock();
+        registry.release(&mut roster, index);
+        roster.announce_change();
+        drop(roster);
         self.hand_over_jobs();
         self.set_idle(false);
     }

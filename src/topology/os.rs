@@ -115,7 +115,9 @@ mod system {
         read_mask(|mask| {
             let size = size_of_val(mask);
             // SAFETY: the call writes at most `size` bytes, which `mask` has.
-            match unsafe { libc::sched_getaffinity(id as libc::pid_t, size, mask.as_mut_ptr().cast()) } {
+            match unsafe {
+                libc::sched_getaffinity(id as libc::pid_t, size, mask.as_mut_ptr().cast())
+            } {
                 0 => Ok(()),
                 _ => Err(io::Error::last_os_error()),
             }
