@@ -55,12 +55,6 @@ pub fn current_thread_index() -> Option<usize> {
     Thread::with_inside(Thread::index)
 }
 
-/// Inside a job, whether this thread has forked or spawned work that nobody has started;
-/// elsewhere `None`. The answer may be out of date at once.
-pub fn current_thread_has_pending_tasks() -> Option<bool> {
-    Thread::with_inside(Thread::has_pending)
-}
-
 /// What [`yield_now`] or [`yield_local`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Yield {

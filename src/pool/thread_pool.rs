@@ -149,8 +149,8 @@ impl ThreadPool {
         self.on_own_thread(Thread::index)
     }
 
-    /// [`current_thread_has_pending_tasks`](crate::current_thread_has_pending_tasks), or `None`
-    /// outside this pool's jobs.
+    /// Whether this thread has forked or spawned work that nobody has started, or `None` outside
+    /// this pool's jobs. The answer may be out of date at once.
     pub fn current_thread_has_pending_tasks(&self) -> Option<bool> {
         self.on_own_thread(Thread::has_pending)
     }

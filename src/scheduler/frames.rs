@@ -202,7 +202,7 @@ impl Default for Frames {
         Self {
             view: View::Whole,
             ticket: Ticket(0),
-            shown: Vec::new(),
+            shown: Vec::with_capacity(16),
             segments: vec![base],
             available: 0,
         }

@@ -177,7 +177,7 @@ impl Lanes {
         lane.since = Moment::now();
         let batch = (more > 0).then(|| Lane {
             hold: hold.clone(),
-            order: lane.order,
+            order: Order::OldestFirst,
             jobs: lane.jobs.drain(..more).collect(),
             since: lane.since,
             reserved: false,

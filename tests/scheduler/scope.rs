@@ -1,6 +1,7 @@
 //! The four kinds of scope.
 
 use crate::harness::*;
+use crate::support::watchdog::watchdog;
 use nearfork::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
 use std::rc::Rc;
 use std::thread;
@@ -144,5 +145,17 @@ fn nested_scopes_each_keep_their_own_order() {
             scope_fifo(|inner| spawn_five_fifo(inner, &log));
         });
         assert_eq!(log.events(), [0, 1, 2, 3, 4, 4, 3, 2, 1, 0]);
+    });
+}
+
+#[test]
+fn a_thief_takes_a_scopes_oldest_job_first() {
+    watchdog(|| {
+        let log = Log::new();
+        pool_of(2).scope(|scope| {
+            with_workers_occupied(1, |_| spawn_five(scope, &log));
+            log.wait_for(5);
+        });
+        assert_eq!(log.events(), [0, 1, 2, 3, 4]);
     });
 }
