@@ -82,10 +82,11 @@ impl ThreadSpawn for DefaultSpawn {
     const CUSTOM: bool = false;
 
     fn spawn(&mut self, worker: ThreadBuilder) -> io::Result<()> {
-        let registry = Arc::clone(&worker.registry);
+        let _registry = Arc::clone(&worker.registry);
         let _thread = worker.std_builder()?.spawn(|| worker.run())?;
+        // Under loom the registry keeps loom's handles, not std's.
         #[cfg(not(nearfork_loom))]
-        registry.keep_thread(_thread);
+        _registry.keep_thread(_thread);
         Ok(())
     }
 }

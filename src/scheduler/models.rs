@@ -7,9 +7,12 @@
 //! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.
 
 use super::barrier::Barrier;
-use super::sync::{Arc, Condvar, Mutex, ThreadBuilder, UnsafeCell, unpoisoned};
+use super::lineage::Hold;
+use super::sync::{
+    Arc, AtomicBool, Condvar, Mutex, Relaxed, ThreadBuilder, UnsafeCell, unpoisoned,
+};
 use super::thread::Role;
-use super::{Group, Order, Registry, Settings, Thread, join};
+use super::{Group, Order, Registry, Settings, Thread, block_until, blocking, join};
 
 const STACK_BYTES: usize = 1 << 18;
 
@@ -17,6 +20,17 @@ type Body = fn(&Arc<Registry>);
 
 /// Explores `body` on a thread of the given role, or of none, beside the pool's other workers.
 fn explore(workers: usize, role: Option<Role>, barrier: Barrier, preemptions: usize, body: Body) {
+    explore_with(Settings::default, workers, role, barrier, preemptions, body);
+}
+
+fn explore_with(
+    settings: fn() -> Settings,
+    workers: usize,
+    role: Option<Role>,
+    barrier: Barrier,
+    preemptions: usize,
+    body: Body,
+) {
     let start = |main: Box<dyn FnOnce() + Send>| {
         ThreadBuilder::new().stack_size(STACK_BYTES).spawn(main).unwrap()
     };
@@ -25,7 +39,7 @@ fn explore(workers: usize, role: Option<Role>, barrier: Barrier, preemptions: us
     model.max_branches = 20_000;
     model.check(move || {
         start(Box::new(move || {
-            let settings = Settings { stack_size: Some(STACK_BYTES), ..Settings::default() };
+            let settings = Settings { stack_size: Some(STACK_BYTES), ..settings() };
             let registry = Registry::with_barrier(workers, settings, barrier);
             for index in (0..workers).filter(|&index| role != Some(Role::Worker(index))) {
                 let registry = Arc::clone(&registry);
@@ -189,5 +203,83 @@ fn a_caller_and_a_worker_never_use_one_index_at_once() {
             use_scratch();
         });
         assert_eq!(use_scratch(), Some(3));
+    });
+}
+
+#[test]
+fn a_stand_in_takes_the_arm_of_a_blocked_worker() {
+    explore(1, Some(Role::Worker(0)), Barrier::Process, 3, |_| {
+        let signal = Signal::default();
+        join(|_| blocking(|| signal.wait()), |_| signal.give());
+    });
+}
+
+#[test]
+fn a_job_that_arrives_while_the_worker_blocks_gets_a_stand_in() {
+    explore(1, None, Barrier::Process, 2, |registry| {
+        let signal = Arc::new(Signal::default());
+        let waiting = Arc::clone(&signal);
+        registry.spawn(Order::OldestFirst, move || blocking(|| waiting.wait()));
+        registry.spawn(Order::OldestFirst, move || signal.give());
+    });
+}
+
+#[test]
+fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
+    explore(1, Some(Role::Worker(0)), Barrier::Process, 3, |_| {
+        let (scratch, borrowed) = (Tally::new(), Signal::default());
+        let owner = |_| {
+            scratch.bump();
+            blocking(|| borrowed.wait());
+            scratch.bump();
+        };
+        let borrower = |_| {
+            Thread::with_inside(Thread::index);
+            borrowed.give();
+            scratch.bump();
+        };
+        join(owner, borrower);
+        assert_eq!(scratch.bump(), 4);
+    });
+}
+
+#[test]
+fn the_end_of_a_task_wakes_its_joiner() {
+    explore(1, None, Barrier::Process, 3, |registry| {
+        let done = Arc::new(AtomicBool::new(false));
+        let subscribe = |waker: std::task::Waker| {
+            let done = Arc::clone(&done);
+            registry.spawn(Order::OldestFirst, move || {
+                done.store(true, Relaxed);
+                waker.wake();
+            });
+        };
+        block_until(subscribe, &|| done.load(Relaxed));
+    });
+}
+
+#[test]
+fn a_spare_runs_the_job_that_no_waiting_worker_may() {
+    explore(1, Some(Role::Worker(0)), Barrier::Process, 2, |registry| {
+        let (thread_node, registry) = (Thread::with_inside(Thread::new_node), Arc::clone(registry));
+        let awaited = thread_node.unwrap();
+        let hold = Hold::new(&awaited);
+        let outsider = move || registry.install(move || drop(hold));
+        ThreadBuilder::new().stack_size(STACK_BYTES).spawn(outsider).unwrap();
+        Thread::with_inside(|thread| thread.wait(&awaited, &|| awaited.is_done()));
+    });
+}
+
+#[test]
+fn the_sentry_misses_no_job() {
+    let settings = || Settings { max_wait: Some(std::time::Duration::ZERO), ..Settings::default() };
+    explore_with(settings, 1, Some(Role::Worker(0)), Barrier::Process, 2, |registry| {
+        // The only worker never takes these, and the second races with the sentry's departure.
+        for _ in 0..2 {
+            let signal = Arc::new(Signal::default());
+            let giving = Arc::clone(&signal);
+            registry.spawn(Order::OldestFirst, move || giving.give());
+            signal.wait();
+        }
     });
 }

@@ -178,12 +178,12 @@ mod system {
 
         #[test]
         fn a_pinned_thread_still_sees_the_whole_process() {
-            let cpus = process_cpus().unwrap();
+            let cpus = cpus_of_thread(std::process::id()).unwrap();
             let last = *cpus.last().unwrap();
             let seen = std::thread::spawn(move || {
                 assert!(!pin_current_thread(&[]));
                 assert!(pin_current_thread(&[last, 70_000]));
-                (current_cpu(), process_cpus())
+                (current_cpu(), cpus_of_thread(std::process::id()))
             });
             assert_eq!(seen.join().unwrap(), (Some(last), Some(cpus)));
         }
