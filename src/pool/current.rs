@@ -1,6 +1,6 @@
 //! Questions about the pool that the calling thread works in.
 
-use crate::scheduler::{MAX_THREADS, Registry, Thread, global};
+use crate::scheduler::{MAX_THREADS, Registry, Thread, global, trace};
 use std::sync::Arc;
 
 /// Calls `f` with the pool that this thread works in, or else the global one.
@@ -26,7 +26,7 @@ pub fn max_num_threads() -> usize {
 /// assert_eq!(pool.install(nearfork::current_num_threads), 3);
 /// ```
 pub fn current_num_threads() -> usize {
-    with_registry(|registry| registry.num_threads())
+    trace::cores().unwrap_or_else(|| with_registry(|registry| registry.num_threads()))
 }
 
 /// Inside a job, an index below [`current_num_threads`] that no other running thread of the pool
@@ -52,7 +52,7 @@ pub fn current_num_threads() -> usize {
 /// ```
 #[inline]
 pub fn current_thread_index() -> Option<usize> {
-    Thread::with_inside(Thread::index)
+    Thread::with_inside(Thread::index).map(|index| trace::cores().map_or(index, |it| index % it))
 }
 
 /// What [`yield_now`] or [`yield_local`] did.

@@ -23,8 +23,7 @@ pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
 pub use builder::{ThreadPoolBuildError, ThreadPoolBuilder};
 pub use cancel::{CancelToken, Cancelled, is_cancelled};
 pub use current::{
-    Yield, current_num_threads, current_thread_index,
-    max_num_threads, yield_local, yield_now,
+    Yield, current_num_threads, current_thread_index, max_num_threads, yield_local, yield_now,
 };
 pub use join::{FnContext, join, join_context, sequential};
 pub use pipeline::pipeline;

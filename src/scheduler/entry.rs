@@ -43,7 +43,9 @@ pub(crate) fn enter<R: Send>(site: Option<Site>, f: impl FnOnce(Option<&Watch>) 
 /// `f` is told whether it had to move to one of the pool's own threads.
 pub(super) fn enter_erased(site: Option<Site>, f: &mut (dyn FnMut(bool) + Send)) {
     Thread::with_any(|thread| {
-        if thread.is_inside() {
+        if thread.traced_cores.get().is_some() {
+            super::trace::region(|| f(false));
+        } else if thread.is_inside() {
             f(false);
         } else if thread.registry.settings.own_threads_only {
             thread.registry.install(|| f(true));

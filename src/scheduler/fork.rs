@@ -4,6 +4,7 @@ use super::entry::{Site, enter_erased};
 use super::frames::{Frame, Local};
 use super::sync::UnsafeCell;
 use super::thread::Thread;
+use super::trace;
 use super::unwind::{Payload, catch, discard, graver};
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::panic::resume_unwind;
@@ -57,9 +58,15 @@ pub(crate) fn fork<T: Send, R: Send, RA>(
     let arm = Arm::new(pending, |pending, _| steal(pending));
     // SAFETY: as in `join`.
     unsafe {
-        let linked = link(arm.frame());
+        let unlinked_at = if link(arm.frame()) { None } else { Some(trace::open()) };
         let first = catch(first);
-        let stolen = linked && unlink(arm.frame());
+        let stolen = match unlinked_at {
+            None => unlink(arm.frame()),
+            Some(mark) => {
+                trace::resume(mark);
+                false
+            }
+        };
         match first {
             Ok(first) if stolen => pair(first, arm.take_result().map(Second::Stolen)),
             Ok(first) => (first, Second::Untouched(arm.take_input())),
@@ -69,7 +76,8 @@ pub(crate) fn fork<T: Send, R: Send, RA>(
     }
 }
 
-/// Links an arm. Returns false, with the arm unlinked, if the thread is not inside a job.
+/// Links an arm. Returns false, with the arm unlinked, if the thread is not inside a job or
+/// is being measured.
 ///
 /// # Safety
 /// The arm was made just now on this thread and stays in place until `unlink`.
@@ -97,8 +105,8 @@ unsafe fn unlink(frame: *const Frame) -> bool {
 unsafe extern "C" fn link_at_gate(frame: *const Frame) -> bool {
     #[inline(never)]
     unsafe extern "C" fn under_lock(frame: *const Frame) -> bool {
-        Thread::with_inside(Thread::announce_fork).is_some() || {
-            // SAFETY: nobody reads the list of a thread that is outside, and `frame` is its head.
+        trace::cores().is_none() && Thread::with_inside(Thread::announce_fork).is_some() || {
+            // SAFETY: nobody reads the list of a thread that is outside or measured, and `frame` is its head.
             Local::with(|local| unsafe { local.set_head((*frame).older.with(|older| *older)) });
             false
         }
@@ -118,7 +126,7 @@ extern "C" fn unlink_at_gate(frame: *const Frame) -> bool {
     frame.addr() >= Local::with(Local::fence_and_load_gate) && under_lock(frame)
 }
 
-/// The outermost `join` of a thread. It shares one copy of the fork with all others of its kind.
+/// The outermost `join` of a thread, or a measured one. It shares one copy of the fork with all others of its kind.
 #[cold]
 #[inline(never)]
 fn join_from_outside<RA: Send, RB: Send>(
@@ -128,6 +136,17 @@ fn join_from_outside<RA: Send, RB: Send>(
     type Erased<'a> = &'a mut (dyn FnMut(bool) + Send);
 
     fn join_erased(site: Site, a: Erased<'_>, b: Erased<'_>) -> Result<(), Payload> {
+        if trace::cores().is_some() {
+            return trace::region(|| {
+                let mark = trace::open();
+                let first = catch(|| a(false));
+                trace::resume(mark);
+                match (first, catch(|| b(false))) {
+                    (Err(first), Err(second)) => Err(graver(first, second)),
+                    (first, second) => first.and(second),
+                }
+            });
+        }
         catch(|| {
             enter_erased(Some(site), &mut |moved| {
                 join(|_| a(moved), |stolen| b(moved || stolen));

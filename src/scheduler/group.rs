@@ -8,6 +8,7 @@ use super::lineage::Node;
 use super::registry::Registry;
 use super::sync::{Arc, Mutex};
 use super::thread::Thread;
+use super::trace::{self, Path};
 use super::unwind::{Cancellation, Payload, abort_on_panic, catch, discard, graver};
 use super::wait::block_on;
 use std::collections::VecDeque;
@@ -21,7 +22,7 @@ pub(crate) struct Group<'scope> {
     registry: NonNull<Arc<Registry>>,
     node: Arc<Node>,
     /// Inside `sequential`, the jobs that the owner will run after the body.
-    deferred: Option<Mutex<VecDeque<Job>>>,
+    deferred: Option<Mutex<VecDeque<(Job, Path)>>>,
     panic: Mutex<Option<Payload>>,
     /// Invariant, so that no job can borrow for less than `'scope`.
     scope: PhantomData<fn(&'scope ()) -> &'scope ()>,
@@ -94,8 +95,8 @@ impl<'scope> Group<'scope> {
         body: impl FnOnce(&H) -> R,
     ) -> R {
         let group = Self::new(node, registry);
-        let outcome = catch(|| body(group.handle()));
-        let job_panic = group.finish();
+        let (outcome, job_panic) =
+            trace::region(|| (catch(|| body(group.handle())), group.finish()));
         match (outcome, job_panic) {
             (Ok(result), None) => result,
             (Ok(result), Some(payload)) => {
@@ -128,13 +129,17 @@ impl<'scope> Group<'scope> {
 
     fn finish(&self) -> Option<Payload> {
         let next_deferred = || self.deferred.as_ref()?.lock().pop_front();
+        let run = |(job, spawned_at): (Job, Path)| {
+            trace::start_job(spawned_at);
+            job.run();
+        };
         abort_on_panic(|| {
             loop {
-                std::iter::from_fn(next_deferred).for_each(Job::run);
+                std::iter::from_fn(next_deferred).for_each(run);
                 self.wait_until(&|| self.is_idle());
                 // A broadcast job may have spawned more.
                 match next_deferred() {
-                    Some(job) => job.run(),
+                    Some(job) => run(job),
                     None => break,
                 }
             }
@@ -191,7 +196,7 @@ impl<'scope> Group<'scope> {
     #[inline]
     fn queue(&self, order: Order, job: Job) {
         match &self.deferred {
-            Some(deferred) => deferred.lock().push_back(job),
+            Some(deferred) => deferred.lock().push_back((job, trace::here())),
             None => self.registry().push(Some(&self.node), order, job),
         }
     }
@@ -225,7 +230,13 @@ impl<'scope> Group<'scope> {
 pub(crate) fn for_each_at_home(parts: usize, f: &(dyn Fn(usize) + Sync)) {
     Thread::with_any(|thread| {
         if thread.is_sequential() {
-            return (0..parts).for_each(f);
+            let start = trace::here();
+            return trace::region(|| {
+                for part in 0..parts {
+                    trace::start_job(start);
+                    f(part);
+                }
+            });
         }
         let node = thread.new_node_with(|heritage| heritage.homebound = Some(Moment::now()));
         Group::run_as(node, &thread.registry, |group: &Group<'_>| {

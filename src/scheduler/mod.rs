@@ -7,6 +7,7 @@
 //! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`], [`spare`], [`process`] |
 //! | Finding work | [`search`], [`wait`], [`layout`], [`addressed`] |
 //! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`blocking`](mod@blocking), [`parker`] |
+//! | Measuring | [`counters`], [`trace`] |
 //!
 //! Locks nest in one order: a member's, then the roster's, then the inbox's.
 
@@ -50,6 +51,7 @@ mod spare;
 mod sync;
 #[allow(unsafe_code)]
 mod thread;
+pub(crate) mod trace;
 pub(crate) mod unwind;
 mod wait;
 mod wake;

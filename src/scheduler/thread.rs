@@ -8,6 +8,7 @@ use super::lineage::{self, Heritage, Lineage, Node};
 use super::member::{self, Member};
 use super::registry::Registry;
 use super::sync::{Arc, Relaxed, const_thread_local};
+use super::trace::Trace;
 use super::unwind::Finally;
 use super::wake::Urgency;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -58,6 +59,9 @@ pub(crate) struct Thread {
     pub(super) idle_since: Cell<Option<Moment>>,
     /// The seat that a caller last counted against.
     pub(super) last_seat: Cell<Option<usize>>,
+    /// The measurement of work and span that it is in, and the cores that this pretends to have.
+    pub(super) trace: RefCell<Option<Box<Trace>>>,
+    pub(super) traced_cores: Cell<Option<usize>>,
     /// Breaks ties between victims that are equally near.
     pub(super) rotation: Cell<usize>,
 }
@@ -112,6 +116,8 @@ impl Thread {
             adopted: Cell::new(false),
             idle_since: Cell::new(None),
             last_seat: Cell::new(None),
+            trace: RefCell::new(None),
+            traced_cores: Cell::new(None),
             rotation: Cell::new(role.worker_index().unwrap_or(0)),
         }
     }
@@ -294,6 +300,12 @@ impl Thread {
     /// Runs `f` with nothing that it forks on offer to other threads.
     pub(crate) fn sequentially<R>(&self, f: impl FnOnce() -> R) -> R {
         let lineage = self.lineage.borrow().clone();
+        // To a measurement, all of this is one strand.
+        let (mut trace, cores) = (self.trace.take(), self.traced_cores.take());
+        let _restore = Finally(|| {
+            self.trace.replace(trace.take());
+            self.traced_cores.set(cores);
+        });
         self.call(|| self.in_segment(lineage, true, f))
     }
 

@@ -90,7 +90,7 @@ impl<'a, S> Driver<'a, S> {
         let mut at = *at;
         at.fixed |= policy.fixed;
         policy.fixed = at.fixed;
-        Self { sink, at, policy: policy.resolve(len) }
+        Self { sink, at, policy: policy.resolve(len, !at.is_root()) }
     }
 
     fn split<P: Portion>(

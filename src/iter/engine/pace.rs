@@ -46,10 +46,13 @@ impl Policy {
     /// Turns `fixed` into lengths. The number of leaves grows as the root of the length: enough
     /// for many threads, and too few to cost anything.
     #[inline]
-    pub(super) fn resolve(mut self, len: usize) -> Self {
+    pub(super) fn resolve(mut self, len: usize, nested: bool) -> Self {
         if self.fixed {
             let leaves = (len.isqrt() / 8).max(64);
             self.max_len = self.max_len.min(len.div_ceil(leaves)).max(1);
+        } else if !nested && let Some(cores) = scheduler::trace::cores() {
+            // Nothing is stolen during a measurement, so split off the runs that steals would make.
+            self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
         }
         self
     }

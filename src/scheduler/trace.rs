@@ -1,0 +1,167 @@
+//! Measuring work and span while a program runs sequentially.
+//!
+//! The gate stays closed, so every fork takes the slow path and reports here; the fast path knows
+//! nothing of this. A *strand* is the code between two reports. Work is the sum of all strands, and
+//! span the longest chain of strands that must run one after another.
+
+use super::thread::Thread;
+use super::unwind::Finally;
+
+/// Reads a clock, in nanoseconds.
+pub(crate) type Clock = Box<dyn FnMut() -> u64>;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Costs {
+    /// What a report adds to the strand before it.
+    pub(crate) report_nanos: f64,
+    /// What it costs to move work to another thread.
+    pub(crate) steal_nanos: f64,
+}
+
+/// The length of the longest chain that leads to a point of the program, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Path {
+    pub(crate) span: f64,
+    /// The same, were everything stolen that could be.
+    pub(crate) burdened: f64,
+}
+
+impl Path {
+    fn max(self, other: Self) -> Self {
+        Self { span: self.span.max(other.span), burdened: self.burdened.max(other.burdened) }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Totals {
+    /// Noise in the correction for reports can take this below the span, or below zero.
+    pub(crate) work_nanos: f64,
+    pub(crate) path: Path,
+    pub(crate) forks: u64,
+    pub(crate) strands: u64,
+}
+
+pub(super) struct Trace {
+    clock: Clock,
+    costs: Costs,
+    last_report: u64,
+    totals: Totals,
+    /// The longest branch that has ended in the innermost region and is yet to be waited for.
+    ended: Path,
+}
+
+/// The start of a branch, and what the region round it had ended so far.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mark {
+    path: Path,
+    ended: Path,
+}
+
+impl Trace {
+    fn end_strand(&mut self) {
+        let now = (self.clock)();
+        let nanos = now.saturating_sub(self.last_report) as f64 - self.costs.report_nanos;
+        self.last_report = now;
+        self.totals.strands += 1;
+        self.totals.work_nanos += nanos;
+        self.totals.path.span += nanos.max(0.0);
+        self.totals.path.burdened += nanos.max(0.0);
+    }
+
+    fn open(&mut self) -> Mark {
+        self.end_strand();
+        Mark { path: self.totals.path, ended: std::mem::take(&mut self.ended) }
+    }
+
+    /// Waits for every branch since `mark`.
+    fn close(&mut self, mark: Mark) {
+        self.end_strand();
+        self.totals.path = self.totals.path.max(std::mem::replace(&mut self.ended, mark.ended));
+    }
+
+    /// Leaves the running branch for a later `close`, and starts one that could be stolen at `from`.
+    fn switch(&mut self, from: Path) {
+        self.totals.forks += 1;
+        self.ended = self.ended.max(self.totals.path);
+        self.totals.path = Path { burdened: from.burdened + self.costs.steal_nanos, ..from };
+    }
+}
+
+/// Runs `f` sequentially, as if the pool had `cores` threads, and measures it.
+#[allow(dead_code)]
+pub(crate) fn measure<R>(
+    cores: usize,
+    costs: Costs,
+    mut clock: Clock,
+    f: impl FnOnce() -> R,
+) -> (R, Totals) {
+    Thread::with_any(|thread| {
+        thread.sequentially(|| {
+            let (totals, ended, last_report) = (Totals::default(), Path::default(), clock());
+            thread.trace.replace(Some(Box::new(Trace {
+                clock,
+                costs,
+                last_report,
+                totals,
+                ended,
+            })));
+            thread.traced_cores.set(Some(cores));
+            let result = f();
+            close(Mark::default());
+            (result, report(|trace| trace.totals).unwrap_or_default())
+        })
+    })
+}
+
+/// The core count of the measurement that this thread is in.
+#[inline]
+pub(crate) fn cores() -> Option<usize> {
+    Thread::with_current(|thread| thread?.traced_cores.get())
+}
+
+fn report<R>(f: impl FnOnce(&mut Trace) -> R) -> Option<R> {
+    Thread::with_current(|thread| thread?.trace.borrow_mut().as_deref_mut().map(f))
+}
+
+/// Starts a region, or the first arm of a fork.
+#[inline(never)]
+pub(super) fn open() -> Mark {
+    report(Trace::open).unwrap_or_default()
+}
+
+fn close(mark: Mark) {
+    report(|trace| trace.close(mark));
+}
+
+/// Ends the first arm of a fork. What follows, up to the end of the enclosing region, is the second.
+#[inline(never)]
+pub(super) fn resume(mark: Mark) {
+    report(|trace| {
+        trace.close(mark);
+        trace.switch(mark.path);
+    });
+}
+
+/// Runs `f`, and then waits for all that it forked.
+pub(super) fn region<R>(f: impl FnOnce() -> R) -> R {
+    let mark = open();
+    let _close = Finally(|| close(mark));
+    f()
+}
+
+/// The point at which a job is spawned.
+pub(super) fn here() -> Path {
+    let path = |trace: &mut Trace| {
+        trace.end_strand();
+        trace.totals.path
+    };
+    report(path).unwrap_or_default()
+}
+
+/// Starts a job that was spawned at `from`, in the enclosing region.
+pub(super) fn start_job(from: Path) {
+    report(|trace| {
+        trace.end_strand();
+        trace.switch(from);
+    });
+}
