@@ -1,0 +1,38 @@
+//! The computations that the example measures. To add one, write a file and list it in [`ALL`].
+
+mod fib;
+mod primes;
+mod sum;
+
+use crate::runner::{Outcome, Runner};
+
+pub const ALL: &[Kernel] = &[fib::KERNEL, sum::KERNEL, primes::KERNEL];
+
+pub struct Kernel {
+    pub name: &'static str,
+    /// What `--size` counts.
+    pub size_means: &'static str,
+    /// Chosen so that the serial code takes a tenth of a second at most.
+    pub default_size: usize,
+    /// Makes the data for a size, and hands the kernel's [`Forms`] to the runner.
+    pub run: fn(usize, &Runner) -> Outcome,
+}
+
+/// One computation in its three forms. The parallel ones are called inside a pool.
+pub struct Forms<'a, I, O> {
+    pub title: String,
+    /// Makes the input of one run, outside the timer.
+    pub input: &'a dyn Fn() -> I,
+    pub serial: &'a dyn Fn(I) -> O,
+    pub nearfork: &'a (dyn Fn(I) -> O + Sync),
+    pub rayon: &'a (dyn Fn(I) -> O + Sync),
+    /// Whether a parallel result agrees with the serial one.
+    pub agree: fn(&O, &O) -> bool,
+}
+
+/// Numbers that look random and are the same in every run.
+fn scrambled(len: usize) -> Vec<u64> {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    let hasher = BuildHasherDefault::<DefaultHasher>::default();
+    (0..len).map(|index| hasher.hash_one(index)).collect()
+}
