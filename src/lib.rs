@@ -8,6 +8,8 @@ mod book;
 pub mod array;
 pub mod iter;
 pub mod kernels;
+#[cfg(feature = "ndarray")]
+pub mod linalg;
 pub mod placed;
 mod pool;
 pub mod prelude;

@@ -1,0 +1,209 @@
+//! Chooses how to compute a product.
+//!
+//! The bits of a result depend on the method and on where its sums are cut. Both are chosen from
+//! the shape and strides of the whole product. Only then are rows and columns divided, which may
+//! depend on the number of threads.
+
+use super::blocked::{self, Blocked};
+use super::element::Float;
+use super::kernel::{Fetch, Kernels, Panels};
+use super::machine::{CACHE_LINE, Machine};
+use super::matrix::{Layout, MatrixMut};
+use super::portable;
+use super::product::{Product, steps};
+use super::scratch::with_scratch;
+use super::team::{self, Team};
+
+/// The inner dimension is halved at most this often, which bounds the partial sums in flight.
+const MOST_HALVINGS: u32 = 8;
+
+/// Roughly the cycles that a product of this shape takes on one thread.
+pub(super) fn cost<T>((rows, depth, cols): (usize, usize, usize)) -> usize {
+    let lanes = CACHE_LINE / size_of::<T>();
+    let result = rows.saturating_mul(cols);
+    let arithmetic = result.saturating_mul(depth) / (2 * lanes);
+    let elements = (rows + cols).saturating_mul(depth).saturating_add(result);
+    arithmetic.saturating_add(elements / (lanes / 2)).saturating_add(32)
+}
+
+#[inline]
+pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
+    let (rows, depth, cols) = product.shape();
+    let Product { alpha, a, b, beta, mut c } = product;
+    // The commonest small case needs no plan, no packing and no pool.
+    if let Some(kernels) = T::kernels(machine.level)
+        && (rows | depth | cols) < machine.l1 / 1024
+        && depth > 0
+        && cols > kernels.dot_cols.min(depth / kernels.lanes)
+        && b.has_dense_rows()
+        && c.has_dense_rows()
+    {
+        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Fetch::Nothing);
+    }
+    if c.len() == 0 || depth == 0 && beta == T::one() {
+    } else if depth > 0 {
+        plan_and_multiply(machine, Product { alpha, a, b, beta, c });
+    } else if beta.is_zero() {
+        c.fill(T::zero());
+    } else {
+        c.into_view().map_inplace(|element| *element = beta * *element);
+    }
+}
+
+#[inline(never)]
+fn plan_and_multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
+    let cost = cost::<T>(product.shape());
+    let (method, product) = match T::kernels(machine.level) {
+        Some(kernels) => Method::choose(kernels, product),
+        None => (Method::Portable, product),
+    };
+    Team::gather(machine, cost, |team| {
+        Driver { machine, team, method }.with_dense_result(product);
+    });
+}
+
+#[derive(Clone, Copy)]
+enum Method<T: 'static> {
+    /// Vectors run along the rows of the result.
+    Tiles(&'static Kernels<T>),
+    /// Vectors run along the inner dimension, since the result has too few columns to fill them.
+    Dots(&'static Kernels<T>),
+    Portable,
+}
+
+impl<T: Float> Method<T> {
+    /// Returns the method, and the product turned the way that suits it.
+    fn choose<'a>(kernels: &'static Kernels<T>, product: Product<'a, T>) -> (Self, Product<'a, T>) {
+        let suits_dots = |a: &Layout, b: &Layout| {
+            // Packing `b` must be spread over some rows.
+            let b_is_cheap = b.has_dense_cols() || a.rows >= 16;
+            let is_long = a.cols >= b.cols * kernels.lanes;
+            b.cols <= kernels.dot_cols && is_long && a.has_dense_rows() && b_is_cheap
+        };
+        // About the half cycles that tiles take: arithmetic on whole vectors, and the copies that
+        // awkward strides call for.
+        let tile_cost = |a: &Layout, b: &Layout, c: &Layout| {
+            let vectors = c.rows * c.cols.div_ceil(kernels.lanes);
+            let copy = |of: &Layout, weight: usize| match of.has_dense_rows() {
+                true => 0,
+                false => of.len().saturating_mul(weight) / 2,
+            };
+            let copies = copy(a, 1).saturating_add(copy(b, 2)).saturating_add(copy(c, 8));
+            vectors.saturating_mul(a.cols).saturating_add(copies)
+        };
+
+        let (dots, tiles) =
+            (suits_dots(&product.a, &product.b), tile_cost(&product.a, &product.b, &product.c));
+        let is_wide = product.c.cols > product.c.rows;
+        let turned = product.transposed();
+        if suits_dots(&turned.a, &turned.b) && (is_wide || !dots) {
+            (Self::Dots(kernels), turned)
+        } else if dots {
+            (Self::Dots(kernels), turned.transposed())
+        } else if tile_cost(&turned.a, &turned.b, &turned.c) < tiles {
+            (Self::Tiles(kernels), turned)
+        } else {
+            (Self::Tiles(kernels), turned.transposed())
+        }
+    }
+}
+
+struct Driver<'a, T: 'static> {
+    machine: &'a Machine,
+    team: Team<'a>,
+    method: Method<T>,
+}
+
+impl<T: Float> Driver<'_, T> {
+    /// Tiles write whole vectors, so a result with gaps in its rows is computed in scratch space,
+    /// a block at a time.
+    fn with_dense_result(&self, product: Product<'_, T>) {
+        let (rows, _, cols) = product.shape();
+        if product.c.has_dense_rows() || !matches!(self.method, Method::Tiles(_)) {
+            self.halve_depth(product, MOST_HALVINGS);
+        } else if product.c.len() > 8 * self.machine.l1 / size_of::<T>() {
+            let (first, second) = product.halve(if rows.max(cols) > 64 { 64 } else { 1 });
+            self.team.both(|| self.with_dense_result(first), || self.with_dense_result(second));
+        } else {
+            with_scratch(rows * cols, |space| {
+                let mut sums = MatrixMut::over(space, rows, cols, cols);
+                let into_sums = Product { beta: T::zero(), c: sums.reborrow(), ..product };
+                self.halve_depth(into_sums, MOST_HALVINGS);
+                product.finish_with(sums.into_shared());
+            });
+        }
+    }
+
+    /// A small result leaves few rows and columns to share, so a long inner dimension is halved,
+    /// and the two partial results are added.
+    fn halve_depth(&self, mut product: Product<'_, T>, halvings: u32) {
+        let (rows, depth, cols) = product.shape();
+        let worth_halving = halvings > 0
+            && product.c.len() <= 4 * self.machine.l1 / size_of::<T>()
+            && depth >= self.least_depth_to_halve(rows, cols)
+            && cost::<T>((rows, depth, cols)) >= 8 * self.machine.leaf_cost;
+        if !worth_halving {
+            return self.run(product);
+        }
+        let middle = (depth / 2).next_multiple_of(16);
+        with_scratch(rows * cols, |space| {
+            let mut sums = MatrixMut::over(space, rows, cols, cols);
+            let back = Product {
+                alpha: product.alpha,
+                a: product.a.col_range(middle..depth),
+                b: product.b.row_range(middle..depth),
+                beta: T::zero(),
+                c: sums.reborrow(),
+            };
+            let front = product.step(0..middle);
+            self.team.both(
+                || self.halve_depth(front, halvings - 1),
+                || self.halve_depth(back, halvings - 1),
+            );
+            product.c.update(sums.into_shared(), |front, back| front + back);
+        });
+    }
+
+    fn least_depth_to_halve(&self, rows: usize, cols: usize) -> usize {
+        let long = self.machine.l1 / 64;
+        let least = match self.method {
+            // Halves are contiguous runs of `b`, where columns would be short pieces of its rows.
+            Method::Tiles(_) if rows <= blocked::FEW_ROWS => long / 4,
+            Method::Dots(_) => long.max(rows.saturating_mul(64)),
+            _ => long.max(8 * rows.max(cols)),
+        };
+        least.max(32)
+    }
+
+    fn run(&self, product: Product<'_, T>) {
+        match self.method {
+            Method::Tiles(kernels) => Blocked::run(self.machine, self.team, kernels, product),
+            Method::Dots(kernels) => self.dots(kernels, product),
+            Method::Portable => portable::multiply(self.machine, self.team, product),
+        }
+    }
+
+    fn dots(&self, kernels: &Kernels<T>, mut product: Product<'_, T>) {
+        let (rows, depth, cols) = product.shape();
+        let by_rows = |product: Product<'_, T>| {
+            let each = cost::<T>((Kernels::<T>::DOT_ROWS, product.a.cols, cols));
+            let unit = Kernels::<T>::DOT_ROWS * team::items_per_leaf(self.machine, each);
+            self.team
+                .divide(product, rows, unit, Product::split_rows, |part, _| kernels.dots(part));
+        };
+        // The columns of `b` are read again for every few rows, so they should stay in cache.
+        for depths in steps(depth, 2 * self.machine.l1 / size_of::<T>() / cols) {
+            let step = product.step(depths);
+            if step.b.has_dense_cols() {
+                by_rows(step);
+                continue;
+            }
+            let stride = step.b.rows.next_multiple_of(kernels.lanes);
+            with_scratch(cols * stride, |space| {
+                let mut columns = MatrixMut::over(space, cols, step.b.rows, stride);
+                kernels.copy(step.b.transposed(), columns.reborrow());
+                by_rows(Product { b: columns.into_shared().transposed(), ..step });
+            });
+        }
+    }
+}

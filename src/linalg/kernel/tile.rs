@@ -1,0 +1,169 @@
+//! The micro-kernel: a tile of the result stays in registers for the whole of its sums.
+
+// Indices into arrays of registers; closures and adaptors would lose the target features.
+#![allow(clippy::needless_range_loop)]
+
+use super::prefetch::{Cursor, prefetch};
+use super::vector::Vector;
+use ndarray::LinalgScalar;
+
+/// The terms between two requests to the caches.
+const UNROLL: usize = 4;
+
+/// The strips of a product that remain. A strip is a row of tiles. Strides count elements, and the
+/// elements in a row of `c`, or of a panel of `b`, are adjacent.
+pub(super) struct Strips<T> {
+    pub(super) alpha: T,
+    pub(super) beta: T,
+    pub(super) depth: usize,
+    pub(super) cols: usize,
+    pub(super) a: *const T,
+    pub(super) a_row_stride: isize,
+    pub(super) a_col_stride: isize,
+    pub(super) b: *const T,
+    pub(super) b_row_stride: isize,
+    pub(super) b_panel_stride: usize,
+    pub(super) c: *mut T,
+    pub(super) c_row_stride: isize,
+    pub(super) fetches_strips: bool,
+    pub(super) fetches_c: bool,
+    pub(super) ahead: Cursor,
+}
+
+/// Computes the next `count` strips of `ROWS` rows.
+///
+/// # Safety
+/// The processor has `V`'s instructions. `a` and `c` have that many rows left, and `b` has panels
+/// of `V::PER_TILE_ROW` vectors. `c` is not shared, and holds numbers unless `beta` is zero.
+#[inline(always)]
+pub(super) unsafe fn strips<V: Vector, const ROWS: usize>(
+    job: &mut Strips<V::Element>,
+    count: usize,
+) {
+    let width = V::PER_TILE_ROW * V::LANES;
+    let (whole, rest) = (job.cols / width, job.cols % width);
+    for _ in 0..count {
+        let below = job.a.wrapping_offset(job.a_row_stride.wrapping_mul(ROWS as isize));
+        if job.fetches_strips {
+            job.ahead = Cursor::over(below, ROWS, job.depth, job.a_row_stride);
+        }
+        let (mut b, mut c) = (job.b, job.c);
+        // SAFETY: the caller's contract; the tiles cover `cols` columns, the last through a mask.
+        unsafe {
+            for _ in 0..whole {
+                match V::PER_TILE_ROW {
+                    2 => tile::<V, ROWS, 2>(job, b, c, None),
+                    _ => tile::<V, ROWS, 4>(job, b, c, None),
+                }
+                (b, c) = (b.wrapping_add(job.b_panel_stride), c.wrapping_add(width));
+            }
+            if rest > 0 {
+                let mask = Some(V::mask((rest - 1) % V::LANES + 1));
+                match (rest - 1) / V::LANES {
+                    0 => tile::<V, ROWS, 1>(job, b, c, mask),
+                    1 => tile::<V, ROWS, 2>(job, b, c, mask),
+                    2 if const { V::PER_TILE_ROW > 2 } => tile::<V, ROWS, 3>(job, b, c, mask),
+                    3 if const { V::PER_TILE_ROW > 2 } => tile::<V, ROWS, 4>(job, b, c, mask),
+                    _ => unreachable!("less than a tile is left"),
+                }
+            }
+        }
+        job.a = below;
+        job.c = job.c.wrapping_offset(job.c_row_stride.wrapping_mul(ROWS as isize));
+    }
+}
+
+/// # Safety
+/// As for [`strips`], with `b` and `c` at a tile whose last vector has the lanes of `last`.
+#[inline(always)]
+unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    job: &mut Strips<V::Element>,
+    mut b: *const V::Element,
+    c: *mut V::Element,
+    last: Option<V::Mask>,
+) {
+    let mut masks = [None; VECTORS];
+    masks[VECTORS - 1] = last;
+    let (mut a, mut ahead) = (job.a, job.ahead);
+    // SAFETY: rows stay below `ROWS`, vectors within the tile, and terms below `depth`.
+    unsafe {
+        if job.fetches_c {
+            for row in 0..ROWS {
+                let start = c.offset(row as isize * job.c_row_stride);
+                for vector in 0..=VECTORS {
+                    prefetch(start.wrapping_add(vector * V::LANES));
+                }
+            }
+        }
+
+        let mut sums = [[V::zero(); VECTORS]; ROWS];
+        for _ in 0..job.depth / UNROLL {
+            ahead.advance();
+            for _ in 0..UNROLL {
+                add_term(job, &mut a, &mut b, masks, &mut sums);
+            }
+        }
+        for _ in 0..job.depth % UNROLL {
+            add_term(job, &mut a, &mut b, masks, &mut sums);
+        }
+        job.ahead = ahead;
+
+        let (alpha, beta, stride) = (V::splat(job.alpha), V::splat(job.beta), job.c_row_stride);
+        if is_zero(job.beta) {
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    let at = c.offset(row as isize * stride).add(vector * V::LANES);
+                    sums[row][vector].mul(alpha).store_some(at, masks[vector]);
+                }
+            }
+        } else {
+            // All loads come first: one after a masked store to the same line would have to wait.
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    let at = c.offset(row as isize * stride).add(vector * V::LANES);
+                    let old = V::load_some(at, masks[vector]).mul(beta);
+                    sums[row][vector] = sums[row][vector].mul_add(alpha, old);
+                }
+            }
+            for row in 0..ROWS {
+                for vector in 0..VECTORS {
+                    let at = c.offset(row as isize * stride).add(vector * V::LANES);
+                    sums[row][vector].store_some(at, masks[vector]);
+                }
+            }
+        }
+    }
+}
+
+/// Adds the outer product of the column at `a` and the row at `b`, and moves both on.
+///
+/// # Safety
+/// As for [`tile`], with a term left.
+#[inline(always)]
+unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
+    job: &Strips<V::Element>,
+    a: &mut *const V::Element,
+    b: &mut *const V::Element,
+    masks: [Option<V::Mask>; VECTORS],
+    sums: &mut [[V; VECTORS]; ROWS],
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let mut factors = [V::zero(); VECTORS];
+        for vector in 0..VECTORS {
+            factors[vector] = V::load_some(b.add(vector * V::LANES), masks[vector]);
+        }
+        for row in 0..ROWS {
+            let element = V::splat(*a.offset(row as isize * job.a_row_stride));
+            for vector in 0..VECTORS {
+                sums[row][vector] = element.mul_add(factors[vector], sums[row][vector]);
+            }
+        }
+    }
+    (*a, *b) = (a.wrapping_offset(job.a_col_stride), b.wrapping_offset(job.b_row_stride));
+}
+
+#[inline(always)]
+pub(super) fn is_zero<T: LinalgScalar>(value: T) -> bool {
+    value.is_zero()
+}

@@ -1,0 +1,53 @@
+//! Matrix multiply and transpose for [`ndarray`] views, on all of the pool's threads.
+//!
+//! Views may have any strides: transposed, sliced, reversed or broadcast. Every function may be
+//! called inside a parallel loop, and gives the same bits on any number of threads.
+//!
+//! ```
+//! use ndarray::array;
+//!
+//! let points = array![[1.0, 0.0], [0.0, 2.0], [3.0, 4.0]];
+//! let gram = nearfork::linalg::matmul(points.t(), points.view())?;
+//! assert_eq!(gram, array![[10.0, 12.0], [12.0, 20.0]]);
+//! # Ok::<(), nearfork::linalg::LinalgError>(())
+//! ```
+
+// From the top down:
+//
+// | Part | Modules |
+// |---|---|
+// | Public functions, which check shapes | `multiply`, `batched`, `transpose` |
+// | Choosing a method and dividing the work | `driver`, `blocked`, `portable`, `team` |
+// | Block sizes and packing space | `machine`, `scratch` |
+// | Vector code | `kernel` |
+// | Strided views | `matrix`, `product` |
+
+#[allow(unsafe_code)]
+mod batched;
+mod blocked;
+mod driver;
+mod element;
+mod error;
+#[allow(unsafe_code)]
+mod kernel;
+mod machine;
+#[allow(unsafe_code)]
+mod matrix;
+#[allow(unsafe_code)]
+mod multiply;
+#[allow(unsafe_code)]
+mod output;
+mod portable;
+mod product;
+mod scratch;
+mod team;
+#[cfg(test)]
+mod tests;
+#[allow(unsafe_code)]
+mod transpose;
+
+pub use batched::{batched_matmul, batched_matmul_into};
+pub use element::Element;
+pub use error::LinalgError;
+pub use multiply::{matmul, matmul_into};
+pub use transpose::{transpose, transpose_into};

@@ -1,0 +1,77 @@
+//! The product of two matrices.
+
+use super::matrix::MatrixMut;
+use super::product::Product;
+use super::{Element, LinalgError, output};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
+
+/// Multiplies two matrices into a new, row-major one.
+///
+/// NaN and infinity propagate as in a plain loop. The result has the same bits on any number of
+/// threads; it may differ in rounding between processors, and between layouts of the same values.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+/// use nearfork::linalg::matmul;
+///
+/// let shear = array![[1.0, 2.0], [0.0, 1.0]];
+/// let corners = array![[0.0, 1.0, 1.0], [1.0, 1.0, 0.0]];
+/// assert_eq!(matmul(shear.view(), corners.view())?, array![[2.0, 3.0, 1.0], [1.0, 1.0, 0.0]]);
+/// assert!(matmul(corners.view(), shear.view()).is_err());
+/// # Ok::<(), nearfork::linalg::LinalgError>(())
+/// ```
+///
+/// # Errors
+///
+/// If `a` has not as many columns as `b` has rows, or the result is too large to allocate.
+pub fn matmul<T: Element>(
+    a: ArrayView2<'_, T>,
+    b: ArrayView2<'_, T>,
+) -> Result<Array2<T>, LinalgError> {
+    LinalgError::check_factors(a.shape(), b.shape())?;
+    // SAFETY: a product whose `beta` is zero writes all of `c`, and reads only what it wrote.
+    unsafe {
+        output::build(Ix2(a.nrows(), b.ncols()), |c| {
+            let c = MatrixMut::unwritten(c);
+            T::multiply(Product { alpha: T::one(), a: a.into(), b: b.into(), beta: T::zero(), c });
+        })
+    }
+}
+
+/// Sets `c` to `alpha * a * b + beta * c`.
+///
+/// If `beta` is zero, what `c` held is ignored, even NaN. A zero `alpha` is no special case: NaN
+/// and infinity in `a` or `b` still reach `c`. Rounding is as for [`matmul`].
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+/// use nearfork::linalg::matmul_into;
+///
+/// let (inputs, errors) = (array![[1.0, 2.0]], array![[4.0, -8.0]]);
+/// let mut weights = array![[1.0, 1.0], [1.0, 1.0]];
+/// matmul_into(-0.25, inputs.t(), errors.view(), 1.0, weights.view_mut())?;
+/// assert_eq!(weights, array![[0.0, 3.0], [-1.0, 5.0]]);
+/// # Ok::<(), nearfork::linalg::LinalgError>(())
+/// ```
+///
+/// # Errors
+///
+/// If `a` has not as many columns as `b` has rows, or `c` has not the shape of their product.
+/// `c` is then untouched.
+#[inline]
+pub fn matmul_into<T: Element>(
+    alpha: T,
+    a: ArrayView2<'_, T>,
+    b: ArrayView2<'_, T>,
+    beta: T,
+    c: ArrayViewMut2<'_, T>,
+) -> Result<(), LinalgError> {
+    LinalgError::check_factors(a.shape(), b.shape())?;
+    LinalgError::check_output(&[a.nrows(), b.ncols()], c.shape())?;
+    T::multiply(Product { alpha, a: a.into(), b: b.into(), beta, c: c.into() });
+    Ok(())
+}

@@ -1,0 +1,42 @@
+//! Processors without a kernel of ours: ndarray multiplies the leaves.
+
+use super::element::Float;
+use super::machine::Machine;
+use super::product::Product;
+use super::team::Team;
+use ndarray::Axis;
+use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};
+
+/// A multiple of the sides of ndarray's tiles.
+const UNIT: usize = 16;
+
+/// Where a leaf ends can change how ndarray rounds, so the leaves depend on the shape alone.
+pub(super) fn multiply<T: Float>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
+    // Each leaf packs its operands anew: make them large, once there are enough of them.
+    let smallest = machine.l1 / 512;
+    let side = (product.c.len() / 128).isqrt().clamp(smallest, 4 * smallest);
+    divide(team, product, side.max(UNIT));
+}
+
+fn divide<T: Float>(team: Team<'_>, product: Product<'_, T>, side: usize) {
+    if product.c.rows.max(product.c.cols) <= side {
+        return leaf(product);
+    }
+    let (first, second) = product.halve(UNIT);
+    team.both(|| divide(team, first, side), || divide(team, second, side));
+}
+
+fn leaf<T: Float>(product: Product<'_, T>) {
+    let product = if product.c.rows == 1 { product.transposed() } else { product };
+    let Product { alpha, a, b, beta, mut c } = product;
+    if beta.is_zero() {
+        // A view may not cover memory that was never written.
+        c.fill(T::zero());
+    }
+    if b.cols == 1 && a.has_dense_rows() {
+        let (x, mut y) = (b.view().remove_axis(Axis(1)), c.into_view().remove_axis(Axis(1)));
+        general_mat_vec_mul(alpha, &a.view(), &x, beta, &mut y);
+    } else {
+        general_mat_mul(alpha, &a.view(), &b.view(), beta, &mut c.into_view());
+    }
+}

@@ -1,0 +1,75 @@
+//! One multiplication, and the ways to cut it into smaller ones.
+
+use super::element::Float;
+use super::matrix::{Matrix, MatrixMut};
+use std::ops::Range;
+
+/// The job `c = alpha * a * b + beta * c`. If `beta` is zero, `c` is written before it is read.
+pub(super) struct Product<'a, T> {
+    pub(super) alpha: T,
+    pub(super) a: Matrix<'a, T>,
+    pub(super) b: Matrix<'a, T>,
+    pub(super) beta: T,
+    pub(super) c: MatrixMut<'a, T>,
+}
+
+impl<T: Float> Product<'_, T> {
+    /// The rows of the result, the inner dimension, and the columns of the result.
+    #[inline]
+    pub(super) fn shape(&self) -> (usize, usize, usize) {
+        (self.a.rows, self.a.cols, self.b.cols)
+    }
+
+    /// The same job with rows and columns exchanged.
+    #[inline]
+    pub(super) fn transposed(self) -> Self {
+        Self { a: self.b.transposed(), b: self.a.transposed(), c: self.c.transposed(), ..self }
+    }
+
+    #[inline]
+    pub(super) fn split_rows(self, at: usize) -> (Self, Self) {
+        let (a, c) = (self.a.split_rows(at), self.c.split_rows(at));
+        (Self { a: a.0, c: c.0, ..self }, Self { a: a.1, c: c.1, ..self })
+    }
+
+    #[inline]
+    pub(super) fn split_cols(self, at: usize) -> (Self, Self) {
+        let (b, c) = (self.b.split_cols(at), self.c.split_cols(at));
+        (Self { b: b.0, c: c.0, ..self }, Self { b: b.1, c: c.1, ..self })
+    }
+
+    /// Halves the longer side of the result, at a multiple of `unit`, which that side must exceed.
+    pub(super) fn halve(self, unit: usize) -> (Self, Self) {
+        let (rows, _, cols) = self.shape();
+        let middle = rows.max(cols).div_ceil(unit) / 2 * unit;
+        if rows >= cols { self.split_rows(middle) } else { self.split_cols(middle) }
+    }
+
+    /// The terms in `depths` of every sum. Such steps must run in order, from depth zero.
+    #[inline]
+    pub(super) fn step(&mut self, depths: Range<usize>) -> Product<'_, T> {
+        Product {
+            alpha: self.alpha,
+            beta: if depths.start == 0 { self.beta } else { T::one() },
+            a: self.a.col_range(depths.clone()),
+            b: self.b.row_range(depths),
+            c: self.c.reborrow(),
+        }
+    }
+
+    /// Finishes the job, given `alpha * a * b`.
+    pub(super) fn finish_with(mut self, scaled: Matrix<'_, T>) {
+        if self.beta.is_zero() {
+            self.c.assign(scaled);
+        } else {
+            self.c.update(scaled, |old, new| self.beta * old + new);
+        }
+    }
+}
+
+/// Cuts `0..len` into ranges of `step`, and a shorter last one.
+#[inline]
+pub(super) fn steps(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
+    let starts = std::iter::successors(Some(0), move |start| Some(start + step));
+    starts.take_while(move |&start| start < len).map(move |start| start..len.min(start + step))
+}

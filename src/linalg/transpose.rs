@@ -1,0 +1,130 @@
+//! Copying a matrix into another layout.
+
+use super::element::Float;
+use super::machine::Machine;
+use super::matrix::{Matrix, MatrixMut};
+use super::team::Team;
+use super::{LinalgError, output};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
+use std::any::TypeId;
+
+/// Returns the transpose of `a` as a new, row-major array.
+///
+/// `a.t()` only exchanges the strides, and [`matmul`](super::matmul) needs no more. This moves the
+/// elements, for code that wants each column of `a` as a slice.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+///
+/// let pixels = array![[10_u8, 20, 30], [11, 21, 31]];
+/// let channels = nearfork::linalg::transpose(pixels.view())?;
+/// assert_eq!(channels.as_slice(), Some(&[10, 11, 20, 21, 30, 31][..]));
+/// # Ok::<(), nearfork::linalg::LinalgError>(())
+/// ```
+///
+/// # Errors
+///
+/// If the result is too large to allocate, as that of a broadcast view can be.
+pub fn transpose<T>(a: ArrayView2<'_, T>) -> Result<Array2<T>, LinalgError>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    // SAFETY: `copy` writes every element of its target, and reads none.
+    unsafe {
+        output::build(Ix2(a.ncols(), a.nrows()), |out| {
+            copy(a.t().into(), MatrixMut::unwritten(out));
+        })
+    }
+}
+
+/// Writes the transpose of `a` to `out`.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::{Array2, array, s};
+///
+/// let mut table = Array2::zeros((2, 3));
+/// nearfork::linalg::transpose_into(array![[1, 2], [3, 4]].view(), table.slice_mut(s![.., 1..]))?;
+/// assert_eq!(table, array![[0, 1, 3], [0, 2, 4]]);
+/// # Ok::<(), nearfork::linalg::LinalgError>(())
+/// ```
+///
+/// # Errors
+///
+/// If `out` has not the shape of the transpose. It is then untouched.
+pub fn transpose_into<T>(a: ArrayView2<'_, T>, out: ArrayViewMut2<'_, T>) -> Result<(), LinalgError>
+where
+    T: Copy + Send + Sync + 'static,
+{
+    LinalgError::check_output(a.t().shape(), out.shape())?;
+    copy(a.t().into(), out.into());
+    Ok(())
+}
+
+fn copy<T: Copy + Send + Sync + 'static>(from: Matrix<'_, T>, to: MatrixMut<'_, T>) {
+    if to.len() == 0 || size_of::<T>() == 0 {
+        return;
+    }
+    let machine = Machine::current();
+    let leaf = |from: Matrix<'_, T>, mut to: MatrixMut<'_, T>| {
+        if !copy_as::<T, f32>(machine, from, &mut to) && !copy_as::<T, f64>(machine, from, &mut to)
+        {
+            to.assign(from);
+        }
+    };
+    let (from, to) =
+        if to.has_dense_rows() { (from, to) } else { (from.transposed(), to.transposed()) };
+    let cost = to.len().saturating_mul(size_of::<T>()) / 8;
+    Team::gather(machine, cost, |team| copy_by_blocks(machine, team, from, to, &leaf));
+}
+
+/// Copies with vectors and returns true, if `T` is `F` and there is a kernel for it.
+fn copy_as<T: 'static, F: Float>(
+    machine: &Machine,
+    from: Matrix<'_, T>,
+    to: &mut MatrixMut<'_, T>,
+) -> bool {
+    let kernels = F::kernels(machine.level).filter(|_| TypeId::of::<T>() == TypeId::of::<F>());
+    let Some(kernels) = kernels else { return false };
+    // SAFETY: `T` is `F`, so neither type changes.
+    let (from, to) = unsafe {
+        std::mem::transmute::<(Matrix<'_, T>, MatrixMut<'_, T>), (Matrix<'_, F>, MatrixMut<'_, F>)>(
+            (from, to.reborrow()),
+        )
+    };
+    kernels.copy(from, to);
+    true
+}
+
+/// Halves the longer side until a block and its copy fit L1 together. The blocks on the way fit
+/// each larger cache in turn, whatever its size.
+pub(super) fn copy_by_blocks<T: Copy + Send + Sync>(
+    machine: &Machine,
+    team: Team<'_>,
+    from: Matrix<'_, T>,
+    to: MatrixMut<'_, T>,
+    leaf: &(dyn Fn(Matrix<'_, T>, MatrixMut<'_, T>) + Sync),
+) {
+    /// Cuts fall between whole vectors.
+    const UNIT: usize = 16;
+
+    let longer = to.rows.max(to.cols);
+    if longer <= UNIT || to.len() <= machine.l1 / 2 / size_of::<T>() {
+        return leaf(from, to);
+    }
+    let middle = |len: usize| len.div_ceil(UNIT) / 2 * UNIT;
+    // Rows that are slices on both sides are best left whole.
+    let keeps_rows = to.rows > UNIT && from.has_dense_rows() && to.has_dense_rows();
+    let (from, to) = if to.rows == longer || keeps_rows {
+        (from.split_rows(middle(from.rows)), to.split_rows(middle(from.rows)))
+    } else {
+        (from.split_cols(middle(from.cols)), to.split_cols(middle(from.cols)))
+    };
+    team.both(
+        || copy_by_blocks(machine, team, from.0, to.0, leaf),
+        || copy_by_blocks(machine, team, from.1, to.1, leaf),
+    );
+}
