@@ -2,6 +2,8 @@
 
 #[cfg(feature = "iterators")]
 mod iterators;
+#[cfg(feature = "matmul")]
+mod matmul;
 #[cfg(feature = "scheduler")]
 mod scheduler;
 
@@ -15,6 +17,8 @@ type Suite = (&'static str, fn(&Bench));
 const SUITES: &[Suite] = &[
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
+    #[cfg(feature = "matmul")]
+    ("matmul", matmul::run),
     #[cfg(feature = "scheduler")]
     ("scheduler", scheduler::run),
 ];
