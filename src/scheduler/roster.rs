@@ -74,12 +74,14 @@ impl State {
 
     fn summary(&self) -> Summary {
         let (mut summary, mut residents) = (Summary(0), self.spares.engaged);
-        for seat in &self.seats {
+        let mut waiting = 0;
+        for (index, seat) in self.seats.iter().enumerate() {
+            // A worker is not woken onto a seat that a sleeping guest will want back.
+            waiting += usize::from(seat.guests > 0 && seat.is_wakeable() && self.is_lent(index));
             summary.set(Summary::WAKEABLE, seat.is_wakeable());
             summary.set(Summary::FREE_WORKER, seat.is_wakeable() && seat.is_free());
             residents += usize::from(seat.worker != Worker::Gone);
         }
-        let mut waiting = 0;
         for waiter in &self.waiters {
             let kind = if waiter.dozing { Summary::DOZING_WAITER } else { Summary::DEEP_WAITER };
             summary.set(kind, true);

@@ -100,10 +100,9 @@ impl Registry {
             lane.hold.is_some() && !roster.waiters.iter().any(|it| it.node.covers(lane.node()))
         };
         // An awaited job ignores the limit: a thread of the program's own is blocked for each.
-        // Detached jobs get one spare between them, for there may be any number, each about to wait.
-        let spares = &roster.spares;
+        // A detached job may be what they all wait for too, through a task or a channel.
         if self.inbox.with(|lanes| lanes.iter().any(is_stranded))
-            || spares.engaged == 0 && spares.has_room() && self.has_unattended_jobs()
+            || roster.spares.has_room() && self.has_unattended_jobs()
         {
             self.engage(&mut roster, Duty::Rescue);
         }
