@@ -1,25 +1,28 @@
 //! Splits a loop so that all but its running block can be stolen.
+//!
+//! This code is compiled again for every loop of a program, so it is kept short, and leaves what
+//! needs no types to [`erased`].
 
+use super::erased::{self, Arm};
 use super::pace::{Pace, Policy};
 use super::{Portion, Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use crate::scheduler::cancel::Watch;
-use crate::scheduler::{self, Second, Site};
-use std::sync::atomic::AtomicBool;
-
-/// A loop this short may be well into its work before its first item ends.
-const FEW_ITEMS: usize = 32;
+use crate::scheduler::Site;
+use std::mem::replace;
 
 /// Runs a whole loop.
 #[inline]
 pub(crate) fn run<I: ParallelIterator, S: Sink<I::Item>>(iter: I, sink: &S) -> S::Out {
-    let few_items = iter.opt_len().is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
-    let whole = move |watch: Option<&Watch>| {
-        let abandoned = AtomicBool::new(false);
-        let at = Position::root(&abandoned, watch);
-        sink.finish(iter.drive(sink, sink.start(&at), &at), &at)
+    let len = iter.opt_len();
+    let mut call = Arm::Pending(iter);
+    let mut whole = |at: &Position<'_>| {
+        if let Arm::Pending(iter) = replace(&mut call, Arm::Gone) {
+            call = Arm::Done(sink.finish(iter.drive(sink, sink.start(at), at), at));
+        }
     };
-    scheduler::enter(few_items.then(|| Site::of(&whole)), whole)
+    erased::enter(len, Site::of(&whole), &mut whole);
+    let Arm::Done(out) = call else { erased::never_ran() };
+    out
 }
 
 /// Feeds an indexed iterator to a sink.
@@ -110,27 +113,46 @@ impl<'a, S> Driver<'a, S> {
             }
             let separate = self.policy.must_separate(len);
             let Some(cut) = (if separate { Some(len / 2) } else { pace.cut(len) }) else {
-                acc = at.guard(|| self.sink.feed(acc, span.portion.into_block(state), &at));
+                let guard = at.enter();
+                let acc = self.sink.feed(acc, span.portion.into_block(state), &at);
+                guard.leave();
                 pace.record(len);
                 return acc;
             };
             let (left, right) = span.divide(cut);
             let right_at = self.at.part(right.offset, right.len);
-            let second;
-            (acc, second) = scheduler::fork(
-                right,
-                |right| self.new_run(right, None),
-                || self.split(left, acc, state, pace),
+            let (mut first, mut second) = (Arm::Pending((left, acc)), Arm::Pending(right));
+            erased::fork(
+                &mut |wanted| {
+                    if let Arm::Pending((left, acc)) = replace(&mut first, Arm::Gone)
+                        && wanted
+                    {
+                        first = Arm::Done(self.split(left, acc, state, pace));
+                    }
+                },
+                &mut |wanted| {
+                    if let Arm::Pending(right) = replace(&mut second, Arm::Gone)
+                        && wanted
+                    {
+                        second = Arm::Done(self.new_run(right, None));
+                    }
+                },
             );
+            let Arm::Done(left) = first else { erased::never_ran() };
+            acc = left;
             let out = match second {
-                Second::Untouched(right) if !separate => {
+                Arm::Pending(right) if !separate => {
                     span = right;
                     continue;
                 }
-                Second::Untouched(right) => self.new_run(right, Some(pace)),
-                Second::Stolen(out) => out,
+                Arm::Pending(right) => self.new_run(right, Some(pace)),
+                Arm::Done(out) => out,
+                Arm::Gone => erased::never_ran(),
             };
-            return at.guard(|| self.sink.append(acc, out, &right_at));
+            let guard = at.enter();
+            let acc = self.sink.append(acc, out, &right_at);
+            guard.leave();
+            return acc;
         }
     }
 
@@ -141,12 +163,15 @@ impl<'a, S> Driver<'a, S> {
         S: Sink<P::Item>,
     {
         let at = self.at.part(span.offset, span.len);
-        let mut thief = None;
-        let pace = pace.unwrap_or_else(|| thief.insert(Pace::steal(span.len, &self.policy)));
-        at.guard(|| {
-            let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
-            self.sink.finish(acc, &at)
-        })
+        let pace = match pace {
+            Some(pace) => pace,
+            None => &mut Pace::steal(span.len, &self.policy),
+        };
+        let guard = at.enter();
+        let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
+        let out = self.sink.finish(acc, &at);
+        guard.leave();
+        out
     }
 
     /// Runs a span in windows, each as long as all before it, so that no thread gets far ahead.

@@ -12,6 +12,7 @@
 
 mod affinity;
 mod driver;
+mod erased;
 mod fixed;
 mod pace;
 mod piece;

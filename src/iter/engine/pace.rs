@@ -43,13 +43,11 @@ impl Policy {
         }
     }
 
-    /// Turns `fixed` into lengths. The number of leaves grows as the root of the length: enough
-    /// for many threads, and too few to cost anything.
+    /// Turns `fixed` into lengths.
     #[inline]
     pub(super) fn resolve(mut self, len: usize, nested: bool) -> Self {
         if self.fixed {
-            let leaves = (len.isqrt() / 8).max(64);
-            self.max_len = self.max_len.min(len.div_ceil(leaves)).max(1);
+            self.max_len = self.max_len.min(fixed_leaf_len(len)).max(1);
         } else if !nested && let Some(cores) = scheduler::trace::cores() {
             // Nothing is stolen during a measurement, so split off the runs that steals would make.
             self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
@@ -62,6 +60,13 @@ impl Policy {
     pub(super) fn must_separate(&self, len: usize) -> bool {
         len > self.max_len && len / 2 >= self.min_len
     }
+}
+
+/// The number of leaves grows as the root of the length: enough for many threads, and too few to
+/// cost anything.
+#[inline(never)]
+fn fixed_leaf_len(len: usize) -> usize {
+    len.div_ceil((len.isqrt() / 8).max(64))
 }
 
 /// One thread's estimate of what a loop's items cost.

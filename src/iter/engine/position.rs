@@ -1,8 +1,8 @@
 //! Where a block lies in its loop.
 
-use crate::scheduler::cancel::Watch;
 pub(super) mod order;
 
+use crate::scheduler::cancel::Watch;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
@@ -54,19 +54,20 @@ impl<'a> Position<'a> {
     /// cancelled, this unwinds instead.
     #[inline(always)]
     pub(crate) fn guard<R>(&self, f: impl FnOnce() -> R) -> R {
-        struct Abandon<'a>(&'a AtomicBool);
-        impl Drop for Abandon<'_> {
-            fn drop(&mut self) {
-                self.0.store(true, Relaxed);
-            }
-        }
-        let on_panic = Abandon(self.abandoned);
+        let guard = self.enter();
+        let result = f();
+        guard.leave();
+        result
+    }
+
+    /// Is [`guard`](Self::guard) without a closure to compile.
+    #[inline]
+    pub(super) fn enter(&self) -> Guard<'a> {
+        let guard = Guard(self.abandoned);
         if let Some(watch) = self.watch {
             watch.check();
         }
-        let result = f();
-        std::mem::forget(on_panic);
-        result
+        guard
     }
 
     #[inline]
@@ -79,6 +80,23 @@ impl<'a> Position<'a> {
         let mut path: Vec<usize> = self.levels().map(|level| level.offset).collect();
         path.reverse();
         path
+    }
+}
+
+/// Abandons its loop when it is dropped.
+#[must_use]
+pub(super) struct Guard<'a>(&'a AtomicBool);
+
+impl Guard<'_> {
+    #[inline]
+    pub(super) fn leave(self) {
+        std::mem::forget(self);
+    }
+}
+
+impl Drop for Guard<'_> {
+    fn drop(&mut self) {
+        self.0.store(true, Relaxed);
     }
 }
 

@@ -1,0 +1,63 @@
+//! The driver's calls into the scheduler, compiled once for all loops.
+//!
+//! A loop forks once for each block, so an indirect call costs it little. Generic forks, each with
+//! its own code for catching panics, would be most of what a program's loops compile to.
+
+use super::Position;
+use crate::scheduler::{self, Second, Site};
+use std::mem::forget;
+use std::sync::atomic::AtomicBool;
+
+/// A loop this short may be well into its work before its first item ends.
+const FEW_ITEMS: usize = 32;
+
+/// Where the caller keeps the input of an erased call, and then its result.
+pub(super) enum Arm<T, R> {
+    Pending(T),
+    Done(R),
+    Gone,
+}
+
+#[cold]
+pub(super) fn never_ran() -> ! {
+    unreachable!("a call that returns has run its arm")
+}
+
+/// Runs a whole loop, of `len` items if that is known, as a job.
+pub(super) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
+    let few_items = len.is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
+    scheduler::enter(few_items.then_some(site), |watch| {
+        whole(&Position::root(&AtomicBool::new(false), watch));
+    });
+}
+
+/// Calls `first(true)` while thieves may call `second(true)`.
+///
+/// After a panic in one, the other is called with `false` and must drop what it holds. A second
+/// panic is caught there, which during unwinding would abort.
+// Inlined, the calls are direct again, which a loop of a few hundred items notices.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(super) fn fork(first: &mut dyn FnMut(bool), second: &mut (dyn FnMut(bool) + Send)) {
+    let (first, second) = scheduler::fork(
+        Unsettled(second),
+        |second| {
+            (second.0)(true);
+            second
+        },
+        || {
+            first(true);
+            Unsettled(first)
+        },
+    );
+    let (Second::Untouched(second) | Second::Stolen(second)) = second;
+    forget((first, second));
+}
+
+/// An arm that is told to drop what it holds when this is dropped.
+struct Unsettled<'a, F: FnMut(bool) + ?Sized>(&'a mut F);
+
+impl<F: FnMut(bool) + ?Sized> Drop for Unsettled<'_, F> {
+    fn drop(&mut self) {
+        (self.0)(false);
+    }
+}
