@@ -82,7 +82,10 @@ fn reductions_agree_with_std() {
         assert_eq!(numbers.clone().min_by_key(key), (0..len).min_by_key(key));
         assert_eq!(numbers.clone().max_by_key(key), (0..len).max_by_key(key));
         let factor = |n: usize| 1 + usize::from(n.is_multiple_of(9));
-        assert_eq!(numbers.clone().map(factor).product::<usize>(), (0..len).map(factor).product());
+        assert_eq!(
+            numbers.clone().map(factor).product::<usize>(),
+            (0..len).map(factor).product::<usize>()
+        );
         let parts = numbers.fold(Vec::new, |part, n| [part, vec![n]].concat());
         assert_eq!(parts.reduce_with(|a, b| [a, b].concat()), Some(Vec::from_iter(0..len)));
     });

@@ -299,7 +299,7 @@ impl<'a> Gates<'a> {
     }
 
     fn visit(&self, index: usize) {
-        let has_pending = || nearfork::current_thread_has_pending_tasks() == Some(true);
+        let has_pending = || self.pool.current_thread_has_pending_tasks() == Some(true);
         if self.pool.current_num_threads() > 1
             && self.indices.contains(&index)
             && let Ok(_turn) = self.turn.try_lock()
