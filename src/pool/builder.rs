@@ -275,7 +275,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         let Options { sizing, use_current_thread, mut thread_name, placement, mut settings } =
             options;
         if let Some(fault) = sizing.fault() {
-            return Err(ThreadPoolBuildError(Cause::Sizing(fault)));
+            return Err(ThreadPoolBuildError(Cause::Setting(fault)));
         }
         let already_in_a_pool = || ThreadPoolBuildError(Cause::CurrentThreadInPool);
         if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
@@ -334,13 +334,13 @@ impl<S> fmt::Debug for ThreadPoolBuilder<S> {
 
 /// Why a pool could not be built.
 #[derive(Debug)]
-pub struct ThreadPoolBuildError(Cause);
+pub struct ThreadPoolBuildError(pub(super) Cause);
 
 #[derive(Debug)]
-enum Cause {
+pub(super) enum Cause {
     GlobalPoolExists,
     CurrentThreadInPool,
-    Sizing(String),
+    Setting(String),
     Placement(TopologyError),
     Spawn(io::Error),
 }
@@ -352,7 +352,7 @@ impl fmt::Display for ThreadPoolBuildError {
             Cause::CurrentThreadInPool => {
                 f.write_str("use_current_thread: this thread already works in a pool")
             }
-            Cause::Sizing(fault) => f.write_str(fault),
+            Cause::Setting(fault) => f.write_str(fault),
             Cause::Placement(error) => error.fmt(f),
             Cause::Spawn(error) => write!(f, "could not start a worker thread: {error}"),
         }

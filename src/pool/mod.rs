@@ -7,9 +7,11 @@ mod cancel;
 #[cfg(doctest)]
 mod compile_fail;
 mod current;
+mod executor;
 mod join;
 mod pipeline;
 mod placement;
+mod queue_pool;
 mod scope;
 mod spawn;
 mod stats;
@@ -25,9 +27,11 @@ pub use cancel::{CancelToken, Cancelled, is_cancelled};
 pub use current::{
     Yield, current_num_threads, current_thread_index, max_num_threads, yield_local, yield_now,
 };
+pub use executor::Executor;
 pub use join::{FnContext, join, join_context, sequential};
 pub use pipeline::pipeline;
 pub use placement::{NoSuchNode, Pin, spawn_on_node};
+pub use queue_pool::{QueueCounts, QueuePool, QueuePoolBuilder, Refused};
 pub use scope::{Scope, ScopeFifo, in_place_scope, in_place_scope_fifo, scope, scope_fifo};
 pub use spawn::{spawn, spawn_fifo};
 pub use stats::{Stats, stats};

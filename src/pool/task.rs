@@ -1,7 +1,7 @@
 //! The result of a job that runs by itself.
 
 use crate::scheduler::cancel::Watch;
-use crate::scheduler::unwind::{Payload, catch, discard};
+use crate::scheduler::unwind::{PanicHandler, Payload, catch, discard, handle_panic};
 use crate::scheduler::{self, Label, Registry, Thread};
 use std::pin::Pin;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -26,9 +26,10 @@ pub struct Task<T>(Arc<Shared<T>>);
 /// The pool's side of a [`Task`].
 pub(crate) struct Promise<T>(Arc<Shared<T>>);
 
-/// Who is told of a panic that nobody takes.
+/// The pool that a task was given to, which is told of a panic that nobody takes.
 pub(crate) enum Owner {
     Pool(Arc<Registry>),
+    Queue(PanicHandler),
 }
 
 type Body<T> = Box<dyn FnOnce() -> T + Send>;
@@ -65,10 +66,12 @@ impl<T> Shared<T> {
         })
     }
 
-    /// Runs the closure unless somebody else has claimed it.
-    fn run(&self) {
+    /// Runs the closure and then `before_finishing`, unless somebody else has claimed it.
+    fn run(&self, before_finishing: &mut dyn FnMut()) {
         if let Some(Some(body)) = self.claim(Stage::Running, true) {
-            self.finish(catch(body));
+            let result = catch(body);
+            before_finishing();
+            self.finish(result);
         }
     }
 
@@ -86,9 +89,11 @@ impl<T> Drop for Shared<T> {
         if let Stage::Finished(Err(payload)) = mem::replace(&mut self.lock().0, Stage::Over)
             && !payload.is::<Abandoned>()
         {
-            discard(match &self.owner {
-                Owner::Pool(registry) => registry.handle_panic(payload),
-            });
+            let handler = match &self.owner {
+                Owner::Pool(registry) => registry.panic_handler(),
+                Owner::Queue(handler) => handler,
+            };
+            discard(handle_panic(handler, payload));
         }
     }
 }
@@ -110,7 +115,12 @@ impl<T> Promise<T> {
 
     /// Runs the closure, unless it was cancelled or a joiner has run it.
     pub(crate) fn run(self) {
-        self.0.run();
+        self.run_then(&mut || ());
+    }
+
+    /// As `run`, with a call between the closure's end and the task's.
+    pub(crate) fn run_then(self, before_finishing: &mut dyn FnMut()) {
+        self.0.run(before_finishing);
     }
 
     /// Returns `None` if the task was cancelled.
@@ -184,7 +194,7 @@ impl<T> Task<T> {
         self.try_join()
     }
 
-    /// Keeps the job from ever starting, and drops it.
+    /// Keeps the job from ever starting. A closure is dropped now, a future when its turn comes.
     ///
     /// # Errors
     ///
@@ -203,12 +213,12 @@ impl<T> Task<T> {
     }
 
     fn run_here_if_possible(&self) {
-        let Owner::Pool(registry) = &self.0.owner;
+        let Owner::Pool(registry) = &self.0.owner else { return };
         Thread::with_inside(|thread| {
             if thread.works_in(registry) && !thread.is_caller() {
                 Watch::ignore(|| {
                     thread.run_labelled(Label::of(&*self.0));
-                    self.0.run();
+                    self.0.run(&mut || ());
                 });
             }
         });

@@ -7,7 +7,7 @@ use super::registry::Registry;
 use super::roster::Worker;
 use super::sync::{AcqRel, Acquire, Arc, JoinHandle, Relaxed};
 use super::thread::Thread;
-use super::unwind::{Payload, abort_on_panic, catch};
+use super::unwind::{PanicHandler, report_panic};
 
 /// Keeps a pool's workers from ending.
 pub(crate) struct Lease(Arc<Registry>);
@@ -76,21 +76,11 @@ impl Registry {
     /// Makes a job that keeps the pool alive and reports its own panic.
     pub(super) fn detach(self: &Arc<Self>, f: impl FnOnce() + Send + 'static) -> Job {
         let lease = Lease::new(self);
-        Job::new(move || lease.0.report_panic(f))
+        Job::new(move || report_panic(lease.0.panic_handler(), f))
     }
 
-    /// Runs `f` and passes its panic to the handler. Without a handler the process ends.
-    pub(super) fn report_panic(&self, f: impl FnOnce()) {
-        if let Err(payload) = catch(f) {
-            abort_on_panic(|| self.handle_panic(payload).map(std::panic::resume_unwind));
-        }
-    }
-
-    /// Passes a panic to the handler, or hands it back if there is none.
-    pub(crate) fn handle_panic(&self, payload: Payload) -> Option<Payload> {
-        let Some(handler) = &self.settings.panic_handler else { return Some(payload) };
-        abort_on_panic(|| handler(payload));
-        None
+    pub(crate) fn panic_handler(&self) -> &PanicHandler {
+        &self.settings.panic_handler
     }
 
     /// Gives up one lease: the pool's handle holds the first. The threads end after the last.

@@ -71,6 +71,12 @@ pub(super) fn current_thread_is_bound() -> bool {
     BOUND.get()
 }
 
+/// What a thread that this one starts must call, to shed the binding that it inherits.
+pub(crate) fn unbinder() -> impl FnOnce() + Send + 'static {
+    let inherited = current_thread_is_bound();
+    move || _ = inherited.then(|| os::pin_current_thread(Topology::current().cpus()))
+}
+
 impl Layout {
     pub(crate) fn new(topology: Option<Topology>, simulated: bool, binding: Binding) -> Self {
         Self { topology, simulated, binding, homes: OnceLock::new() }

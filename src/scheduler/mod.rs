@@ -64,7 +64,7 @@ pub(crate) use fork::{Second, fork, join};
 pub(crate) use group::{Group, Handle, for_each_at_home, group_handle};
 pub(crate) use job::Label;
 pub(crate) use lanes::Order;
-pub(crate) use layout::{Binding, Layout};
+pub(crate) use layout::{Binding, Layout, unbinder};
 pub(crate) use registry::{MAX_THREADS, Registry, Settings};
 pub(crate) use thread::Thread;
 pub(crate) use wake::{offer_arms, share_now};

@@ -1,9 +1,12 @@
 //! Catching, keeping and disposing of panics.
 
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 pub(crate) type Payload = Box<dyn Any + Send>;
+
+pub(crate) type PanicHandler = Option<Arc<dyn Fn(Payload) + Send + Sync>>;
 
 /// Runs `f` and returns its panic as a value. The panic is always resumed or reported, so
 /// asserting unwind safety hides nothing.
@@ -36,6 +39,20 @@ pub(crate) fn abort_on_panic<R>(f: impl FnOnce() -> R) -> R {
         eprintln!("nearfork: a panic has nowhere to go; aborting");
         std::process::abort()
     })
+}
+
+/// Runs `f` and passes its panic to the handler. Without a handler the process ends.
+pub(crate) fn report_panic(handler: &PanicHandler, f: impl FnOnce()) {
+    if let Err(payload) = catch(f) {
+        abort_on_panic(|| handle_panic(handler, payload).map(resume_unwind));
+    }
+}
+
+/// Passes a panic to the handler, or hands it back if there is none.
+pub(crate) fn handle_panic(handler: &PanicHandler, payload: Payload) -> Option<Payload> {
+    let Some(handler) = handler else { return Some(payload) };
+    abort_on_panic(|| handler(payload));
+    None
 }
 
 /// Runs a closure when dropped, on return and on unwinding alike.

@@ -7,7 +7,7 @@ use super::roster::{self, Worker};
 use super::search::{Found, Reach, Work};
 use super::sync::{Arc, MODELLED, Relaxed, ThreadBuilder};
 use super::thread::{Role, Thread};
-use super::unwind::abort_on_panic;
+use super::unwind::{abort_on_panic, report_panic};
 use super::wait::Patience;
 use super::wake::Urgency;
 
@@ -20,9 +20,11 @@ impl Registry {
         self.settings.layout.settle(Some(index), self.made_by_bound_thread);
         let thread = Thread::new(self, Role::Worker(index));
         thread.locate();
-        let (registry, settings) = (&thread.registry, &thread.registry.settings);
+        let settings = &thread.registry.settings;
         let call = |handler: &Handler<usize>| {
-            handler.iter().for_each(|handler| registry.report_panic(|| handler(index)));
+            handler
+                .iter()
+                .for_each(|handler| report_panic(&settings.panic_handler, || handler(index)));
             thread.show_all();
         };
         thread.bind(|| {
