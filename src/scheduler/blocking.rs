@@ -15,9 +15,12 @@ use std::time::Instant;
 /// Runs `f`, which may block. If this thread is inside a job, another takes its place meanwhile.
 pub(crate) fn blocking<R>(f: impl FnOnce() -> R) -> R {
     Thread::with_current(|thread| {
-        let thread = thread.filter(|it| it.is_inside() && !it.blocked.get());
-        thread.inspect(|thread| thread.step_aside());
-        let _step_back = Finally(|| _ = thread.inspect(|thread| thread.step_back()));
+        // Inside another `blocking` there is nothing to do, but to lend a seat taken since.
+        let has_a_place = |thread: &&Thread| !thread.blocked.get() || thread.held.get().is_some();
+        let thread = thread.filter(|thread| thread.is_inside()).filter(has_a_place);
+        let aside = thread.map(|thread| (thread, thread.step_aside()));
+        let _step_back =
+            Finally(|| _ = aside.map(|(thread, outermost)| thread.step_back(outermost)));
         f()
     })
 }
@@ -51,16 +54,17 @@ pub(crate) fn block_until_deadline(
 }
 
 impl Thread {
-    fn step_aside(&self) {
+    /// Returns whether this is the outermost `blocking`, which alone is counted.
+    fn step_aside(&self) -> bool {
         let registry = &self.registry;
-        self.blocked.set(true);
+        let outermost = !self.blocked.replace(true);
         self.show_all();
         // A guest stops counting against a seat, so that the seat's own worker can wake.
         let counted = self.lock().seat.take();
         self.lent.set(self.held.take());
         {
             let mut roster = registry.roster.lock();
-            roster.spares.blocked += usize::from(self.role != Role::Caller);
+            roster.spares.blocked += usize::from(outermost && self.role != Role::Caller);
             registry.reseat(&mut roster, counted, None);
             self.lent.get().inspect(|&seat| registry.release(&mut roster, seat));
         }
@@ -72,13 +76,16 @@ impl Thread {
         if registry.roster.summary().has(Summary::ALL_WAITING) {
             registry.rescue();
         }
+        outermost
     }
 
-    fn step_back(&self) {
+    fn step_back(&self, outermost: bool) {
         if self.lent.get().is_some() {
             self.index();
         }
-        self.blocked.set(false);
-        self.registry.roster.lock().spares.blocked -= usize::from(self.role != Role::Caller);
+        if outermost {
+            self.blocked.set(false);
+            self.registry.roster.lock().spares.blocked -= usize::from(self.role != Role::Caller);
+        }
     }
 }
