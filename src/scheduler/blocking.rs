@@ -5,7 +5,7 @@ use super::member::Status;
 use super::parker::Parker;
 use super::roster::Summary;
 use super::sync::Arc;
-use super::thread::{Role, Thread};
+use super::thread::Thread;
 use super::unwind::Finally;
 use super::wait::block_on;
 use super::wake::Urgency;
@@ -64,7 +64,7 @@ impl Thread {
         self.lent.set(self.held.take());
         {
             let mut roster = registry.roster.lock();
-            roster.spares.blocked += usize::from(outermost && self.role != Role::Caller);
+            *roster.spares.blocked_as(self.role) += usize::from(outermost);
             registry.reseat(&mut roster, counted, None);
             self.lent.get().inspect(|&seat| registry.release(&mut roster, seat));
         }
@@ -85,7 +85,7 @@ impl Thread {
         }
         if outermost {
             self.blocked.set(false);
-            self.registry.roster.lock().spares.blocked -= usize::from(self.role != Role::Caller);
+            *self.registry.roster.lock().spares.blocked_as(self.role) -= 1;
         }
     }
 }

@@ -35,6 +35,8 @@ pub(super) struct Spares {
     pub(super) engaged: usize,
     /// Workers and spares that are inside `blocking`.
     pub(super) blocked: usize,
+    /// Callers that are. They need no stand-in, having given their seats back.
+    blocked_callers: usize,
     pub(super) has_sentry: bool,
     idle: Vec<Arc<Member>>,
     /// Duties that idle spares have been woken for.
@@ -48,6 +50,11 @@ impl Spares {
 
     pub(super) fn has_room(&self) -> bool {
         !self.idle.is_empty() || self.alive < self.limit
+    }
+
+    /// The count of blocked threads that one of this role belongs to.
+    pub(super) fn blocked_as(&mut self, role: Role) -> &mut usize {
+        if role == Role::Caller { &mut self.blocked_callers } else { &mut self.blocked }
     }
 
     pub(super) fn stand_in_is_due(&self) -> bool {
@@ -101,8 +108,14 @@ impl Registry {
         };
         // An awaited job ignores the limit: a thread of the program's own is blocked for each.
         // A detached job may be what they all wait for too, through a task or a channel.
+        // And a blocked thread may be waiting for any pending work at all.
+        let spares = &roster.spares;
+        let may_unblock = || {
+            spares.blocked + spares.blocked_callers > 0
+                && self.overall_status().has(Status::ARMS.with(Status::JOBS))
+        };
         if self.inbox.with(|lanes| lanes.iter().any(is_stranded))
-            || roster.spares.has_room() && self.has_unattended_jobs()
+            || spares.has_room() && (self.has_unattended_jobs() || may_unblock())
         {
             self.engage(&mut roster, Duty::Rescue);
         }
@@ -154,10 +167,15 @@ impl Thread {
         let first_job = match duty {
             Duty::StandIn => None,
             Duty::Sentry => self.stand_guard(),
-            Duty::Rescue => match self.look(Reach::Unattended) {
-                Found::Work(work) => Some(work),
-                _ => registry.take_overdue(u64::MAX).ok().map(Work::Job),
-            },
+            Duty::Rescue => {
+                let look = |reach| match self.look(reach) {
+                    Found::Work(work) => Some(work),
+                    Found::Prospects | Found::Nothing => None,
+                };
+                look(Reach::Unattended)
+                    .or_else(|| registry.take_overdue(u64::MAX).ok().map(Work::Job))
+                    .or_else(|| look(Reach::Anything))
+            }
         };
         if let Some(work) = first_job {
             self.call(|| self.run(work));
