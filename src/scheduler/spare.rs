@@ -236,10 +236,8 @@ impl Thread {
             spares.has_sentry = false;
             spares.engaged += 1;
         }
-        if taken.is_some() {
-            // Posts the next sentry if more jobs are queued.
-            registry.attend(self.locate());
-        }
+        // Posts the next sentry if jobs are queued, even ones that came after the last look.
+        registry.attend(self.locate());
         taken.map(Work::Job)
     }
 
