@@ -135,6 +135,12 @@ impl Lanes {
         Some(Taken { job: self.pop_at(index)?, hold, batch: None, is_mail: false })
     }
 
+    /// The owner's next job in the lane that has been open longest.
+    pub(super) fn pop_from_oldest(&mut self) -> Option<Taken> {
+        let hold = self.lanes.front()?.hold.clone();
+        Some(Taken { job: self.pop_at(0)?, hold, batch: None, is_mail: false })
+    }
+
     /// The owner's next job of a node on which it already has a hold.
     pub(super) fn pop_held(&mut self, hold: &Hold) -> Option<Job> {
         let index = self.lanes.iter().rposition(|lane| lane.belongs_to(Some(hold.node())))?;

@@ -131,10 +131,13 @@ impl Thread {
             return None;
         }
         let mut state = self.lock();
-        if state.mail.is_empty() {
-            state.lanes.pop(|lane| reach.takes_lane(lane))
-        } else {
+        if !state.mail.is_empty() {
             state.mail.steal_one(0).map(|taken| Taken { is_mail: true, ..taken })
+        } else if matches!(reach, Reach::Anything) && self.turn.get() % 64 == 61 {
+            // Futures that keep waking each other keep a newer lane open for ever.
+            state.lanes.pop_from_oldest()
+        } else {
+            state.lanes.pop(|lane| reach.takes_lane(lane))
         }
     }
 
