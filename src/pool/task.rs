@@ -209,7 +209,10 @@ impl<T> Task<T> {
     /// }
     /// ```
     pub fn cancel(self) -> Result<(), Self> {
-        self.0.claim(Stage::Over, false).map(drop).ok_or(self)
+        let Some(_closure) = self.0.claim(Stage::Over, false) else { return Err(self) };
+        // Nothing is left to run, so this only takes the job out of the queue.
+        self.run_here_if_possible();
+        Ok(())
     }
 
     fn run_here_if_possible(&self) {

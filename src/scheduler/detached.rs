@@ -136,8 +136,8 @@ impl Registry {
 }
 
 impl Thread {
-    /// Runs a labelled job now, if it is the last that this thread queued. Were its work done
-    /// behind its back, a recursion of submit and join would pile such jobs up.
+    /// Runs a labelled job now, if it is among the first or last that this thread has queued. Were
+    /// its work done behind its back, a recursion of submit and join would pile such jobs up.
     pub(crate) fn run_labelled(&self, label: Label) {
         let job = self.lock().lanes.pop_labelled(label);
         job.into_iter().for_each(Job::run);

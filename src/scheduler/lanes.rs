@@ -15,6 +15,9 @@ const MAX_BATCH: usize = 128;
 /// The largest buffer kept for reuse, in jobs.
 const MAX_KEPT: usize = 4 * MAX_BATCH;
 
+/// How far into a lane a labelled job is looked for, which keeps a join's cost constant.
+const LABEL_REACH: usize = 32;
+
 /// The order in which a thread runs the jobs that it spawned. Thieves take the oldest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Order {
@@ -147,11 +150,16 @@ impl Lanes {
         self.pop_at(index)
     }
 
-    /// The newest job of a lane, if it has this label.
+    /// The detached job with this label, if it is near either end of its lane.
     pub(super) fn pop_labelled(&mut self, label: Label) -> Option<Job> {
-        let ends_with_it = |lane: &Lane| lane.jobs.back().is_some_and(|job| job.label == label);
-        let index = self.lanes.iter().rposition(ends_with_it)?;
-        let job = self.lanes[index].jobs.pop_back();
+        let position = |lane: &Lane| {
+            let last = lane.jobs.len() - 1;
+            let mut from_both_ends = (0..=LABEL_REACH.min(last / 2)).flat_map(|it| [last - it, it]);
+            from_both_ends.find(|&at| lane.jobs[at].label == label)
+        };
+        let mut detached = self.lanes.iter().enumerate().rev().filter(|(_, it)| it.hold.is_none());
+        let (index, at) = detached.find_map(|(index, lane)| Some((index, position(lane)?)))?;
+        let job = self.lanes[index].jobs.remove(at);
         self.close_if_empty(index);
         job
     }
