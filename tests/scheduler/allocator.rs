@@ -37,6 +37,11 @@ pub fn allocations() -> usize {
     ALLOCATIONS.get()
 }
 
+/// How many blocks the process has allocated and not freed.
+pub fn live_blocks() -> usize {
+    LIVE_BLOCKS.load(Relaxed)
+}
+
 /// Asserts that `rounds` calls of `round` do not each keep an allocation. Call it in a child process.
 ///
 /// Epoch reclamation lags: each worker keeps up to 64 retired blocks, and a thread preempted while
@@ -44,7 +49,7 @@ pub fn allocations() -> usize {
 pub fn assert_nothing_accumulates(rounds: usize, round: impl Fn()) {
     let live_after_round = |_| {
         round();
-        LIVE_BLOCKS.load(Relaxed)
+        live_blocks()
     };
     let first = live_after_round(0);
     (0..rounds).for_each(|_| round());

@@ -1,23 +1,10 @@
 //! An idle pool is silent, and a little work wakes few workers.
 
 use crate::harness::*;
-use crate::linux::{Activity, other_threads};
+use crate::linux::{other_threads, settle};
 use crate::support::child::Child;
-use std::collections::BTreeMap;
-use std::path::PathBuf;
 use std::thread;
 use std::time::Duration;
-
-/// Waits until no other thread has run for longer than the 100 ms that a pool may stay alert.
-fn settle() -> BTreeMap<PathBuf, Activity> {
-    loop {
-        let before = other_threads();
-        thread::sleep(Duration::from_millis(150));
-        if before.values().all(|thread| thread.asleep) && other_threads() == before {
-            return before;
-        }
-    }
-}
 
 #[test]
 fn no_thread_of_an_idle_pool_wakes() {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::{fs, io, mem};
+use std::time::Duration;
+use std::{fs, io, mem, thread};
 
 /// Needs `RUST_MIN_STACK` set to this, so that one stack dwarfs all other allocations.
 pub const HUGE_STACK: u64 = 256 << 20;
@@ -22,6 +23,17 @@ pub fn other_threads() -> BTreeMap<PathBuf, Activity> {
         .filter(|task| *task != me)
         .filter_map(|task| activity(&task).map(|activity| (task, activity)))
         .collect()
+}
+
+/// Waits until no other thread has run for longer than the 100 ms that a pool may stay alert.
+pub fn settle() -> BTreeMap<PathBuf, Activity> {
+    loop {
+        let before = other_threads();
+        thread::sleep(Duration::from_millis(150));
+        if before.values().all(|thread| thread.asleep) && other_threads() == before {
+            return before;
+        }
+    }
 }
 
 /// `None` if the thread has just exited.
