@@ -2,10 +2,16 @@
 
 #[cfg(feature = "iterators")]
 mod iterators;
+#[cfg(feature = "latency")]
+mod latency;
 #[cfg(feature = "matmul")]
 mod matmul;
 #[cfg(feature = "scheduler")]
 mod scheduler;
+#[cfg(any(feature = "latency", feature = "scheduler"))]
+#[cfg_attr(not(feature = "scheduler"), allow(dead_code))]
+#[path = "../../workloads/mod.rs"]
+mod workloads;
 
 use std::process::ExitCode;
 
@@ -17,6 +23,8 @@ type Suite = (&'static str, fn(&Bench));
 const SUITES: &[Suite] = &[
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
+    #[cfg(feature = "latency")]
+    ("latency", latency::run),
     #[cfg(feature = "matmul")]
     ("matmul", matmul::run),
     #[cfg(feature = "scheduler")]

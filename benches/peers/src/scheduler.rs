@@ -1,14 +1,12 @@
 //! The scheduler's targets: cheap forks, self-tuning loops, no stranded work and a silent pool.
 
-#[path = "../../workloads/mod.rs"]
-mod workloads;
-
 use std::{hint::black_box, sync::LazyLock, thread, time::Duration};
 
 use cpu_time::{ProcessTime, ThreadTime};
 use nearfork::kernels;
 use peers::{Bench, Row, THREADS, Target, Turn, back_to_back, median, once, timed};
-use workloads::*;
+
+use crate::workloads::*;
 
 const MICROSECOND: Duration = Duration::from_micros(1);
 const MILLISECOND: Duration = Duration::from_millis(1);
