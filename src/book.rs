@@ -11,6 +11,7 @@ chapters! {
     readme: "README.md",
     tutorial: "book/src/tutorial.md",
     pools: "book/src/pools.md",
+    topology: "book/src/topology.md",
     iterators: "book/src/iterators.md",
     splitting: "book/src/splitting.md",
     from_rayon: "book/src/from-rayon.md",

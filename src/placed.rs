@@ -23,7 +23,7 @@ use crate::topology::{Topology, os};
 /// ```
 pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
     let mut vec = unplaced(len);
-    vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
+    fill(&mut vec, len, item);
     vec
 }
 
@@ -35,8 +35,15 @@ pub fn interleaved<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send)
     let mut vec = unplaced(len);
     let nodes = Topology::current().memory_nodes();
     let _policy = (nodes.len() > 1).then(|| os::Interleaving::new(vec.spare_capacity_mut(), nodes));
-    vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
+    fill(&mut vec, len, item);
     vec
+}
+
+fn fill<T: Send>(vec: &mut Vec<T>, len: usize, item: impl Fn(usize) -> T + Sync + Send) {
+    // A page that a thief touches is misplaced for good, so between nodes no share is split.
+    let has_nodes = Topology::current().memory_nodes().len() > 1;
+    let share = if has_nodes { (len / crate::current_num_threads()).max(1) } else { 1 };
+    vec.par_extend((0..len).into_par_iter().with_min_len(share).with_affinity().map(item));
 }
 
 /// An empty vector whose pages have no node yet, even if the allocator has used them before.

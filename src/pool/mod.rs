@@ -12,6 +12,8 @@ mod join;
 mod pipeline;
 mod placement;
 mod queue_pool;
+#[cfg(feature = "rayon")]
+mod rayon_pool;
 mod scope;
 mod spawn;
 mod stats;

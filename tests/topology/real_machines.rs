@@ -20,7 +20,7 @@ fn unpack(archive: &Path) -> Topology {
 }
 
 /// Each machine, and the path of its answer.
-pub fn machines() -> Vec<(Topology, PathBuf)> {
+fn machines() -> Vec<(Topology, PathBuf)> {
     let files = fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
     let answers = files.filter(|path| path.extension().is_some_and(|end| end == "json"));
     answers.map(|answer| (unpack(&answer.with_extension("tar.gz")), answer)).collect()

@@ -1,5 +1,7 @@
 //! Prints a table of nearfork against its peers: `cargo run --release -p peers -- scheduler`.
 
+#[cfg(feature = "affinity")]
+mod affinity;
 #[cfg(feature = "iterators")]
 mod iterators;
 #[cfg(feature = "latency")]
@@ -21,6 +23,8 @@ use peers::{Bench, Options, THREADS};
 type Suite = (&'static str, fn(&Bench));
 
 const SUITES: &[Suite] = &[
+    #[cfg(feature = "affinity")]
+    ("affinity", affinity::run),
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
     #[cfg(feature = "latency")]

@@ -1,0 +1,48 @@
+//! The real scheduler on machines larger than this one.
+
+use nearfork::topology::{Distance, Topology};
+use nearfork::{ThreadPoolBuilder, current_thread_index};
+use std::sync::{Barrier, mpsc};
+
+#[test]
+fn a_steal_is_counted_at_its_distance() {
+    let new = Topology::builder;
+    for (machine, distance) in [
+        (new().core(0..2), Distance::Core),
+        (new().l2(0..2, 1 << 20), Distance::L2),
+        (new().l3(0..2, 1 << 24), Distance::L3),
+        (new().cpus(0..2), Distance::Node),
+        (new().node(0, [0]).node(1, [1]).l3(0..2, 1 << 24), Distance::Remote),
+    ] {
+        let builder = ThreadPoolBuilder::new().num_threads(2).topology(machine.build().unwrap());
+        let (pool, both) = (builder.build().unwrap(), Barrier::new(2));
+        pool.install(|| nearfork::join(|| both.wait(), || both.wait()));
+        let stats = pool.stats();
+        assert_eq!((stats.steals, stats.steals_at(distance)), (1, 1), "{distance:?}");
+    }
+}
+
+#[test]
+fn a_job_for_a_node_runs_on_one_of_its_workers() {
+    let machine = crate::tree::two_sockets();
+    let pool = ThreadPoolBuilder::new().num_threads(8).topology(machine.clone()).build().unwrap();
+    let (sender, receiver) = mpsc::channel();
+    for job in 0..40 {
+        let (node, sender) = (job % 2, sender.clone());
+        let report = move || sender.send((node, current_thread_index().unwrap())).unwrap();
+        pool.spawn_on_node(node, report).unwrap();
+    }
+    for (node, worker) in receiver.iter().take(40) {
+        assert_eq!(machine.node_of(machine.placement()[worker]), Some(node));
+    }
+    assert!(pool.spawn_on_node(2, || {}).unwrap_err().to_string().contains("node 2"));
+}
+
+#[test]
+fn confining_a_pool_to_what_is_not_usable_lists_what_is() {
+    let new = || ThreadPoolBuilder::new().topology(crate::tree::two_sockets());
+    let error = new().cpus([8]).build().unwrap_err().to_string();
+    assert!(error.contains("the usable CPUs are 0-7"), "{error}");
+    let error = new().nodes([2]).build().unwrap_err().to_string();
+    assert!(error.contains("the usable nodes are 0-1"), "{error}");
+}
