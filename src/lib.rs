@@ -17,6 +17,7 @@ mod scheduler;
 #[allow(dead_code)]
 mod simd;
 mod sort;
+pub mod speedup;
 pub mod topology;
 
 pub use iter::sources::{

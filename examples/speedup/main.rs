@@ -1,7 +1,8 @@
-//! Prints speedup for each thread count, beside serial code and rayon.
+//! Measures each kernel's speedup beside serial code and rayon, and predicts it for more cores.
 //!
 //! ```sh
 //! cargo run --release --example speedup
+//! cargo run --release --example speedup -- --kernel fib --size 35 --threads 1,2,4 --out plots
 //! ```
 
 mod kernels;
@@ -10,43 +11,63 @@ mod runner;
 use clap::{ArgMatches, Command, arg, builder::PossibleValue, value_parser};
 use kernels::Kernel;
 use runner::{Outcome, Runner};
-use std::process::ExitCode;
+use std::{fs, path::PathBuf, process::ExitCode};
+
+const LEGEND: &str = "\
+Speedup is over serial code; self-speedup, and its prediction, over the same code on one thread.
+Overhead, idle and inflation are the shares of all the threads' time that were lost to the parallel
+code's extra steps, to having nothing to run, and to the same work running slower in parallel.";
 
 fn arguments() -> ArgMatches {
     let describe = |kernel: &Kernel| {
         let size = format!("size: {} [default: {}]", kernel.size_means, kernel.default_size);
         PossibleValue::new(kernel.name).help(size)
     };
+    let count = || value_parser!(u16).range(1..=nearfork::max_num_threads() as i64);
     Command::new("speedup")
-        .about("Prints speedup for each thread count, beside serial code and rayon")
+        .about("Measures speedup beside serial code and rayon, and predicts it for more cores")
         .args([
             arg!(--kernel <LIST> "Kernels to run [default: all]")
                 .value_parser(kernels::ALL.iter().map(describe).collect::<Vec<_>>())
                 .value_delimiter(','),
-            arg!(--size <N> "The size of the problem")
+            arg!(--size <N> "The size of the chosen kernels' problem")
                 .value_parser(value_parser!(usize))
                 .requires("kernel"),
-            arg!(--threads <LIST> "Thread counts, such as 1,2,4")
-                .value_parser(value_parser!(u16).range(1..))
-                .value_delimiter(',')
-                .default_value("1,2"),
-            arg!(--rounds <N> "Runs of each contender")
+            arg!(--threads <LIST> "Thread counts, such as 1,2,4 [default: up to the CPU count]")
+                .value_parser(count())
+                .value_delimiter(','),
+            arg!(--rounds <N> "How often each is timed")
                 .value_parser(value_parser!(u16).range(1..))
                 .default_value("15"),
+            arg!(--cores <N> "The core count to predict for")
+                .value_parser(count())
+                .default_value("64"),
+            arg!(--out <DIR> "A folder for each kernel's JSON, CSV and SVG files")
+                .value_parser(value_parser!(PathBuf)),
         ])
         .get_matches()
 }
 
 fn run(arguments: &ArgMatches) -> Outcome {
-    let counts = |name| arguments.get_many::<u16>(name).into_iter().flatten().map(|&n| n.into());
-    let runner = Runner { threads: counts("threads").collect(), rounds: counts("rounds").sum() };
+    let number = |name| usize::from(*arguments.get_one::<u16>(name).expect("it has a default"));
+    let out = arguments.get_one::<PathBuf>("out").map(PathBuf::as_path);
+    if let Some(folder) = out {
+        fs::create_dir_all(folder)
+            .map_err(|it| format!("cannot make {}: {it}", folder.display()))?;
+    }
     let is_chosen = |kernel: &&Kernel| {
         let names = arguments.get_many::<String>("kernel");
         names.is_none_or(|mut names| names.any(|name| name == kernel.name))
     };
-    let size = arguments.get_one("size").copied();
-    let mut chosen = kernels::ALL.iter().filter(is_chosen);
-    chosen.try_for_each(|kernel| (kernel.run)(size.unwrap_or(kernel.default_size), &runner))
+    for kernel in kernels::ALL.iter().filter(is_chosen) {
+        let threads = arguments.get_many::<u16>("threads");
+        let threads = threads.map(|counts| counts.map(|&count| count.into()).collect());
+        let (rounds, cores) = (number("rounds"), number("cores"));
+        let size = arguments.get_one("size").copied().unwrap_or(kernel.default_size);
+        (kernel.run)(size, &Runner { kernel: kernel.name, threads, rounds, cores, out })?;
+    }
+    println!("{LEGEND}");
+    Ok(())
 }
 
 fn main() -> ExitCode {

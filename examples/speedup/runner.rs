@@ -1,43 +1,52 @@
 //! Measures one kernel and shows the result.
 
 use crate::kernels::Forms;
-use std::{error::Error, hint::black_box, thread, time::Duration, time::Instant};
+use indicatif::{ProgressBar, ProgressStyle};
+use nearfork::speedup::Sweep;
+use std::{error::Error, fs, io::Write, path::Path};
 
 pub type Outcome = Result<(), Box<dyn Error>>;
 
-pub struct Runner {
-    pub threads: Vec<usize>,
+pub struct Runner<'a> {
+    pub kernel: &'a str,
+    pub threads: Option<Vec<usize>>,
     pub rounds: usize,
+    /// The core count to predict for.
+    pub cores: usize,
+    pub out: Option<&'a Path>,
 }
 
-impl Runner {
+impl Runner<'_> {
     pub fn compare<I: Send, O: Send>(&self, forms: Forms<'_, I, O>) -> Outcome {
-        let expected = (forms.serial)((forms.input)());
-        let time = |run: &dyn Fn(I) -> O| {
-            let input = (forms.input)();
-            // Lets the last contender's workers stop spinning.
-            thread::sleep(Duration::from_millis(2));
-            let start = Instant::now();
-            let result = black_box(run(black_box(input)));
-            let elapsed = start.elapsed();
-            assert!((forms.agree)(&expected, &result), "{}", forms.title);
-            elapsed.as_secs_f64()
-        };
-        println!("\n{}\nthreads  nearfork  rayon", forms.title);
-        for &threads in &self.threads {
-            let ours = nearfork::ThreadPoolBuilder::new().num_threads(threads).build()?;
-            let rayon = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
-            let speedup = |run: &dyn Fn(I) -> O| {
-                let mut ratios: Vec<_> =
-                    (0..self.rounds).map(|_| time(forms.serial) / time(run)).collect();
-                ratios.sort_by(f64::total_cmp);
-                ratios[ratios.len() / 2]
-            };
-            println!(
-                "{threads:7}  {:7.2}x  {:4.2}x",
-                speedup(&|input| ours.install(|| (forms.nearfork)(input))),
-                speedup(&|input| rayon.install(|| (forms.rayon)(input))),
-            );
+        let Forms { title, input, serial, nearfork, rayon, agree } = forms;
+        let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs")?;
+        let bar = ProgressBar::no_length().with_style(style).with_message(title.clone());
+        let mut sweep = Sweep::strong(title, input, serial, nearfork)
+            .contender("rayon", |threads| {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
+                Ok(move |input| pool.install(|| rayon(input)))
+            })
+            .rounds(self.rounds)
+            .profile(self.cores)
+            .on_progress(|done, all| {
+                bar.set_length(all as u64);
+                bar.set_position(done as u64);
+            });
+        if let Some(counts) = &self.threads {
+            sweep = sweep.threads(counts.iter().copied());
+        }
+        let report = sweep.run_with_check(agree);
+        bar.finish_and_clear();
+        let report = report?;
+        writeln!(std::io::stdout(), "{report}")?;
+
+        let Some(folder) = self.out else { return Ok(()) };
+        let files =
+            [("json", report.to_json()), ("csv", report.to_csv()), ("svg", report.to_svg())];
+        for (extension, text) in files {
+            let path = folder.join(self.kernel).with_extension(extension);
+            fs::write(&path, text)
+                .map_err(|it| format!("cannot write {}: {it}", path.display()))?;
         }
         Ok(())
     }

@@ -105,7 +105,7 @@ unsafe fn unlink(frame: *const Frame) -> bool {
 unsafe extern "C" fn link_at_gate(frame: *const Frame) -> bool {
     #[inline(never)]
     unsafe extern "C" fn under_lock(frame: *const Frame) -> bool {
-        trace::cores().is_none() && Thread::with_inside(Thread::announce_fork).is_some() || {
+        !trace::is_on() && Thread::with_inside(Thread::announce_fork).is_some() || {
             // SAFETY: nobody reads the list of a thread that is outside or measured, and `frame` is its head.
             Local::with(|local| unsafe { local.set_head((*frame).older.with(|older| *older)) });
             false
@@ -136,7 +136,7 @@ fn join_from_outside<RA: Send, RB: Send>(
     type Erased<'a> = &'a mut (dyn FnMut(bool) + Send);
 
     fn join_erased(site: Site, a: Erased<'_>, b: Erased<'_>) -> Result<(), Payload> {
-        if trace::cores().is_some() {
+        if trace::is_on() {
             return trace::region(|| {
                 let mark = trace::open();
                 let first = catch(|| a(false));

@@ -4,11 +4,15 @@
 //! nothing of this. A *strand* is the code between two reports. Work is the sum of all strands, and
 //! span the longest chain of strands that must run one after another.
 
+mod history;
+
+pub(crate) use history::History;
+
 use super::thread::Thread;
 use super::unwind::Finally;
 
 /// Reads a clock, in nanoseconds.
-pub(crate) type Clock = Box<dyn FnMut() -> u64>;
+pub(crate) type Clock = fn() -> u64;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Costs {
@@ -39,6 +43,8 @@ pub(crate) struct Totals {
     pub(crate) path: Path,
     pub(crate) forks: u64,
     pub(crate) strands: u64,
+    /// A hash of the order of reports: equal for runs that forked alike.
+    pub(crate) shape: u64,
 }
 
 pub(super) struct Trace {
@@ -46,6 +52,7 @@ pub(super) struct Trace {
     costs: Costs,
     last_report: u64,
     totals: Totals,
+    history: History,
     /// The longest branch that has ended in the innermost region and is yet to be waited for.
     ended: Path,
 }
@@ -57,11 +64,22 @@ pub(super) struct Mark {
     ended: Path,
 }
 
+/// What ends a strand.
+#[derive(Clone, Copy)]
+enum Event {
+    Open = 1,
+    Close,
+    Spawn,
+    Start,
+}
+
 impl Trace {
-    fn end_strand(&mut self) {
+    fn end_strand(&mut self, event: Event) {
         let now = (self.clock)();
         let nanos = now.saturating_sub(self.last_report) as f64 - self.costs.report_nanos;
+        let nanos = self.history.shortest(self.totals.strands, nanos);
         self.last_report = now;
+        self.totals.shape = self.totals.shape.wrapping_mul(1_000_003).wrapping_add(event as u64);
         self.totals.strands += 1;
         self.totals.work_nanos += nanos;
         self.totals.path.span += nanos.max(0.0);
@@ -69,13 +87,13 @@ impl Trace {
     }
 
     fn open(&mut self) -> Mark {
-        self.end_strand();
+        self.end_strand(Event::Open);
         Mark { path: self.totals.path, ended: std::mem::take(&mut self.ended) }
     }
 
     /// Waits for every branch since `mark`.
     fn close(&mut self, mark: Mark) {
-        self.end_strand();
+        self.end_strand(Event::Close);
         self.totals.path = self.totals.path.max(std::mem::replace(&mut self.ended, mark.ended));
     }
 
@@ -87,30 +105,53 @@ impl Trace {
     }
 }
 
-/// Runs `f` sequentially, as if the pool had `cores` threads, and measures it.
-#[allow(dead_code)]
-pub(crate) fn measure<R>(
-    cores: usize,
-    costs: Costs,
-    mut clock: Clock,
-    f: impl FnOnce() -> R,
-) -> (R, Totals) {
+/// Runs `f` sequentially, split as if the pool had `cores` threads. Its forks take the fast path.
+pub(crate) fn pretend<R>(cores: usize, f: impl FnOnce() -> R) -> R {
     Thread::with_any(|thread| {
         thread.sequentially(|| {
-            let (totals, ended, last_report) = (Totals::default(), Path::default(), clock());
-            thread.trace.replace(Some(Box::new(Trace {
-                clock,
-                costs,
-                last_report,
-                totals,
-                ended,
-            })));
             thread.traced_cores.set(Some(cores));
-            let result = f();
-            close(Mark::default());
-            (result, report(|trace| trace.totals).unwrap_or_default())
+            f()
         })
     })
+}
+
+/// Like [`pretend`], but measures `f`. `history` is empty, or holds earlier runs of the same `f`.
+pub(crate) fn measure(
+    cores: usize,
+    costs: Costs,
+    clock: Clock,
+    history: &mut History,
+    f: &mut dyn FnMut(),
+) -> Totals {
+    let swap = |new| Thread::with_any(|thread| thread.trace.replace(new));
+    let (totals, ended, earlier) = (Totals::default(), Path::default(), std::mem::take(history));
+    let mut trace =
+        Box::new(Trace { clock, costs, last_report: 0, totals, history: earlier, ended });
+    let trace = pretend(cores, || {
+        trace.last_report = clock();
+        swap(Some(trace));
+        f();
+        close(Mark::default());
+        swap(None).expect("nested measurements put it back")
+    });
+    *history = trace.history.rewound();
+    trace.totals
+}
+
+/// Whether this thread's forks must be reported.
+pub(super) fn is_on() -> bool {
+    report(|_| ()).is_some()
+}
+
+/// Passes on a time by which a loop will size its blocks. A measurement that is being repeated
+/// gives the time from its first run instead, so that the loop splits the same way again.
+#[inline]
+pub(crate) fn steady(nanos: u64) -> u64 {
+    #[cold]
+    fn replay(nanos: u64) -> u64 {
+        report(|trace| trace.history.lap(nanos)).unwrap_or(nanos)
+    }
+    if cores().is_some() { replay(nanos) } else { nanos }
 }
 
 /// The core count of the measurement that this thread is in.
@@ -152,7 +193,7 @@ pub(super) fn region<R>(f: impl FnOnce() -> R) -> R {
 /// The point at which a job is spawned.
 pub(super) fn here() -> Path {
     let path = |trace: &mut Trace| {
-        trace.end_strand();
+        trace.end_strand(Event::Spawn);
         trace.totals.path
     };
     report(path).unwrap_or_default()
@@ -161,7 +202,7 @@ pub(super) fn here() -> Path {
 /// Starts a job that was spawned at `from`, in the enclosing region.
 pub(super) fn start_job(from: Path) {
     report(|trace| {
-        trace.end_strand();
+        trace.end_strand(Event::Start);
         trace.switch(from);
     });
 }

@@ -40,7 +40,10 @@ pub(crate) fn share_now() {
 
 /// Shows the running job's pending arms, which spares thieves a barrier if a long leaf follows.
 pub(crate) fn offer_arms() {
-    Thread::with_inside(Thread::announce_fork);
+    // A measurement needs the gate closed.
+    if !super::trace::is_on() {
+        Thread::with_inside(Thread::announce_fork);
+    }
 }
 
 impl Thread {

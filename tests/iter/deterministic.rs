@@ -27,7 +27,7 @@ fn assert_repeatable<R: PartialEq + Debug + Send + Sync>(run: &(dyn Fn(usize) ->
 #[test]
 fn the_terms_are_sensitive_to_grouping() {
     let differs =
-        |&len: &usize| terms(len).deterministic().sum::<f32>() != (0..len).map(term).sum();
+        |&len: &usize| terms(len).deterministic().sum::<f32>() != (0..len).map(term).sum::<f32>();
     assert!(LENGTHS.into_iter().filter(differs).count() >= 2);
 }
 

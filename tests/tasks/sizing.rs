@@ -54,7 +54,7 @@ fn an_impossible_size_is_an_error_that_names_the_setting() {
 #[test]
 fn the_environment_can_give_a_factor() {
     let child = Child::running(|| {
-        let expected = env::var("EXPECTED").unwrap().parse().unwrap();
+        let expected: usize = env::var("EXPECTED").unwrap().parse().unwrap();
         assert_eq!(nearfork::current_num_threads(), expected);
         assert_eq!(size(ThreadPoolBuilder::new()), expected);
         assert_eq!(size(ThreadPoolBuilder::new().max_threads(1)), 1);

@@ -39,7 +39,7 @@ fn every_taker_gets_the_result_or_the_panic() {
                 assert_eq!(thrown_by::<u32, _>(|| take(failing)), 8);
             }
         }
-        assert_eq!(pool.handled.events(), []);
+        assert!(pool.handled.events().is_empty());
     });
 }
 

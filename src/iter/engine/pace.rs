@@ -148,7 +148,7 @@ impl Pace {
 
     fn adapt(&mut self, began: Moment) {
         let (now, len) = (Moment::now(), std::mem::take(&mut self.untimed));
-        let nanos = now.nanos_since(began);
+        let nanos = scheduler::trace::steady(now.nanos_since(began));
         self.clock = Some(now);
         self.worked = self.worked.saturating_add(nanos);
         let mut block = len.saturating_mul(GROWTH);

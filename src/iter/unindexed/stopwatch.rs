@@ -24,13 +24,13 @@ impl Stopwatch {
 
     #[inline]
     pub(super) fn lap_nanos(&self) -> u64 {
-        self.lap_began.elapsed_nanos()
+        scheduler::trace::steady(self.lap_began.elapsed_nanos())
     }
 
     /// Ends a lap, and returns its nanoseconds.
     pub(super) fn lap(&mut self) -> u64 {
         let now = Moment::now();
-        let nanos = now.nanos_since(self.lap_began);
+        let nanos = scheduler::trace::steady(now.nanos_since(self.lap_began));
         self.lap_began = now;
         self.until_call = self.until_call.saturating_sub(nanos);
         if self.until_call == 0 {

@@ -1,0 +1,142 @@
+//! What a sweep found. The names of these fields are also the saved format: see `json`.
+
+use super::{Estimate, Limit, Machine, Profile};
+use std::ops::RangeInclusive;
+
+/// The result of a [`Sweep`](super::Sweep). It prints as a table.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Report {
+    /// The sweep's name.
+    pub name: String,
+    /// Whether the problem grew with the thread count.
+    pub scaling: Scaling,
+    /// How many times each point was timed.
+    pub rounds: usize,
+    /// Where it ran.
+    pub machine: Machine,
+    /// The parallel code's curve, named `nearfork`, and then each contender's.
+    pub curves: Vec<Curve>,
+    /// The parallel code's work and span, if they were asked for.
+    pub profile: Option<Profile>,
+    /// Reasons to doubt the figures.
+    pub warnings: Vec<Warning>,
+}
+
+impl Report {
+    /// The self-speedup that the profile predicts. It knows only one size of the problem, and so
+    /// says nothing of weak scaling.
+    pub(super) fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
+        let profile = self.profile.as_ref().filter(|_| self.scaling == Scaling::Strong)?;
+        Some(profile.predict(threads.max(1)))
+    }
+}
+
+/// How the problem changes with the thread count.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Scaling {
+    /// It stays the same.
+    Strong,
+    /// It grows. Each point is compared with serial and one-thread runs of its own size.
+    Weak,
+}
+
+impl Scaling {
+    pub(super) fn name(self) -> &'static str {
+        match self {
+            Self::Strong => "strong",
+            Self::Weak => "weak",
+        }
+    }
+}
+
+/// One implementation at every thread count.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Curve {
+    /// The implementation's name.
+    pub name: String,
+    /// By ascending thread count, from one.
+    pub points: Vec<Point>,
+    /// The serial fraction that best fits the self-speedups: Amdahl's for strong scaling and
+    /// Gustafson's for weak. Points [beyond](Point::beyond) a limit are left out; `None` if only
+    /// the one-thread point remains.
+    pub serial_fraction: Option<f64>,
+}
+
+/// One implementation at one thread count. Every ratio is taken within a round.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct Point {
+    /// The thread count.
+    pub threads: usize,
+    /// The machine's limit that this count passes, if any.
+    pub beyond: Option<Limit>,
+    /// The seconds that it took in each round.
+    pub samples: Vec<f64>,
+    /// The seconds that the serial code took for the same problem in each round.
+    pub serial_samples: Vec<f64>,
+    /// The time of one run.
+    pub seconds: Estimate,
+    /// The serial code's time over this one.
+    pub speedup: Estimate,
+    /// The same implementation's time on one thread over this one.
+    pub self_speedup: Estimate,
+    /// The median speedup over the thread count.
+    pub efficiency: f64,
+    /// The serial fraction that would explain this self-speedup; `None` on one thread. If it
+    /// rises with the count, then overhead limits the code and not a serial part.
+    pub karp_flatt: Option<f64>,
+    /// The median steals in a run; `None` for a contender.
+    pub steals: Option<f64>,
+    /// Where the threads' time went; `None` for a contender.
+    pub lost: Option<LostTime>,
+}
+
+/// The seconds, summed over threads, that a run took beyond those of the serial code.
+///
+/// In each round the serial time and these three add up to the run's time multiplied by its thread
+/// count. The fields are medians over the rounds.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[non_exhaustive]
+pub struct LostTime {
+    /// What the parallel code adds even on one thread: forks, and a different algorithm.
+    /// Negative if it beats the serial code there.
+    pub overhead: f64,
+    /// Threads had nothing to run.
+    pub idleness: f64,
+    /// The work took longer than on one thread: memory bandwidth, cache misses, contention, shared
+    /// cores, or steps that only a split needs. Negative if more caches made it faster.
+    pub inflation: f64,
+}
+
+/// A reason to doubt a report.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(tag = "kind", rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Warning {
+    /// The build has debug assertions, and so is probably not optimised.
+    DebugBuild,
+    /// There were fewer than six rounds, too few for a 95% interval.
+    FewRounds,
+    /// The serial code took under a millisecond, so waking the pool is much of what was timed.
+    ShortRuns,
+    /// A speedup's interval is wider than 5% either way. This names the widest.
+    #[non_exhaustive]
+    Noisy {
+        /// The curve.
+        curve: String,
+        /// The thread count.
+        threads: usize,
+        /// Half the interval's width, as a share of the median.
+        spread: f64,
+    },
+}

@@ -1,0 +1,80 @@
+//! What is run, and in which order.
+
+use super::{Scaling, SpeedupError};
+use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, RandomState};
+
+/// The name of the first curve, whose code runs on this library's pools.
+pub(super) const OWN_CURVE: &str = "nearfork";
+
+pub(super) struct Plan {
+    pub(super) name: String,
+    pub(super) scaling: Scaling,
+    /// Ascending, from one.
+    pub(super) threads: Vec<usize>,
+    pub(super) rounds: usize,
+    pub(super) curves: Vec<String>,
+}
+
+/// One run in a round. A problem's serial run sorts before its others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Trial {
+    /// The thread count that the problem is sized for.
+    pub(super) scale: usize,
+    pub(super) code: Code,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Code {
+    Serial,
+    Parallel { curve: usize, threads: usize },
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Sample {
+    pub(super) seconds: f64,
+    /// These two are zero where the pool is not ours.
+    pub(super) idle_seconds: f64,
+    pub(super) steals: u64,
+}
+
+/// Each trial's samples, by round.
+pub(super) type Samples = BTreeMap<Trial, Vec<Sample>>;
+
+impl Plan {
+    /// The trials behind one point: the serial code, the curve's on one thread, and on `threads`.
+    pub(super) fn trials_of(&self, curve: usize, threads: usize) -> [Trial; 3] {
+        let scale = if self.scaling == Scaling::Weak { threads } else { 1 };
+        let on = |threads| Code::Parallel { curve, threads };
+        [Code::Serial, on(1), on(threads)].map(|code| Trial { scale, code })
+    }
+
+    fn trials(&self) -> BTreeSet<Trial> {
+        let of_curve = |curve| self.threads.iter().flat_map(move |&n| self.trials_of(curve, n));
+        (0..self.curves.len()).flat_map(of_curve).collect()
+    }
+
+    /// How many times [`run`](Self::run) calls its argument.
+    pub(super) fn runs(&self) -> usize {
+        self.trials().len().saturating_mul(self.rounds.saturating_add(1))
+    }
+
+    /// Warms up with every trial, in order. Then times each once a round, in a new order every
+    /// round, so that none always inherits the caches or the clock speed that another leaves.
+    pub(super) fn run(
+        &self,
+        time: &mut dyn FnMut(Trial) -> Result<Sample, SpeedupError>,
+    ) -> Result<Samples, SpeedupError> {
+        let mut trials = Vec::from_iter(self.trials());
+        trials.iter().try_for_each(|&trial| time(trial).map(drop))?;
+        let mut samples = Samples::new();
+        for _ in 0..self.rounds {
+            let random = RandomState::new();
+            trials.sort_by_cached_key(|trial| random.hash_one(trial));
+            for &trial in &trials {
+                samples.entry(trial).or_default().push(time(trial)?);
+            }
+        }
+        Ok(samples)
+    }
+}
