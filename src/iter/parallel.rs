@@ -798,7 +798,7 @@ pub trait ParallelIterator: Sized + Send {
         B: Send,
     {
         let (mut left, mut right) = Default::default();
-        collect::unzip_into(self, &mut left, &mut right);
+        collect::extend_both(self, &mut left, &mut right);
         (left, right)
     }
 
@@ -840,7 +840,7 @@ pub trait ParallelIterator: Sized + Send {
         R: Send,
     {
         let (mut left, mut right) = Default::default();
-        collect::partition_into(self.map(predicate), &mut left, &mut right);
+        collect::extend_both(self.map(predicate), &mut left, &mut right);
         (left, right)
     }
 

@@ -30,11 +30,27 @@ macro_rules! collect {
     )*};
 }
 
+impl<T: Send> ParallelExtend<T> for Vec<T> {
+    const AS_VEC: Option<fn(&mut Self) -> &mut Self> = Some(|vec| vec);
+
+    fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, par_iter: I) {
+        let items = par_iter.into_par_iter();
+        match items.opt_len() {
+            Some(len) => in_place::extend(self, len, items),
+            None => items.into_buffers().move_into(self),
+        }
+    }
+}
+
+impl<T: Send> FromParallelIterator<T> for Vec<T> {
+    const FROM_VEC: Option<fn(Self) -> Self> = Some(|vec| vec);
+
+    fn from_par_iter<I: IntoParallelIterator<Item = T>>(par_iter: I) -> Self {
+        extended(par_iter)
+    }
+}
+
 extend! {
-    [T: Send] Vec<T>, T => |all, items| match items.opt_len() {
-        Some(len) => in_place::extend(all, len, items),
-        None => items.into_buffers().move_into(all),
-    };
     [T: Send] VecDeque<T>, T => |all, items| insert(all, buffers(items), Self::reserve);
     [T: Ord + Send] BinaryHeap<T>, T => |all, items| insert(all, buffers(items), Self::reserve);
     [T: Ord + Send] BTreeSet<T>, T => |all, items| insert(all, buffers(items), |_, _| ());
@@ -69,7 +85,6 @@ extend! {
 }
 
 collect! {
-    [T: Send] Vec<T>, T => |items| extended(items);
     [T: Send] Box<[T]>, T => |items| Vec::from_par_iter(items).into();
     [T: Send] Rc<[T]>, T => |items| Vec::from_par_iter(items).into();
     [T: Send] Arc<[T]>, T => |items| Vec::from_par_iter(items).into();

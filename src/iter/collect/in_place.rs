@@ -4,21 +4,37 @@ use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
-use std::{ptr, slice};
+use std::ptr;
 
 /// Appends the `len` items of an iterator whose `opt_len` is `len`.
 pub(super) fn extend<I: ParallelIterator>(vec: &mut Vec<I::Item>, len: usize, iter: I) {
     vec.reserve(len);
     let slots = Slots::new(&mut vec.spare_capacity_mut()[..len]);
-    let filled = engine::run(iter, &slots);
-    assert!(
-        filled.start == 0 && filled.len == len,
-        "a parallel iterator promised {len} items but yielded {}",
-        filled.len
-    );
-    std::mem::forget(filled);
-    // SAFETY: the first `len` spare slots are initialised, and their last owner was just forgotten.
+    engine::run(iter, &slots).release(len);
+    // SAFETY: the first `len` spare slots are initialised, and their last owner has let them go.
     unsafe { vec.set_len(vec.len() + len) };
+}
+
+/// Appends the halves of the `len` pairs of an iterator whose `opt_len` is `len`.
+pub(super) fn extend_both<A: Send, B: Send>(
+    (left, right): (&mut Vec<A>, &mut Vec<B>),
+    len: usize,
+    pairs: impl ParallelIterator<Item = (A, B)>,
+) {
+    left.reserve(len);
+    right.reserve(len);
+    let slots = SlotPairs(
+        Slots::new(&mut left.spare_capacity_mut()[..len]),
+        Slots::new(&mut right.spare_capacity_mut()[..len]),
+    );
+    let (lefts, rights) = engine::run(pairs, &slots);
+    lefts.release(len);
+    rights.release(len);
+    // SAFETY: as in `extend`, for each.
+    unsafe {
+        left.set_len(left.len() + len);
+        right.set_len(right.len() + len);
+    }
 }
 
 /// Uninitialised memory. Each block writes only to the indices that the driver gave it, and the
@@ -36,24 +52,60 @@ impl<'a, T> Slots<'a, T> {
     fn new(buffer: &'a mut [MaybeUninit<T>]) -> Self {
         Self { base: buffer.as_mut_ptr().cast(), len: buffer.len(), buffer: PhantomData }
     }
+
+    /// Where the block `at` ends, if it continues `filled`. A gap is left where the loop was
+    /// stopped, and `release` will refuse the result.
+    #[inline]
+    fn end_of_block(&self, filled: &Filled<'a, T>, at: &Position<'_>) -> Option<usize> {
+        let block = at.indices();
+        (block.start <= filled.end && filled.end <= block.end && block.end <= self.len)
+            .then_some(block.end)
+    }
 }
 
-/// Owns the initialised items `start..start + len` of the buffer.
+/// Owns the initialised items `start..end` of the buffer.
 struct Filled<'a, T> {
     base: *mut T,
     start: usize,
-    len: usize,
+    end: usize,
     buffer: PhantomData<&'a mut [T]>,
 }
 
 // SAFETY: it owns its items, as a `Vec` would.
 unsafe impl<T: Send> Send for Filled<'_, T> {}
 
+impl<T> Filled<'_, T> {
+    /// # Safety
+    /// The slot at `end` must be in bounds, and the caller's alone.
+    #[inline]
+    unsafe fn push(&mut self, item: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.base.add(self.end).write(item) };
+        self.end += 1;
+    }
+
+    /// Gives up its items, which must be the first `len`.
+    fn release(self, len: usize) {
+        let yielded = self.end - self.start;
+        assert!(
+            self.start == 0 && self.end == len,
+            "a parallel iterator promised {len} items but yielded {yielded}"
+        );
+        std::mem::forget(self);
+    }
+}
+
+#[cold]
+fn surplus() -> ! {
+    panic!("a parallel iterator yielded more items than it promised")
+}
+
 impl<T> Drop for Filled<'_, T> {
     fn drop(&mut self) {
         // SAFETY: the range is in bounds and initialised, and nothing else owns it.
         unsafe {
-            ptr::slice_from_raw_parts_mut(self.base.add(self.start), self.len).drop_in_place()
+            ptr::slice_from_raw_parts_mut(self.base.add(self.start), self.end - self.start)
+                .drop_in_place()
         }
     }
 }
@@ -64,28 +116,21 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         let start = at.indices().start.min(self.len);
-        Filled { base: self.base, start, len: 0, buffer: PhantomData }
+        Filled { base: self.base, start, end: start, buffer: PhantomData }
     }
 
+    /// Folds, since that is the fast way through any iterator. `zip` is fast only for std's own.
     #[inline]
-    fn feed(
-        &self,
-        mut acc: Self::Acc,
-        items: impl Iterator<Item = T>,
-        at: &Position<'_>,
-    ) -> Self::Acc {
-        let (next, block) = (acc.start + acc.len, at.indices());
-        // A gap is left where the loop was stopped, and `extend` will refuse the result.
-        if block.start <= next && next <= block.end && block.end <= self.len {
-            // SAFETY: the range is in bounds, belongs to this block, and lies past what is filled.
-            let free: &mut [MaybeUninit<T>] =
-                unsafe { slice::from_raw_parts_mut(self.base.add(next).cast(), block.end - next) };
-            free.iter_mut().zip(items).for_each(|(slot, item)| {
-                slot.write(item);
-                acc.len += 1;
-            });
-        }
-        acc
+    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
+        let Some(end) = self.end_of_block(&acc, at) else { return acc };
+        items.fold(acc, move |mut acc, item| {
+            if acc.end >= end {
+                surplus();
+            }
+            // SAFETY: the slot is in bounds, and belongs to this block.
+            unsafe { acc.push(item) };
+            acc
+        })
     }
 
     fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
@@ -93,9 +138,50 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
     }
 
     fn append(&self, mut acc: Self::Acc, mut right: Self::Out, _: &Position<'_>) -> Self::Acc {
-        if acc.start + acc.len == right.start {
-            acc.len += std::mem::take(&mut right.len);
+        if acc.end == right.start {
+            acc.end = std::mem::replace(&mut right.end, right.start);
         }
         acc
+    }
+}
+
+/// Two buffers of one length, which are filled in step.
+struct SlotPairs<'a, A, B>(Slots<'a, A>, Slots<'a, B>);
+
+impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
+    type Acc = (Filled<'a, A>, Filled<'a, B>);
+    type Out = Self::Acc;
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        (self.0.start(at), self.1.start(at))
+    }
+
+    #[inline]
+    fn feed(
+        &self,
+        acc: Self::Acc,
+        items: impl Iterator<Item = (A, B)>,
+        at: &Position<'_>,
+    ) -> Self::Acc {
+        let Some(end) = self.0.end_of_block(&acc.0, at) else { return acc };
+        items.fold(acc, move |mut acc, (left, right)| {
+            if acc.0.end >= end {
+                surplus();
+            }
+            // SAFETY: both are at the same slot, which is in bounds and belongs to this block.
+            unsafe {
+                acc.0.push(left);
+                acc.1.push(right);
+            }
+            acc
+        })
+    }
+
+    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
+        acc
+    }
+
+    fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
+        (self.0.append(acc.0, right.0, at), self.1.append(acc.1, right.1, at))
     }
 }

@@ -9,7 +9,7 @@ mod pairs;
 mod runs;
 mod strings;
 
-pub(crate) use pairs::{partition_into, unzip_into};
+pub(crate) use pairs::extend_both;
 pub(crate) use runs::{Buffers, buffers};
 
 use super::IntoParallelIterator;
@@ -32,6 +32,10 @@ use super::IntoParallelIterator;
 /// assert_eq!(letters, 5);
 /// ```
 pub trait FromParallelIterator<T: Send> {
+    /// Set for vectors, which `unzip` and its kin can fill two at a time.
+    #[doc(hidden)]
+    const FROM_VEC: Option<fn(Vec<T>) -> Self> = None;
+
     /// Builds the collection from the items, in their order.
     fn from_par_iter<I>(par_iter: I) -> Self
     where
@@ -40,6 +44,10 @@ pub trait FromParallelIterator<T: Send> {
 
 /// A collection that can take in the items of a parallel iterator.
 pub trait ParallelExtend<T: Send> {
+    /// Set for vectors, which `unzip` and its kin can fill two at a time.
+    #[doc(hidden)]
+    const AS_VEC: Option<fn(&mut Self) -> &mut Vec<T>> = None;
+
     /// Adds the items, in their order.
     ///
     /// ```

@@ -1,50 +1,51 @@
 //! Two targets filled in one pass.
 //!
-//! A target chooses its own sink, and shows it only to the iterator that it is extended with. So
-//! the left target is extended with a [`Lefts`], which when driven extends the right target with a
-//! [`Rights`], which then knows both sinks and drives the real iterator into a [`Both`].
+//! Two vectors are written directly. Any other target chooses its own sink, and shows it only to
+//! the iterator that it is extended with. So the left target is extended with a [`Lefts`], which
+//! when driven extends the right target with a [`Rights`], which then knows both sinks and drives
+//! the real iterator into a [`Both`].
 
-use super::{FromParallelIterator, ParallelExtend};
+use super::{FromParallelIterator, ParallelExtend, in_place, runs};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::{Either, IntoParallelIterator, ParallelIterator};
 
 const UNUSED: &str = "a collection in a pair did not run the iterator that it was given";
 
-/// Extends two collections with the halves of pairs. Vectors keep their capacity.
-pub(crate) fn unzip_into<A: Send, B: Send>(
-    pairs: impl ParallelIterator<Item = (A, B)>,
-    left: &mut impl ParallelExtend<A>,
-    right: &mut (impl ParallelExtend<B> + Send),
-) {
-    extend_both(pairs.opt_len(), pairs, left, right);
-}
-
-/// Extends each of two collections with the items of its side.
-pub(crate) fn partition_into<A: Send, B: Send>(
-    items: impl ParallelIterator<Item = Either<A, B>>,
-    left: &mut impl ParallelExtend<A>,
-    right: &mut (impl ParallelExtend<B> + Send),
-) {
-    extend_both(None, items, left, right);
-}
-
-fn extend_both<T: Halves>(
-    len: Option<usize>,
-    base: impl ParallelIterator<Item = T>,
-    left: &mut impl ParallelExtend<T::Left>,
-    right: &mut (impl ParallelExtend<T::Right> + Send),
-) {
-    let mut right = Some(right);
-    left.par_extend(Lefts { base, len, right: &mut right });
-    assert!(right.is_none(), "{UNUSED}");
+/// Extends each of two collections with its halves of the items. Vectors keep their capacity.
+pub(crate) fn extend_both<T: Halves, A, B>(
+    items: impl ParallelIterator<Item = T>,
+    left: &mut A,
+    right: &mut B,
+) where
+    A: ParallelExtend<T::Left>,
+    B: ParallelExtend<T::Right> + Send,
+{
+    // A constant, so that only one of the ways is compiled.
+    if const { A::AS_VEC.is_some() && B::AS_VEC.is_some() } {
+        let (as_left, as_right) = A::AS_VEC.zip(B::AS_VEC).expect("both are vectors");
+        T::extend_vecs((as_left(left), as_right(right)), items);
+    } else {
+        let (len, mut right) = (items.opt_len().filter(|_| T::HAS_BOTH), Some(right));
+        left.par_extend(Lefts { base: items, len, right: &mut right });
+        assert!(right.is_none(), "{UNUSED}");
+    }
 }
 
 /// An item with something for one or both targets.
-trait Halves: Sized {
+pub(crate) trait Halves: Sized {
     type Left: Send;
     type Right: Send;
 
-    fn separate(items: impl Iterator<Item = Self>, halves: &mut Staging<Self>);
+    const HAS_BOTH: bool;
+
+    fn halves(self) -> (Option<Self::Left>, Option<Self::Right>);
+
+    fn extend_vecs(
+        vecs: (&mut Vec<Self::Left>, &mut Vec<Self::Right>),
+        items: impl ParallelIterator<Item = Self>,
+    ) {
+        runs::extend_both(vecs, items);
+    }
 }
 
 /// Each sink pulls its items, so the halves of one block wait here, in cache, for their turn.
@@ -54,9 +55,18 @@ impl<A: Send, B: Send> Halves for (A, B) {
     type Left = A;
     type Right = B;
 
+    const HAS_BOTH: bool = true;
+
     #[inline]
-    fn separate(items: impl Iterator<Item = Self>, halves: &mut Staging<Self>) {
-        halves.extend(items);
+    fn halves(self) -> (Option<A>, Option<B>) {
+        (Some(self.0), Some(self.1))
+    }
+
+    fn extend_vecs(vecs: (&mut Vec<A>, &mut Vec<B>), items: impl ParallelIterator<Item = Self>) {
+        match items.opt_len() {
+            Some(len) => in_place::extend_both(vecs, len, items),
+            None => runs::extend_both(vecs, items),
+        }
     }
 }
 
@@ -64,9 +74,11 @@ impl<A: Send, B: Send> Halves for Either<A, B> {
     type Left = A;
     type Right = B;
 
+    const HAS_BOTH: bool = false;
+
     #[inline]
-    fn separate(items: impl Iterator<Item = Self>, (lefts, rights): &mut Staging<Self>) {
-        items.for_each(|item| item.either(|left| lefts.push(left), |right| rights.push(right)));
+    fn halves(self) -> (Option<A>, Option<B>) {
+        self.either(|left| (Some(left), None), |right| (None, Some(right)))
     }
 }
 
@@ -160,7 +172,7 @@ impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> 
     #[inline]
     fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
         let (left, right, mut halves) = acc;
-        T::separate(items, &mut halves);
+        runs::push_halves(items, &mut halves.0, &mut halves.1);
         let left = deliver(self.left, left, &mut halves.0, at);
         (left, deliver(self.right, right, &mut halves.1, &self.on_right(at)), halves)
     }
@@ -195,15 +207,32 @@ impl<T: Send, C: FromParallelIterator<T>> ParallelExtend<T> for Built<C> {
     }
 }
 
+fn build_both<T: Halves, A, B>(items: impl ParallelIterator<Item = T>) -> (A, B)
+where
+    A: FromParallelIterator<T::Left>,
+    B: FromParallelIterator<T::Right> + Send,
+{
+    if const { A::FROM_VEC.is_some() && B::FROM_VEC.is_some() } {
+        let (into_left, into_right) = A::FROM_VEC.zip(B::FROM_VEC).expect("both are vectors");
+        let (mut left, mut right) = (Vec::new(), Vec::new());
+        T::extend_vecs((&mut left, &mut right), items);
+        (into_left(left), into_right(right))
+    } else {
+        let (mut left, mut right) = (Built(None), Built(None));
+        extend_both(items, &mut left, &mut right);
+        left.0.zip(right.0).expect(UNUSED)
+    }
+}
+
 macro_rules! pair_targets {
-    ($item:ty, $extend:ident) => {
+    ($item:ty) => {
         impl<L: Send, R: Send, A, B> ParallelExtend<$item> for (A, B)
         where
             A: Send + ParallelExtend<L>,
             B: Send + ParallelExtend<R>,
         {
             fn par_extend<I: IntoParallelIterator<Item = $item>>(&mut self, par_iter: I) {
-                $extend(par_iter.into_par_iter(), &mut self.0, &mut self.1);
+                extend_both(par_iter.into_par_iter(), &mut self.0, &mut self.1);
             }
         }
 
@@ -213,13 +242,11 @@ macro_rules! pair_targets {
             B: Send + FromParallelIterator<R>,
         {
             fn from_par_iter<I: IntoParallelIterator<Item = $item>>(par_iter: I) -> Self {
-                let (mut left, mut right) = (Built(None), Built(None));
-                $extend(par_iter.into_par_iter(), &mut left, &mut right);
-                left.0.zip(right.0).expect(UNUSED)
+                build_both(par_iter.into_par_iter())
             }
         }
     };
 }
 
-pair_targets!((L, R), unzip_into);
-pair_targets!(Either<L, R>, partition_into);
+pair_targets!((L, R));
+pair_targets!(Either<L, R>);

@@ -2,6 +2,7 @@
 //!
 //! Buffers grow by half, so that all of them and the result together stay below 2.5 times its size.
 
+use super::pairs::Halves;
 use crate::iter::engine::{self, Position, Sink};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::mem::{self, MaybeUninit};
@@ -136,14 +137,32 @@ impl<'a, T> Pusher<'a, T> {
         Self { base: buffer.as_mut_ptr(), len: buffer.len(), capacity: buffer.capacity(), buffer }
     }
 
-    /// Writes the item in any case, and counts it only if it is to be kept; otherwise it is leaked.
     #[inline]
-    fn push_if(&mut self, keep: bool, item: T) {
+    fn make_room(&mut self) {
         if self.len == self.capacity {
             self.publish();
             grow(self.buffer, 1);
             (self.base, self.capacity) = (self.buffer.as_mut_ptr(), self.buffer.capacity());
         }
+    }
+
+    /// Pushes the item if there is one. For a small item that takes no branch.
+    #[inline]
+    fn push_some(&mut self, item: Option<T>) {
+        let is_some = item.is_some();
+        if const { size_of::<T>() <= 16 } || is_some {
+            let slot = item.map_or(MaybeUninit::uninit(), MaybeUninit::new);
+            self.make_room();
+            // SAFETY: as in `push_if`. The slot is counted only if it holds an item.
+            unsafe { self.base.add(self.len).cast::<MaybeUninit<T>>().write(slot) };
+            self.len += usize::from(is_some);
+        }
+    }
+
+    /// Writes the item in any case, and counts it only if it is to be kept; otherwise it is leaked.
+    #[inline]
+    fn push_if(&mut self, keep: bool, item: T) {
+        self.make_room();
         // SAFETY: `base` is the buffer's current memory, and `len` is below its capacity.
         unsafe { self.base.add(self.len).write(item) };
         self.len += usize::from(keep);
@@ -241,5 +260,59 @@ impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
             acc.closed.append(&mut right.closed);
         }
         acc
+    }
+}
+
+/// Appends the halves of an unknown number of items to two vectors.
+pub(super) fn extend_both<T: Halves>(
+    (left, right): (&mut Vec<T::Left>, &mut Vec<T::Right>),
+    items: impl ParallelIterator<Item = T>,
+) {
+    let (lefts, rights) = engine::run(items, &RunPairs);
+    lefts.move_into(left);
+    rights.move_into(right);
+}
+
+#[inline]
+pub(super) fn push_halves<T: Halves>(
+    items: impl Iterator<Item = T>,
+    lefts: &mut Vec<T::Left>,
+    rights: &mut Vec<T::Right>,
+) {
+    let (mut lefts, mut rights) = (Pusher::new(lefts), Pusher::new(rights));
+    items.for_each(move |item| {
+        let (left, right) = item.halves();
+        lefts.push_some(left);
+        rights.push_some(right);
+    });
+}
+
+struct RunPairs;
+
+impl<T: Halves> Sink<T> for RunPairs {
+    type Acc = (Box<Buffers<T::Left>>, Box<Buffers<T::Right>>);
+    type Out = Self::Acc;
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        (Runs(All).start(at), Runs(All).start(at))
+    }
+
+    #[inline]
+    fn feed(
+        &self,
+        mut acc: Self::Acc,
+        items: impl Iterator<Item = T>,
+        _: &Position<'_>,
+    ) -> Self::Acc {
+        push_halves(items, &mut acc.0.open, &mut acc.1.open);
+        acc
+    }
+
+    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
+        acc
+    }
+
+    fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
+        (Runs(All).append(acc.0, right.0, at), Runs(All).append(acc.1, right.1, at))
     }
 }
