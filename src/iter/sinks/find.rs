@@ -90,7 +90,10 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
     }
 }
 
-/// Stops every thread, at its next item, once `test` has returned `Some` on any of them.
+/// How many items of a long block are tested between two looks at the flag.
+const STRETCH: usize = 16;
+
+/// Stops every thread, within a few items, once `test` has returned `Some` on any of them.
 pub(crate) struct FindAny<P> {
     test: P,
     /// Only a hint to stop: the answer travels in the accumulator.
@@ -114,6 +117,15 @@ impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
         _: &Position<'_>,
     ) -> Option<R> {
         acc.or_else(|| {
+            // Slow items come in short blocks, and so are never run in stretches.
+            while items.size_hint().0 >= STRETCH && !self.found.load(Relaxed) {
+                for _ in 0..STRETCH {
+                    if let Some(answer) = (self.test)(items.next()?) {
+                        self.found.store(true, Relaxed);
+                        return Some(answer);
+                    }
+                }
+            }
             let search = items.try_for_each(|item| match (self.test)(item) {
                 None if !self.found.load(Relaxed) => Continue(()),
                 answer => Break(answer),

@@ -63,6 +63,10 @@ impl<Iter: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<Iter> {
     type Item = Iter::Item;
 
     fn drive<S: Sink<Iter::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let threads = crate::current_num_threads();
+        if threads == 1 {
+            return at.guard(|| pull_alone(self.iter, sink, acc, at));
+        }
         let bridge = Bridge {
             source: Mutex::new(Source { iter: self.iter, taken: 0, ended: false, resting: 0 }),
             ended: Condvar::new(),
@@ -71,8 +75,26 @@ impl<Iter: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<Iter> {
             sink,
             at,
         };
-        bridge.crew(if at.is_fixed() { 1 } else { crate::current_num_threads() }, true, acc)
+        bridge.crew(if at.is_fixed() { 1 } else { threads }, true, acc)
     }
+}
+
+/// With nobody to share with, there is no need of a lock or a clock.
+fn pull_alone<T, S: Sink<T>>(
+    mut source: impl Iterator<Item = T>,
+    sink: &S,
+    mut acc: S::Acc,
+    whole: &Position<'_>,
+) -> S::Acc {
+    let mut index = 0;
+    while !is_over(sink, &acc, &whole.part(index, usize::MAX - index))
+        && let Some(item) = source.next()
+    {
+        let at = whole.part(index, 1);
+        acc = at.guard(|| sink.feed(acc, iter::once(item), &at));
+        index = index.saturating_add(1);
+    }
+    acc
 }
 
 struct Source<I> {

@@ -3,6 +3,7 @@
 mod bridge;
 mod split;
 mod stopwatch;
+mod tree_order;
 mod walk_tree;
 
 pub use bridge::{IterBridge, ParallelBridge};

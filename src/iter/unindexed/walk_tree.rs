@@ -4,11 +4,12 @@
 //! of that stack but the top on offer to thieves, half by half.
 
 use super::stopwatch::Stopwatch;
+use super::tree_order::{Block, Order, Postfix, Prefix, Task};
 use super::{is_over, new_run};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use crate::scheduler::{self, Second};
-use std::{iter, mem};
+use std::mem;
 
 /// What a block should take: long enough to hide the splitting of the stack.
 const BLOCK_NANOS: u64 = 10_000;
@@ -53,7 +54,7 @@ macro_rules! walk {
             type Item = S;
 
             fn drive<K: Sink<S>>(self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
-                let walker = Walker { unfold: $order(&self.children_of), sink };
+                let walker = Walker { order: $order(&self.children_of), sink };
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
                 walker.walk(vec![Task::Unfold(self.root)], forks, acc, at, &mut Pace::start())
             }
@@ -69,7 +70,7 @@ walk! {
     /// let heap = nearfork::iter::walk_tree(1, |&n| [2 * n, 2 * n + 1].into_iter().filter(|&c| c <= 100));
     /// assert_eq!(heap.sum::<u32>(), 5050);
     /// ```
-    fn walk_tree -> WalkTree, by prefix,
+    fn walk_tree -> WalkTree, by Prefix,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -84,7 +85,7 @@ walk! {
     /// let contents: Vec<_> = nearfork::iter::walk_tree_prefix(1, subsections).collect();
     /// assert_eq!(contents, [1, 11, 111, 112, 12, 121, 122]);
     /// ```
-    fn walk_tree_prefix -> WalkTreePrefix, by prefix,
+    fn walk_tree_prefix -> WalkTreePrefix, by Prefix,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -99,41 +100,7 @@ walk! {
     /// let assembly: Vec<_> = nearfork::iter::walk_tree_postfix(1, parts).collect();
     /// assert_eq!(assembly, [111, 112, 11, 121, 122, 12, 1]);
     /// ```
-    fn walk_tree_postfix -> WalkTreePostfix, by postfix, I: IntoIterator<Item = S>
-}
-
-/// An entry of the stack, whose last comes first in the walk.
-enum Task<N> {
-    /// A whole subtree.
-    Unfold(N),
-    /// A node whose children are already on a stack.
-    Yield(N),
-}
-
-/// A function that stacks a node's children, and returns the node to come before them.
-fn prefix<N, I: IntoIterator<Item = N, IntoIter: DoubleEndedIterator>>(
-    children_of: &(impl Fn(&N) -> I + Sync),
-) -> impl Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync {
-    move |node, stack| {
-        children_of(&node).into_iter().rev().for_each(|child| stack.push(Task::Unfold(child)));
-        Some(node)
-    }
-}
-
-/// A function that stacks a node under its children, or returns it if it has none.
-fn postfix<N, I: IntoIterator<Item = N>>(
-    children_of: &(impl Fn(&N) -> I + Sync),
-) -> impl Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync {
-    move |node, stack| {
-        let mut children = children_of(&node).into_iter();
-        let Some(first) = children.next() else { return Some(node) };
-        stack.push(Task::Yield(node));
-        let start = stack.len();
-        children.for_each(|child| stack.push(Task::Unfold(child)));
-        stack[start..].reverse();
-        stack.push(Task::Unfold(first));
-        None
-    }
+    fn walk_tree_postfix -> WalkTreePostfix, by Postfix, I: IntoIterator<Item = S>
 }
 
 /// One thread's current block. It may span several stacks.
@@ -161,7 +128,7 @@ impl Pace {
 }
 
 struct Walker<'a, B, K> {
-    unfold: B,
+    order: B,
     sink: &'a K,
 }
 
@@ -176,7 +143,7 @@ impl<B, K> Walker<'_, B, K> {
         pace: &mut Pace,
     ) -> K::Acc
     where
-        B: Fn(N, &mut Vec<Task<N>>) -> Option<N> + Sync,
+        B: Order<N>,
         K: Sink<N>,
     {
         let (mut step, mut batch) = (0, 1);
@@ -187,9 +154,9 @@ impl<B, K> Walker<'_, B, K> {
                 return acc;
             }
             if forks == 0 {
-                let mut credit = 2 * batch;
-                let nodes: Vec<N> =
-                    at.guard(|| iter::from_fn(|| self.next(&mut stack, &mut credit)).collect());
+                let mut block = Block { stack, credit: 2 * batch, yielded: 0 };
+                let nodes = at.guard(|| Vec::from_iter(block.nodes(&self.order)));
+                stack = block.stack;
                 acc = nodes.into_par_iter().drive(self.sink, acc, &at);
                 batch = LARGEST_BATCH.min(2 * batch);
                 continue;
@@ -220,7 +187,7 @@ impl<B, K> Walker<'_, B, K> {
                 }
             } else if let Some(Task::Unfold(node)) = stack.pop() {
                 // Its children go on offer before a node is run, for it may be slow.
-                let node = at.guard(|| (self.unfold)(node, &mut stack));
+                let node = at.guard(|| self.order.unfold(node, &mut stack));
                 // Unfolding alone may go down a long way, in postfix order.
                 pace.offering = node.is_some() || pace.credit == 1;
                 stack.extend(node.map(Task::Yield));
@@ -228,7 +195,7 @@ impl<B, K> Walker<'_, B, K> {
         }
     }
 
-    /// Feeds nodes until the stack or the credit ends. Both are locals meanwhile, to stay in registers.
+    /// Feeds nodes until the stack or the credit ends.
     #[inline(never)]
     fn run_block<N>(
         &self,
@@ -238,32 +205,13 @@ impl<B, K> Walker<'_, B, K> {
         pace: &mut Pace,
     ) -> K::Acc
     where
-        B: Fn(N, &mut Vec<Task<N>>) -> Option<N>,
+        B: Order<N>,
         K: Sink<N>,
     {
-        let (mut stack, mut credit, mut yielded) = (mem::take(tasks), pace.credit, pace.yielded);
-        let nodes = iter::from_fn(|| self.next(&mut stack, &mut credit).inspect(|_| yielded += 1));
-        let acc = self.sink.feed(acc, nodes, at);
-        (*tasks, pace.credit, pace.yielded) = (stack, credit, yielded);
+        let mut block =
+            Block { stack: mem::take(tasks), credit: pace.credit, yielded: pace.yielded };
+        let acc = self.sink.feed(acc, block.nodes(&self.order), at);
+        (*tasks, pace.credit, pace.yielded) = (block.stack, block.credit, block.yielded);
         acc
-    }
-
-    /// Runs tasks, for one credit each, until a node comes out.
-    #[inline]
-    fn next<N>(&self, stack: &mut Vec<Task<N>>, credit: &mut usize) -> Option<N>
-    where
-        B: Fn(N, &mut Vec<Task<N>>) -> Option<N>,
-    {
-        while *credit > 0 {
-            let node = match stack.pop()? {
-                Task::Yield(node) => Some(node),
-                Task::Unfold(node) => (self.unfold)(node, stack),
-            };
-            *credit -= 1;
-            if node.is_some() {
-                return node;
-            }
-        }
-        None
     }
 }
