@@ -78,6 +78,8 @@ impl<S: IndexedSource> ParallelIterator for FromSource<S> {
 }
 
 impl<S: IndexedSource> IndexedParallelIterator for FromSource<S> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.len
     }

@@ -25,6 +25,11 @@ pub trait IndexedParallelIterator: ParallelIterator {
     #[doc(hidden)]
     const AFFINITY: bool = false;
 
+    /// Whether making an item may call the program's closures, so that `skip` and `step_by` must
+    /// make those that they leave out. The default is never wrong, only slow.
+    #[doc(hidden)]
+    const RUNS_CLOSURES: bool = true;
+
     #[doc(hidden)]
     fn policy(&self) -> Policy {
         Policy::ADAPTIVE

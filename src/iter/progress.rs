@@ -99,8 +99,7 @@ impl<T, F: Fn(usize) + Sync> Stage<T> for Reporting<'_, (), F> {
 
 impl<P: Piece, F: Fn(usize) + Sync> Piece for Reporting<'_, P, F> {
     type Item = P::Item;
-    /// The slot tells `skip` and `step_by` that the items they leave out must still be made.
-    type State = (P::State, Option<()>);
+    type State = P::State;
 
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
@@ -111,7 +110,7 @@ impl<P: Piece, F: Fn(usize) + Sync> Piece for Reporting<'_, P, F> {
     #[inline]
     fn items(
         self,
-        (state, _): &mut Self::State,
+        state: &mut Self::State,
     ) -> impl DoubleEndedIterator<Item = P::Item> + ExactSizeIterator {
         let mut tally = Tally { items: 0, report: self.report };
         self.base.items(state).map(move |item| tally.count(item))

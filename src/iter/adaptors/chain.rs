@@ -67,6 +67,7 @@ where
     }
 
     const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
+    const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
 
     fn policy(&self) -> Policy {
         self.a.policy().and(self.b.policy())

@@ -30,6 +30,7 @@ where
     }
 
     const AFFINITY: bool = L::AFFINITY || R::AFFINITY;
+    const RUNS_CLOSURES: bool = L::RUNS_CLOSURES || R::RUNS_CLOSURES;
 
     fn policy(&self) -> Policy {
         for_both!(self, iter => iter.policy())

@@ -98,6 +98,7 @@ impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Inters
     }
 
     const AFFINITY: bool = I::AFFINITY;
+    const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
     fn policy(&self) -> Policy {
         self.base.policy()

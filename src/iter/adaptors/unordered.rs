@@ -134,6 +134,7 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
     }
 
     const AFFINITY: bool = I::AFFINITY;
+    const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
     fn policy(&self) -> Policy {
         self.base.policy()

@@ -28,6 +28,8 @@ indexed! {
     /// The iterator of [`chunks`](IndexedParallelIterator::chunks).
     pub struct Chunks<I> { base: I, chunk_size: usize }
     impl[] Item = Vec<I::Item> where [I: IndexedParallelIterator] {
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
+
         by_chunk!(|self| IntoVec);
     }
 }
@@ -62,8 +64,6 @@ indexed! {
 /// Makes one item of a group.
 pub(super) trait Gather<T>: Clone + Send {
     type Out;
-    /// Takes up room if gathering runs the program's closures, which is how `skip` can tell.
-    type Slot: Default;
 
     fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> Self::Out;
 }
@@ -73,7 +73,6 @@ struct IntoVec;
 
 impl<T> Gather<T> for IntoVec {
     type Out = Vec<T>;
-    type Slot = ();
 
     #[inline]
     fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> Vec<T> {
@@ -90,7 +89,6 @@ where
     F: Fn(U, T) -> U + Clone + Send,
 {
     type Out = U;
-    type Slot = Option<()>;
 
     #[inline]
     fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> U {
@@ -108,7 +106,7 @@ pub(super) struct Grouped<P, G> {
 
 impl<P: Piece, G: Gather<P::Item>> Piece for Grouped<P, G> {
     type Item = G::Out;
-    type State = (P::State, G::Slot);
+    type State = P::State;
 
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
@@ -124,7 +122,7 @@ impl<P: Piece, G: Gather<P::Item>> Piece for Grouped<P, G> {
     #[inline]
     fn items(
         self,
-        (state, _): &mut Self::State,
+        state: &mut Self::State,
     ) -> impl DoubleEndedIterator<Item = G::Out> + ExactSizeIterator {
         let Self { base, len, size, gather } = self;
         Groups { rest: Some(base), len, size, gather, state }

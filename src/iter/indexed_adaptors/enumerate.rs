@@ -19,6 +19,7 @@ indexed! {
         }
 
         const AFFINITY: bool = I::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.base.policy()

@@ -21,6 +21,7 @@ indexed! {
         }
 
         const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES || J::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.a.policy().and(self.b.policy())
@@ -42,6 +43,7 @@ indexed! {
         }
 
         const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES || J::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.both.policy()

@@ -61,6 +61,7 @@ macro_rules! multizip {
             }
 
             const AFFINITY: bool = $($T::AFFINITY)||+;
+            const RUNS_CLOSURES: bool = $($T::RUNS_CLOSURES)||+;
 
             fn policy(&self) -> Policy {
                 let ($($x,)+) = &self.tuple;

@@ -4,12 +4,7 @@ use super::chunks::{Gather, Grouped};
 use super::indexed;
 use crate::iter::engine::{Piece, Policy, Position, Sink, drive_portion};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-
-/// Whether making a piece's items runs the program's closures, whose effects must not be lost when
-/// the items are left out. Every such piece keeps a slot in its state, and no other does.
-const fn runs_closures<P: Piece>(_: &P) -> bool {
-    size_of::<P::State>() != 0
-}
+use std::marker::PhantomData;
 
 indexed! {
     /// The iterator of [`take`](IndexedParallelIterator::take).
@@ -25,6 +20,7 @@ indexed! {
         }
 
         const AFFINITY: bool = I::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.base.policy()
@@ -43,13 +39,14 @@ indexed! {
         fn piece(&mut self) -> impl Piece<Item = I::Item> {
             let (len, policy) = (self.base.len().min(self.n), self.policy());
             let (piece, rest) = self.base.piece().split_at(len);
-            if runs_closures(&piece) {
+            if I::RUNS_CLOSURES {
                 Skipped { piece, len, policy }.for_each(drop);
             }
             rest
         }
 
         const AFFINITY: bool = I::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.base.policy()
@@ -85,10 +82,12 @@ indexed! {
         }
 
         fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            Grouped { len: self.base.len(), base: self.base.piece(), size: self.step, gather: First }
+            let (len, size) = (self.base.len(), self.step);
+            Grouped { len, base: self.base.piece(), size, gather: First::<I>(PhantomData) }
         }
 
         const AFFINITY: bool = I::AFFINITY;
+        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.base.policy().per_group(self.step)
@@ -96,20 +95,24 @@ indexed! {
     }
 }
 
-/// Takes the first item of a group. A long step over plain data costs no more than a short one.
-#[derive(Clone)]
-struct First;
+/// Takes the first of a group of `I`'s items. A long step over plain data costs no more than a
+/// short one.
+struct First<I>(PhantomData<fn() -> I>);
 
-impl<T> Gather<T> for First {
-    type Out = T;
-    type Slot = ();
+impl<I> Clone for First<I> {
+    fn clone(&self) -> Self {
+        Self(PhantomData)
+    }
+}
+
+impl<I: IndexedParallelIterator> Gather<I::Item> for First<I> {
+    type Out = I::Item;
 
     #[inline]
-    fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> T {
-        let has_effects = runs_closures(&group);
+    fn gather<P: Piece<Item = I::Item>>(&self, group: P, state: &mut P::State) -> I::Item {
         let mut items = group.items(state);
         let first = items.next().expect("no group is empty");
-        if has_effects {
+        if I::RUNS_CLOSURES {
             items.for_each(drop);
         }
         first

@@ -35,6 +35,7 @@ macro_rules! tuning {
             }
 
             const AFFINITY: bool = I::AFFINITY || $affinity;
+            const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
 
             fn policy(&self) -> Policy {
                 self.base.policy().and(self.policy)

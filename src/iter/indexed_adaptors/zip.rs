@@ -19,6 +19,7 @@ indexed! {
         }
 
         const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
+        const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.a.policy().and(self.b.policy())
@@ -40,6 +41,7 @@ indexed! {
         }
 
         const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
+        const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
 
         fn policy(&self) -> Policy {
             self.zip.policy()

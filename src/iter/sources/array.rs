@@ -30,6 +30,8 @@ impl<T: Send, const N: usize> ParallelIterator for IntoIter<T, N> {
 }
 
 impl<T: Send, const N: usize> IndexedParallelIterator for IntoIter<T, N> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.array.as_slice().len()
     }

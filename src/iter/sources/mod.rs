@@ -16,4 +16,4 @@ mod steps;
 pub mod str;
 pub mod string;
 pub mod vec;
-mod wrapper;
+pub(crate) mod wrapper;

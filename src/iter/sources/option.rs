@@ -39,6 +39,8 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for IntoIter<T> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.item.is_some().into()
     }

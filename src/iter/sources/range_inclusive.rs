@@ -49,6 +49,8 @@ impl<T: Step> ParallelIterator for Iter<T> {
 }
 
 impl<T: Step> IndexedParallelIterator for Iter<T> {
+    const RUNS_CLOSURES: bool = false;
+
     #[track_caller]
     fn len(&self) -> usize {
         steps::indexed_len(self.opt_len())

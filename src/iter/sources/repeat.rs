@@ -40,6 +40,8 @@ impl<T: Send> ParallelIterator for Empty<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for Empty<T> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         0
     }
@@ -155,6 +157,8 @@ impl<T: Clone + Send> ParallelIterator for RepeatN<T> {
 }
 
 impl<T: Clone + Send> IndexedParallelIterator for RepeatN<T> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.count
     }

@@ -48,6 +48,8 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for IntoIter<T> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.vec.len()
     }
@@ -81,6 +83,8 @@ impl<T: Send> ParallelIterator for Drain<'_, T> {
 }
 
 impl<T: Send> IndexedParallelIterator for Drain<'_, T> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.removal.len()
     }

@@ -21,7 +21,7 @@ macro_rules! wrapper {
 
         impl<$($generics)*> $name<$($generics)*> {
             #[inline]
-            fn new(inner: $inner) -> Self {
+            pub(super) fn new(inner: $inner) -> Self {
                 Self { inner, $(borrow: std::marker::PhantomData::<$borrowed>)? }
             }
         }
@@ -63,6 +63,8 @@ macro_rules! wrapper {
     };
     (@is [Indexed $($more:ident)*] $name:ident [$($generics:tt)*] [$($bounded:tt)*]) => {
         impl<$($bounded)*> $crate::iter::IndexedParallelIterator for $name<$($generics)*> {
+            const RUNS_CLOSURES: bool = false;
+
             #[inline]
             fn len(&self) -> usize {
                 self.inner.len()
@@ -93,7 +95,7 @@ macro_rules! wrapper {
         }
     };
 }
-pub(super) use wrapper;
+pub(crate) use wrapper;
 
 /// Lets references to a container be iterated as its slice.
 macro_rules! iterated_as_slice {

@@ -32,6 +32,8 @@ impl<S: Half> ParallelIterator for Ring<S> {
 }
 
 impl<S: Half> IndexedParallelIterator for Ring<S> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         self.front.units() + self.back.units()
     }

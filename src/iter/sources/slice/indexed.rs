@@ -29,6 +29,8 @@ macro_rules! elements {
         }
 
         impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
+            const RUNS_CLOSURES: bool = false;
+
             fn len(&self) -> usize {
                 self.slice.len()
             }
@@ -86,6 +88,8 @@ macro_rules! subslices {
         }
 
         impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
+            const RUNS_CLOSURES: bool = false;
+
             fn len(&self) -> usize {
                 $count(self.slice.len(), self.size)
             }
@@ -250,6 +254,8 @@ impl<'data, T: Sync, const N: usize> ParallelIterator for ArrayWindows<'data, T,
 }
 
 impl<T: Sync, const N: usize> IndexedParallelIterator for ArrayWindows<'_, T, N> {
+    const RUNS_CLOSURES: bool = false;
+
     fn len(&self) -> usize {
         count_windows(self.slice.len(), N)
     }
