@@ -1,6 +1,7 @@
 //! Sources that other crates write, honest or not.
 
-use crate::pools::{dawdle, on_each_pool, panic_message};
+use crate::support::panics::panic_message;
+use crate::support::pools::{dawdle, on_each_pool};
 use nearfork::iter::{IndexedSource, from_source};
 use nearfork::prelude::*;
 use std::ops::Range;

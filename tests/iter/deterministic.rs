@@ -1,6 +1,6 @@
 //! `deterministic` loops give the same bits however they are run.
 
-use crate::pools::{Meeting, dawdle, on_each_pool};
+use crate::support::pools::{Meeting, dawdle, on_each_pool};
 use nearfork::iter::{split, walk_tree};
 use nearfork::prelude::*;
 use std::fmt::Debug;

@@ -1,8 +1,9 @@
 //! The methods of indexed iterators, against std's iterators and rayon's.
 
-use crate::pools::{dawdle, on_each_pool, panic_message};
 use crate::support::drops::Drops;
+use crate::support::panics::panic_message;
 use crate::support::panics::{catch, throw};
+use crate::support::pools::{dawdle, on_each_pool};
 use nearfork::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -170,6 +171,12 @@ fn closures_run_on_skipped_items_but_not_past_take() {
         let chunks =
             (0..len).into_par_iter().fold_chunks(2, || 0, |_, _| calls.fetch_add(1, Relaxed));
         chunks.skip(n).for_each(drop);
+        assert_eq!(calls.swap(0, Relaxed), len);
+        let plain = || (0..len).into_par_iter();
+        let buried = plain().zip(counted().rev()).enumerate().chunks(2).with_min_len(2);
+        buried.step_by(n).skip(1).for_each(drop);
+        assert_eq!(calls.swap(0, Relaxed), len);
+        plain().interleave(plain().chain(counted())).skip(3 * len).for_each(drop);
         assert_eq!(calls.swap(0, Relaxed), len);
     });
 }

@@ -10,7 +10,6 @@ mod indexed;
 mod methods;
 mod methods_and_rayon;
 mod pipeline;
-mod pools;
 mod progress;
 mod properties;
 mod scan;

@@ -1,6 +1,7 @@
 //! The methods of `ParallelIterator` agree with std's.
 
-use crate::schedules::{on_every_length, on_every_schedule, pool};
+use crate::schedules::{on_every_length, on_every_schedule};
+use crate::support::pools::pool;
 use crate::support::property;
 use nearfork::iter::Either::{Left, Right};
 use nearfork::prelude::*;

@@ -1,6 +1,6 @@
 //! One pipeline, compiled against both libraries.
 
-use crate::schedules::pool;
+use crate::support::pools::pool;
 use crate::support::property;
 
 #[test]

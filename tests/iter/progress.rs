@@ -1,6 +1,6 @@
 //! Progress counts finished items.
 
-use crate::pools::{dawdle, on_each_pool};
+use crate::support::pools::{dawdle, on_each_pool};
 use nearfork::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 

@@ -5,24 +5,20 @@
 
 use crate::support::drops::{Drops, Tracked};
 use crate::support::panics::{catch, throw};
+use crate::support::pools::{THREADS, pool};
 use crate::support::property::check;
 use crate::support::watchdog::{wait_until, watchdog};
-use nearfork::{ThreadPool, ThreadPoolBuilder};
+use nearfork::ThreadPool;
 use quickcheck::{Arbitrary, Gen};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{LazyLock, Mutex};
 
-const THREADS: [usize; 4] = [1, 2, 3, 8];
 const PASSES: usize = 11;
 const CONSUMERS: usize = 14;
 
 static RAYON: LazyLock<[rayon::ThreadPool; 4]> = LazyLock::new(|| {
     THREADS.map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
 });
-
-fn pools() -> [ThreadPool; 4] {
-    THREADS.map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
-}
 
 /// One loop: which one, its arguments, and the indices at which it waits for a thief.
 #[derive(Clone, Debug)]
@@ -331,7 +327,7 @@ impl Arbitrary for Plan {
 #[test]
 fn random_pipelines_agree_with_std_and_rayon_under_forced_steals() {
     const CASES: usize = 200;
-    static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(pools);
+    static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| THREADS.map(pool));
     static FORCED: [AtomicUsize; 4] = [const { AtomicUsize::new(0) }; 4];
 
     fn agrees(plan: Plan) {
@@ -364,7 +360,7 @@ fn random_pipelines_agree_with_std_and_rayon_under_forced_steals() {
 #[test]
 fn a_panic_at_any_position_of_any_pipeline_drops_each_value_once() {
     watchdog(|| {
-        let (pools, input) = (pools(), Vec::from_iter(1..=12));
+        let (pools, input) = (THREADS.map(pool), Vec::from_iter(1..=12));
         let passes = (0..PASSES).map(|kind| (kind, with_nearfork::pass as Loop));
         let consumers = (0..CONSUMERS).map(|kind| (kind, with_nearfork::consume as Loop));
         for (kind, ours) in passes.chain(consumers) {

@@ -1,8 +1,8 @@
 //! Prefix scans, with operators that do not commute.
 
-use crate::pools::{dawdle, on_each_pool};
 use crate::support::drops::Drops;
 use crate::support::panics::{catch, throw};
+use crate::support::pools::{dawdle, on_each_pool};
 use nearfork::prelude::*;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -1,13 +1,9 @@
 //! Runs a check under many ways of splitting and stealing.
 
+use crate::support::pools::on_each_pool;
 use nearfork::prelude::*;
-use nearfork::{ThreadPool, ThreadPoolBuilder};
 use std::thread;
 use std::time::Duration;
-
-pub fn pool(threads: usize) -> ThreadPool {
-    ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
-}
 
 /// How a test's source is split, and whether its items are slow enough to be stolen.
 #[derive(Clone, Copy, Debug)]
@@ -27,17 +23,13 @@ impl Schedule {
     }
 }
 
-/// Runs `check` inside pools of 1, 2, 3 and 8 threads, under each schedule.
+/// Runs `check` in a pool of each size, under each schedule.
 pub fn on_every_schedule(check: &(dyn Fn(Schedule) + Sync)) {
-    for threads in [1, 2, 3, 8] {
-        pool(threads).install(|| {
-            for (max_len, pauses) in
-                [(usize::MAX, false), (usize::MAX, true), (1, false), (5, true)]
-            {
-                check(Schedule { max_len, pauses });
-            }
-        });
-    }
+    on_each_pool(&|| {
+        for (max_len, pauses) in [(usize::MAX, false), (usize::MAX, true), (1, false), (5, true)] {
+            check(Schedule { max_len, pauses });
+        }
+    });
 }
 
 /// The same, for an empty input, a few short ones and a longer one.

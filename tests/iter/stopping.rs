@@ -1,8 +1,9 @@
 //! Loops that end early: at a match, a failure or a panic.
 
-use crate::schedules::{on_every_schedule, pool};
+use crate::schedules::on_every_schedule;
 use crate::support::drops::{Drops, Tracked};
 use crate::support::panics::{catch, throw, thrown_by};
+use crate::support::pools::pool;
 use crate::support::watchdog::{wait_until, watchdog};
 use nearfork::prelude::*;
 use std::collections::LinkedList;
@@ -80,6 +81,14 @@ fn polls_fail_only_on_an_error() {
     };
     assert_eq!(reduce(vec![Poll::Pending, Poll::Ready(Ok(1))]), Some(Poll::Ready(Ok(1))));
     assert_eq!(reduce(vec![Poll::Ready(Err('e')), Poll::Pending]), Some(Poll::Ready(Err('e'))));
+}
+
+#[test]
+fn a_match_is_found_at_every_place_of_a_long_block() {
+    let numbers = || (0..70).into_par_iter().with_min_len(70);
+    for wanted in 0..=70 {
+        assert_eq!(numbers().find_any(|&n| n == wanted), (wanted < 70).then_some(wanted));
+    }
 }
 
 #[test]

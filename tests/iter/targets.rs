@@ -1,8 +1,9 @@
 //! Every collection that can be built or extended.
 
-use crate::schedules::{on_every_length, on_every_schedule, pool};
+use crate::schedules::{on_every_length, on_every_schedule};
 use crate::support::drops::Drops;
 use crate::support::panics::{throw, thrown_by};
+use crate::support::pools::pool;
 use nearfork::iter::Either::{self, Left, Right};
 use nearfork::prelude::*;
 use std::borrow::Cow;
@@ -148,6 +149,35 @@ fn pairs_are_filled_in_one_pass() {
         let (failed, odd): (Result<Vec<_>, _>, Vec<_>) = sides.collect();
         assert_eq!((failed.err(), odd), ((len > 0).then_some(0), (1..len).step_by(2).collect()));
         assert_eq!(visits.into_inner(), 3 * len);
+    });
+}
+
+#[test]
+fn two_vectors_get_small_and_large_halves_in_order() {
+    on_every_length(&|schedule, len| {
+        let (numbers, pair) = (schedule.numbers(len), |n: usize| (n as u8, n.to_string()));
+        let serial: (Vec<_>, Vec<_>) = (0..len).map(pair).unzip();
+        assert_eq!(numbers.clone().map(pair).collect::<(Vec<_>, Vec<_>)>(), serial);
+        assert_eq!(numbers.clone().filter(|_| true).map(pair).unzip(), serial);
+        let side =
+            |n: usize| if n.is_multiple_of(3) { Left(Box::new(n)) } else { Right(n.to_string()) };
+        let lefts = Vec::from_iter((0..len).filter_map(|n| side(n).left()));
+        let rights = Vec::from_iter((0..len).filter_map(|n| side(n).right()));
+        assert_eq!(numbers.partition_map(side), (lefts, rights));
+    });
+}
+
+#[test]
+fn two_vectors_drop_their_items_after_a_panic() {
+    on_every_schedule(&|schedule| {
+        let drops = Drops::default();
+        let tracked = |n| Box::new(if n == 70 { throw(n) } else { drops.track(n) });
+        let pairs = schedule.numbers(100).map(|n| (drops.track(n), tracked(n)));
+        assert_eq!(thrown_by::<usize, (Vec<_>, Vec<_>)>(|| pairs.unzip()), 70);
+        let items = schedule.numbers(100).map(tracked);
+        let parts = || items.partition(|n| n.value % 2 == 0);
+        assert_eq!(thrown_by::<usize, (Vec<_>, Vec<_>)>(parts), 70);
+        drops.assert_balanced();
     });
 }
 

@@ -1,8 +1,8 @@
 //! `par_bridge`, `split` and the tree walks.
 
-use crate::pools::{Meeting, dawdle, on_each_pool};
 use crate::support::drops::Drops;
 use crate::support::panics::{catch, throw};
+use crate::support::pools::{Meeting, dawdle, on_each_pool};
 use crate::support::watchdog::watchdog;
 use nearfork::iter::{split, walk_tree, walk_tree_postfix, walk_tree_prefix};
 use nearfork::prelude::*;

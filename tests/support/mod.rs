@@ -6,5 +6,6 @@
 pub mod child;
 pub mod drops;
 pub mod panics;
+pub mod pools;
 pub mod property;
 pub mod watchdog;

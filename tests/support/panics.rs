@@ -21,3 +21,11 @@ pub fn catch<P: Any, R>(body: impl FnOnce() -> R) -> Result<R, P> {
 pub fn thrown_by<P: Any, R>(body: impl FnOnce() -> R) -> P {
     catch(body).err().expect("the call should have panicked")
 }
+
+/// The message of the panic that `body` must end in.
+#[track_caller]
+pub fn panic_message<R>(body: impl FnOnce() -> R) -> String {
+    let payload = catch_unwind(AssertUnwindSafe(body)).err().expect("the call should panic");
+    let fixed = payload.downcast_ref::<&str>().map(|message| message.to_string());
+    fixed.unwrap_or_else(|| *payload.downcast().unwrap())
+}

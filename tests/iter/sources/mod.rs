@@ -7,8 +7,8 @@ mod slices;
 mod sorts;
 mod text;
 
-use crate::pools::on_each_pool;
 use crate::support::panics::catch;
+use crate::support::pools::on_each_pool;
 use nearfork::prelude::*;
 use std::fmt::Debug;
 

@@ -1,19 +1,22 @@
 //! Pools of several sizes, and ways to make their threads share work.
 
 use nearfork::{ThreadPool, ThreadPoolBuilder};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Condvar, LazyLock, Mutex};
+use std::sync::{Condvar, Mutex};
 use std::thread;
 use std::time::Duration;
 
-fn pool(threads: usize) -> ThreadPool {
+/// The pool sizes that every property is checked on.
+pub const THREADS: [usize; 4] = [1, 2, 3, 8];
+
+/// A new pool of its own.
+pub fn pool(threads: usize) -> ThreadPool {
     ThreadPoolBuilder::new().num_threads(threads).build().unwrap()
 }
 
-/// Runs `body` in pools of 1, 2, 3 and 8 threads.
+/// Runs `body` in a pool of each size. Each test has its own, so that no other keeps its thieves busy.
 pub fn on_each_pool(body: &(dyn Fn() + Sync)) {
-    static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| [1, 2, 3, 8].map(pool));
-    POOLS.iter().for_each(|pool| pool.install(body));
+    thread_local!(static POOLS: [ThreadPool; 4] = THREADS.map(pool));
+    POOLS.with(|pools| pools.iter().for_each(|pool| pool.install(body)));
 }
 
 /// Returns `item`, after a pause for some items, so that what is pending gets stolen.
@@ -22,14 +25,6 @@ pub fn dawdle(item: usize) -> usize {
         thread::sleep(Duration::from_micros(30));
     }
     item
-}
-
-/// The message of the panic that `body` must end in.
-#[track_caller]
-pub fn panic_message<R>(body: impl FnOnce() -> R) -> String {
-    let payload = catch_unwind(AssertUnwindSafe(body)).err().expect("the call should panic");
-    let fixed = payload.downcast_ref::<&str>().map(|message| message.to_string());
-    fixed.unwrap_or_else(|| *payload.downcast().unwrap())
 }
 
 /// Holds its first attendee until a second thread comes.
