@@ -1,7 +1,8 @@
 //! Runs the code in the README and the book as doctests.
 
 macro_rules! chapters {
-    ($($name:ident: $path:literal,)*) => {$(
+    ($($(#[$condition:meta])? $name:ident: $path:literal,)*) => {$(
+        $(#[$condition])?
         #[doc = include_str!(concat!("../", $path))]
         mod $name {}
     )*};
@@ -14,5 +15,7 @@ chapters! {
     topology: "book/src/topology.md",
     iterators: "book/src/iterators.md",
     splitting: "book/src/splitting.md",
+    #[cfg(feature = "ndarray")]
+    arrays: "book/src/arrays.md",
     from_rayon: "book/src/from-rayon.md",
 }

@@ -1,5 +1,7 @@
 //! The traits that give types their parallel methods: `use nearfork::prelude::*`.
 
+#[cfg(feature = "ndarray")]
+pub use crate::array::ParallelArray;
 pub use crate::iter::{
     FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
     IntoParallelRefMutIterator, ParallelBridge, ParallelDrainFull, ParallelDrainRange,

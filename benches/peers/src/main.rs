@@ -2,8 +2,12 @@
 
 #[cfg(feature = "affinity")]
 mod affinity;
+#[cfg(feature = "arrays")]
+mod arrays;
 #[cfg(feature = "iterators")]
 mod iterators;
+#[cfg(feature = "iterators-more")]
+mod iterators_more;
 #[cfg(feature = "latency")]
 mod latency;
 #[cfg(feature = "matmul")]
@@ -25,8 +29,12 @@ type Suite = (&'static str, fn(&Bench));
 const SUITES: &[Suite] = &[
     #[cfg(feature = "affinity")]
     ("affinity", affinity::run),
+    #[cfg(feature = "arrays")]
+    ("arrays", arrays::run),
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
+    #[cfg(feature = "iterators-more")]
+    ("iterators-more", iterators_more::run),
     #[cfg(feature = "latency")]
     ("latency", latency::run),
     #[cfg(feature = "matmul")]

@@ -1,0 +1,214 @@
+//! The elements or the lanes of a view, in logical order, divisible at any index.
+
+use super::layout::{Extent, Layout, Offsets};
+use crate::iter::engine::{self, Piece, Policy, Portion, Position, Sink};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Axis, Dimension, ShapeBuilder};
+use std::marker::PhantomData;
+use std::mem;
+use std::ops::Range;
+
+/// A borrow of one element or one lane of an array of `A`.
+pub(super) trait Borrowed<A> {
+    /// # Safety
+    /// The elements of `lane` from `first` on must be free to borrow as `Self` does.
+    unsafe fn at(first: *const A, lane: Extent) -> Self;
+}
+
+/// Yields borrows of type `T` from a view.
+#[derive(Debug)]
+pub(super) struct Strided<A, T> {
+    origin: Origin<A, T>,
+    layout: Layout,
+    /// Those not yet handed out. Each names elements of the view that no other does.
+    indices: Range<usize>,
+}
+
+macro_rules! borrows {
+    ($view:ident, $lane:ident, $elements:ident, $lanes:ident, $as_ptr:ident $(, $mut:tt)?) => {
+        impl<A> Borrowed<A> for &$($mut)? A {
+            #[inline]
+            unsafe fn at(first: *const A, _: Extent) -> Self {
+                // SAFETY: the caller's promise.
+                unsafe { &$($mut)? *first.cast_mut() }
+            }
+        }
+
+        impl<A> Borrowed<A> for $lane<'_, A> {
+            #[inline]
+            unsafe fn at(first: *const A, Extent { len, stride }: Extent) -> Self {
+                // ndarray takes no negative stride: such a lane is made from its far end and turned.
+                let lowest = first.wrapping_offset(stride.min(0) * (len as isize - 1));
+                let shape = [len].strides([stride.unsigned_abs()]);
+                // SAFETY: these are the caller's elements. They come from a valid view, whose
+                // pointer is aligned and not null even if it is empty.
+                let mut lane = unsafe { Self::from_shape_ptr(shape, lowest.cast_mut()) };
+                if stride < 0 {
+                    lane.invert_axis(Axis(0));
+                }
+                lane
+            }
+        }
+
+        pub(super) fn $elements<A, D: Dimension>(
+            $($mut)? view: $view<'_, A, D>,
+        ) -> Strided<A, &$($mut)? A> {
+            Strided::new(view.$as_ptr(), view.shape(), view.strides(), None)
+        }
+
+        /// With no axis, each element is a lane.
+        pub(super) fn $lanes<A, D: Dimension>(
+            $($mut)? view: $view<'_, A, D>,
+            axis: Option<usize>,
+        ) -> Strided<A, $lane<'_, A>> {
+            Strided::new(view.$as_ptr(), view.shape(), view.strides(), axis)
+        }
+    };
+}
+
+borrows!(ArrayView, ArrayView1, elements, lanes, as_ptr);
+borrows!(ArrayViewMut, ArrayViewMut1, elements_mut, lanes_mut, as_mut_ptr, mut);
+
+impl<A, T> Strided<A, T> {
+    /// The arguments describe a view that was given up for as long as `T` lives.
+    fn new(first: *const A, shape: &[usize], strides: &[isize], along: Option<usize>) -> Self {
+        let (layout, len, lane) = arrange(shape, strides, along);
+        Self { origin: Origin { first, lane, borrows: PhantomData }, layout, indices: 0..len }
+    }
+
+    #[inline]
+    fn hand_out(&mut self) -> Part<'_, A, T> {
+        Part { origin: self.origin, layout: &self.layout, indices: mem::take(&mut self.indices) }
+    }
+}
+
+/// The layout of the items, their number, and the extent of each.
+fn arrange(shape: &[usize], strides: &[isize], along: Option<usize>) -> (Layout, usize, Extent) {
+    // An empty array has no memory to move about in.
+    let is_empty = shape.contains(&0);
+    let extent = |axis: usize| Extent {
+        len: shape[axis],
+        stride: if is_empty || shape[axis] == 1 { 0 } else { strides[axis] },
+    };
+    let mut others = (0..shape.len()).filter(|&axis| Some(axis) != along).map(extent);
+    let len = others.clone().map(|axis| axis.len).product();
+    (Layout::new(&mut others), len, along.map_or(Extent::SINGLE, extent))
+}
+
+/// Only borrows that can be copied may be handed out twice.
+impl<A, T: Copy> Clone for Strided<A, T> {
+    fn clone(&self) -> Self {
+        Self { origin: self.origin, layout: self.layout.clone(), indices: self.indices.clone() }
+    }
+}
+
+impl<A, T: Borrowed<A> + Send> ParallelIterator for Strided<A, T> {
+    type Item = T;
+
+    #[inline]
+    fn drive<S: Sink<T>>(mut self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let len = self.indices.len();
+        engine::drive_portion(ByLane(self.hand_out()), len, Policy::ADAPTIVE, sink, acc, at)
+    }
+
+    #[inline]
+    fn opt_len(&self) -> Option<usize> {
+        Some(self.indices.len())
+    }
+}
+
+impl<A, T: Borrowed<A> + Send> IndexedParallelIterator for Strided<A, T> {
+    const RUNS_CLOSURES: bool = false;
+
+    #[inline]
+    fn len(&self) -> usize {
+        self.indices.len()
+    }
+
+    #[inline]
+    fn piece(&mut self) -> impl Piece<Item = T> {
+        self.hand_out()
+    }
+}
+
+/// The view's first element, and the extent of one item.
+#[derive(Debug)]
+struct Origin<A, T> {
+    first: *const A,
+    lane: Extent,
+    borrows: PhantomData<T>,
+}
+
+// SAFETY: it stands for a number of `T`s, and gives no other access.
+unsafe impl<A, T: Send> Send for Origin<A, T> {}
+// SAFETY: as above.
+unsafe impl<A, T: Sync> Sync for Origin<A, T> {}
+
+impl<A, T> Copy for Origin<A, T> {}
+impl<A, T> Clone for Origin<A, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<A, T: Borrowed<A>> Origin<A, T> {
+    /// # Safety
+    /// `offset` must be the layout's for an index that the caller owns, and gives up.
+    #[inline]
+    unsafe fn item(self, offset: isize) -> T {
+        // SAFETY: the offset is inside the view or zero, and the item's elements are the caller's.
+        unsafe { T::at(self.first.offset(offset), self.lane) }
+    }
+}
+
+/// Owns the items at `indices`.
+struct Part<'a, A, T> {
+    origin: Origin<A, T>,
+    layout: &'a Layout,
+    indices: Range<usize>,
+}
+
+impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
+    type Item = T;
+    type State = ();
+
+    #[inline]
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let Range { start, end } = self.indices;
+        assert!(index <= end - start);
+        (
+            Self { indices: start..start + index, ..self },
+            Self { indices: start + index..end, ..self },
+        )
+    }
+
+    /// A mapped range, because std zips those with one counter.
+    #[inline]
+    fn items(self, _: &mut ()) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
+        let (origin, mut cursor) = (self.origin, self.layout.cursor());
+        // SAFETY: the range yields each of this part's indices once.
+        self.indices.map(move |index| unsafe { origin.item(cursor.offset(index)) })
+    }
+}
+
+/// A part that need not keep step with another, and so can run a loop for each lane.
+struct ByLane<'a, A, T>(Part<'a, A, T>);
+
+impl<A, T: Borrowed<A> + Send> Portion for ByLane<'_, A, T> {
+    type Item = T;
+    type State = ();
+
+    #[inline]
+    fn divide(self, units: usize) -> (Self, Self) {
+        let (left, right) = self.0.split_at(units);
+        (Self(left), Self(right))
+    }
+
+    #[inline]
+    fn into_block(self, _: &mut ()) -> impl Iterator<Item = T> {
+        let Part { origin, layout, indices } = self.0;
+        // SAFETY: there is one offset for each of this part's indices.
+        Offsets { cursor: layout.cursor(), indices }
+            .map(move |offset| unsafe { origin.item(offset) })
+    }
+}
