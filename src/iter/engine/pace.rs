@@ -1,6 +1,7 @@
 //! Where to split a loop, from how long its blocks have taken.
 
 use crate::scheduler::{self, clock::Moment};
+use std::cell::Cell;
 
 /// What a block should take: long enough to hide a fork and a clock read, short enough that the
 /// running block, which alone cannot be stolen, does not matter.
@@ -18,6 +19,26 @@ const WORTH_A_WAKE_NANOS: u64 = 50_000;
 
 /// Inner loops of `flat_map` up to this length are forked item by item, with no clock.
 const UNTIMED_LEN: usize = 8;
+
+/// An item this quick is one of several in a block.
+const CHEAP_ITEM_NANOS: u64 = BLOCK_NANOS / 2;
+
+/// The second block of a loop within cheap items, unless its first item was slow.
+const TRUSTED_BLOCK: usize = 1024;
+
+/// A loop this long is halved from the start, so that passes over the same data divide it alike.
+const HALVED_LEN: usize = 1 << 15;
+
+/// Items this quick are limited by memory, and each pause between blocks lets it idle. Their blocks
+/// grow, as the loop goes on, up to this many times the usual length.
+const STREAMING_ITEM_NANOS: f64 = 4.0;
+const STREAMING_STRETCH: u64 = 4;
+
+thread_local! {
+    /// Inside a loop whose items have proved cheap, the last reading of the clock. Loops within
+    /// those items have been short so far: they start from this reading, and with bolder blocks.
+    static IN_CHEAP_ITEMS: Cell<Option<Moment>> = const { Cell::new(None) };
+}
 
 /// What the program has said about splitting.
 #[derive(Clone, Copy, Debug)]
@@ -88,6 +109,17 @@ pub(super) struct Pace {
     /// has proved large it is halved, so that a thief gets half.
     halving: bool,
     stolen: bool,
+    /// Whether `IN_CHEAP_ITEMS` was set when the loop began.
+    in_cheap_items: bool,
+    /// Whether to skip from the first item to a large block.
+    trusting: bool,
+}
+
+impl Drop for Pace {
+    #[inline]
+    fn drop(&mut self) {
+        IN_CHEAP_ITEMS.set(self.clock.or(IN_CHEAP_ITEMS.get()).filter(|_| self.in_cheap_items));
+    }
 }
 
 impl Pace {
@@ -96,24 +128,31 @@ impl Pace {
     pub(super) fn start(len: usize, policy: &Policy, nested: bool) -> Self {
         let timed = len > if nested { UNTIMED_LEN } else { 1 };
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
+        let last_reading = IN_CHEAP_ITEMS.get();
+        let in_cheap_items = last_reading.is_some();
         Self {
+            in_cheap_items,
+            trusting: in_cheap_items,
             block: smallest,
             smallest,
             largest: (len / MIN_BLOCKS).max(smallest),
             left: len,
-            clock: timed.then(Moment::now),
+            clock: timed.then(|| last_reading.unwrap_or_else(Moment::now)),
             untimed: 0,
             stride: 0,
             worked: 0,
             called: None,
-            halving: false,
+            halving: len >= HALVED_LEN,
             stolen: false,
         }
     }
 
     /// The pace of a thief. Its piece may cost nothing like its victim's.
     pub(super) fn steal(len: usize, policy: &Policy) -> Self {
-        Self { halving: true, stolen: true, ..Self::start(len, policy, false) }
+        IN_CHEAP_ITEMS.set(None);
+        let mut pace = Self::start(len, policy, false);
+        (pace.halving, pace.stolen) = (true, true);
+        pace
     }
 
     /// Limits the estimate of remaining work to the next `len` units.
@@ -138,11 +177,12 @@ impl Pace {
     pub(super) fn record(&mut self, len: usize) {
         self.left = self.left.saturating_sub(len);
         self.untimed += len;
-        if self.untimed >= self.stride
-            && self.left > 0
-            && let Some(began) = self.clock
-        {
-            self.adapt(began);
+        if self.untimed >= self.stride && self.left > 0 {
+            match self.clock {
+                Some(began) => self.adapt(began),
+                None if self.trusting => self.block = self.left.max(self.smallest),
+                None => {}
+            }
         }
     }
 
@@ -151,12 +191,21 @@ impl Pace {
         let nanos = scheduler::trace::steady(now.nanos_since(began));
         self.clock = Some(now);
         self.worked = self.worked.saturating_add(nanos);
+        if std::mem::take(&mut self.trusting) && nanos < CHEAP_ITEM_NANOS {
+            self.largest = self.largest.max(TRUSTED_BLOCK);
+            self.block = self.block.max(TRUSTED_BLOCK);
+            return;
+        }
+        let cheap = len > 1 && nanos < CHEAP_ITEM_NANOS.saturating_mul(len as u64);
+        IN_CHEAP_ITEMS.set(cheap.then_some(now));
         let mut block = len.saturating_mul(GROWTH);
         // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
             let per_unit = nanos as f64 / len as f64;
             let ahead = (per_unit * self.left as f64) as u64;
-            block = block.min((BLOCK_NANOS as f64 / per_unit) as usize);
+            let stretch = if per_unit < STREAMING_ITEM_NANOS { STREAMING_STRETCH } else { 1 };
+            let target = (self.worked / 16).clamp(BLOCK_NANOS, BLOCK_NANOS * stretch);
+            block = block.min((target as f64 / per_unit) as usize);
             self.halving |= ahead > BLOCK_NANOS;
             // The first call comes early; later ones find threads that have since fallen idle.
             if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && self.is_due(now) {
