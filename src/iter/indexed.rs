@@ -503,7 +503,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// every pass over input of this length.
     ///
     /// Each worker gets an equal share. Work is stolen only to balance, and leaves its node only
-    /// after a thief has been idle for a third of the loop's time. Every worker is woken, so use it
+    /// after a thief has been idle for half of the loop's time. Every worker is woken, so use it
     /// for repeated passes of tens of microseconds or more. [`first_touch`](crate::placed::first_touch)
     /// puts a vector's pages where such a loop wants them.
     ///

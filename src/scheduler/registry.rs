@@ -107,12 +107,16 @@ impl Registry {
 
     pub(super) fn with_barrier(threads: usize, settings: Settings, barrier: Barrier) -> Arc<Self> {
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
+        let workers: Box<[Arc<Member>]> = (0..threads).map(|_| Arc::default()).collect();
+        // A thread that is still starting will look in its own lanes first.
+        let starting = workers.iter().skip(usize::from(settings.adopts_builder));
+        starting.for_each(|member| member.on_call.store(worker == Worker::Active, Relaxed));
         let most_spares = settings.max_extra_threads.unwrap_or(DEFAULT_EXTRA_THREADS);
         Arc::new(Self {
             settings,
             barrier,
             made_by_bound_thread: layout::current_thread_is_bound(),
-            workers: (0..threads).map(|_| Arc::default()).collect(),
+            workers,
             guests: Guests::default(),
             inbox: CachePadded::default(),
             node_inboxes: OnceLock::new(),

@@ -76,6 +76,24 @@ struct Notes<'a> {
     silent: Vec<(&'a Member, Ticket)>,
 }
 
+/// Orders victims so that work crosses nodes in a few large pieces. An old arm is a large one.
+///
+/// Among equally near victims, a thief takes the youngest arm on its own node and the oldest on
+/// another. A remote arm much younger than the oldest is not yet ripe, and comes last.
+fn sort_by_rank_and_size(victims: &mut Vec<(u8, &Member)>) {
+    let age = |victim: &Member| {
+        let (_, since) = victim.try_lock()?.frames.oldest(|_| true)?;
+        Some(since.elapsed_nanos())
+    };
+    let mut aged: Vec<_> = victims.drain(..).map(|(rank, it)| (rank, age(it), it)).collect();
+    let oldest_remote = aged.iter().filter(|it| it.0 >= REMOTE).filter_map(|it| it.1).max();
+    aged.sort_by_key(|&(rank, age, _)| match age {
+        _ if rank < REMOTE => (false, rank, age.unwrap_or(u64::MAX)),
+        age => (age < oldest_remote.map(|it| it / 4), rank, u64::MAX - age.unwrap_or(0)),
+    });
+    victims.extend(aged.into_iter().map(|(rank, _, victim)| (rank, victim)));
+}
+
 impl Thread {
     pub(super) fn look(&self, reach: Reach<'_>) -> Found {
         let own = || self.take_own(reach);
@@ -119,10 +137,10 @@ impl Thread {
     }
 
     /// Whether work of this node may cross to another NUMA node. That of a `with_affinity` loop may
-    /// once this thread has been idle for a third of the loop's time: the imbalance is then real.
+    /// once this thread has been idle for half of the loop's time: the imbalance is then real.
     fn may_export(&self, node: Option<&Node>) -> bool {
         let began = node.and_then(|node| node.heritage.homebound);
-        began.is_none_or(|began| self.has_idled(began.elapsed_nanos() / 3))
+        began.is_none_or(|began| self.has_idled(began.elapsed_nanos() / 2))
     }
 
     /// Takes mail, or else a job that this thread queued.
@@ -177,7 +195,11 @@ impl Thread {
             let spread = turn.wrapping_mul(0x9E37_79B9) >> 8;
             let first = spread % victims.len();
             victims.rotate_left(first);
-            victims.sort_by_key(|&(rank, _)| rank);
+            if layout.has_several_nodes() {
+                sort_by_rank_and_size(&mut victims);
+            } else {
+                victims.sort_by_key(|&(rank, _)| rank);
+            }
         }
         victims
     }

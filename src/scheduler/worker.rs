@@ -2,6 +2,7 @@
 
 use super::clock::Moment;
 use super::layout;
+use super::member::Status;
 use super::registry::{Handler, Registry};
 use super::roster::{self, Worker};
 use super::search::{Found, Reach, Work};
@@ -141,7 +142,8 @@ impl Thread {
                 Found::Prospects => seen = Found::Prospects,
                 Found::Nothing => {}
             }
-            let interrupt = || registry.inbox.is_occupied();
+            let interrupt =
+                || registry.inbox.is_occupied() || self.member.status().has(Status::JOBS);
             let one_too_many = registry.searching.load(Relaxed) > most_searchers;
             if crowded || one_too_many || registry.is_ending() || !patience.pause(&found, interrupt)
             {
@@ -160,6 +162,10 @@ impl Thread {
             registry.release(&mut roster, index);
             if watch && roster.watcher.is_none() && roster.seats[index].is_free() {
                 roster.watcher = Some(index);
+            }
+            // A share reserved since its last look woke nobody, and thieves leave it to this worker.
+            if self.member.status().has(Status::JOBS) && roster.seats[index].is_free() {
+                registry.activate(&mut roster, index);
             }
             roster.publish();
             registry.searching.fetch_sub(1, Relaxed);

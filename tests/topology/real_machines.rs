@@ -39,3 +39,15 @@ fn each_matches_its_answer() {
         println!("matches {}", answer.display());
     }
 }
+
+#[test]
+#[ignore = "needs a folder of machines in NEARFORK_TOPOLOGIES"]
+fn on_those_with_large_nodes_few_steals_cross_nodes() {
+    let has_large_nodes = |machine: &Topology| {
+        machine.nodes().len() > 1 && machine.nodes().iter().all(|node| node.cpus().len() >= 16)
+    };
+    let machines = machines().into_iter().map(|(machine, _)| machine);
+    let large: Vec<_> = machines.filter(has_large_nodes).collect();
+    assert!(!large.is_empty(), "{} holds no such machine", folder().display());
+    large.iter().for_each(crate::simulated::assert_few_steals_cross_nodes);
+}

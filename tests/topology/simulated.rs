@@ -1,8 +1,26 @@
 //! The real scheduler on machines larger than this one.
 
+#[path = "../../benches/workloads/steals.rs"]
+mod steals;
+
 use nearfork::topology::{Distance, Topology};
 use nearfork::{ThreadPoolBuilder, current_thread_index};
 use std::sync::{Barrier, mpsc};
+use steals::Simulation;
+
+pub fn assert_few_steals_cross_nodes(machine: &Topology) {
+    let total = |simulation: Simulation| (0..5).map(|_| simulation.cross_node_steals()).sum();
+    let near: usize = total(Simulation::nearest_first(machine));
+    let uniform: usize = total(Simulation::uniform(machine));
+    println!("{} CPUs: {near} cross-node steals against {uniform}", machine.cpus().len());
+    assert!(near * 3 <= uniform, "{near} cross-node steals against {uniform} in uniform order");
+}
+
+#[test]
+fn at_most_a_third_as_many_steals_cross_nodes_as_in_uniform_order() {
+    assert_few_steals_cross_nodes(&steals::eighty_cpus());
+    assert_few_steals_cross_nodes(&steals::hundred_and_twenty_eight_cpus());
+}
 
 #[test]
 fn a_steal_is_counted_at_its_distance() {

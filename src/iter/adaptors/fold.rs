@@ -101,7 +101,9 @@ impl<V, T, F: Fn(V, T) -> V + Sync> Rule<V, T> for Plain<F> {
 
     #[inline]
     fn fold(&self, value: V, items: impl Iterator<Item = T>) -> Result<V, V> {
-        Ok(items.fold(value, &self.0))
+        // A closure is compiled beside the loop, and inlined. The shim that calls a `&F` is not.
+        let fold_op = &self.0;
+        Ok(items.fold(value, move |value, item| (*fold_op)(value, item)))
     }
 
     fn complete(value: V) -> V {
