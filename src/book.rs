@@ -12,6 +12,7 @@ chapters! {
     readme: "README.md",
     tutorial: "book/src/tutorial.md",
     pools: "book/src/pools.md",
+    which_pool: "book/src/which-pool.md",
     topology: "book/src/topology.md",
     iterators: "book/src/iterators.md",
     splitting: "book/src/splitting.md",
