@@ -1,5 +1,6 @@
 //! A parallel map between a sequential source and a sequential sink.
 
+use crate::scheduler::trace::Conveyor;
 use crate::scheduler::unwind::{Finally, Payload, catch};
 use crate::scheduler::{Group, Order, Thread};
 use std::collections::VecDeque;
@@ -47,6 +48,7 @@ where
     let mut source = source.into_iter().fuse();
     Thread::with_any(|thread| {
         let threads = thread.registry.num_threads();
+        let limit = Some(window);
         let caller_maps = thread.can_help(&thread.registry);
         let (window, most_helpers) = match (thread.is_sequential(), caller_maps) {
             (true, _) => (1, 0),
@@ -58,12 +60,20 @@ where
         Group::run(&thread.registry, |group: &Group<'_>| {
             let _stop = Finally(|| line.lock().stopped = true);
             let mut in_flight = 0;
+            let mut measured = Conveyor::new(limit);
+            let mut pull = |measured: &mut Conveyor| {
+                measured.before_pull();
+                source.next().inspect(|_| measured.before_map())
+            };
             loop {
                 group.check_cancellation();
                 if let Some(result) = line.take_oldest_result() {
+                    measured.before_sink();
                     sink(result.unwrap_or_else(|payload| std::panic::resume_unwind(payload)))?;
                     in_flight -= 1;
-                } else if let Some(item) = (in_flight < window).then(|| source.next()).flatten() {
+                } else if let Some(item) =
+                    (in_flight < window).then(|| pull(&mut measured)).flatten()
+                {
                     in_flight += 1;
                     if line.push(item, most_helpers) {
                         group.spawn(Order::OldestFirst, |group: &Group<'_>| line.help(group));

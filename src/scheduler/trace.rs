@@ -4,8 +4,10 @@
 //! nothing of this. A *strand* is the code between two reports. Work is the sum of all strands, and
 //! span the longest chain of strands that must run one after another.
 
+mod conveyor;
 mod history;
 
+pub(crate) use conveyor::Conveyor;
 pub(crate) use history::History;
 
 use super::thread::Thread;
@@ -71,6 +73,7 @@ enum Event {
     Close,
     Spawn,
     Start,
+    Convey,
 }
 
 impl Trace {

@@ -12,9 +12,9 @@ const SPAN_FACTOR: f64 = 1.7;
 /// *Work* is the time of everything that the program does, and *span* the time of the longest chain
 /// of steps that must follow one another. No number of cores gives a speedup above their ratio.
 ///
-/// It sees the forks of `join`, scopes, parallel iterators and all that is built on them. What is
-/// parallel by other means counts as serial: `par_bridge`, `pipeline`, detached jobs, tasks,
-/// `broadcast`, and threads of the program's own. Waits for locks are not seen.
+/// It sees `join`, scopes, parallel iterators, `pipeline` and all that is built on them. What is
+/// parallel by other means counts as serial: detached jobs, tasks, `broadcast`, and threads of the
+/// program's own. Waits for locks are not seen.
 ///
 /// # Examples
 ///

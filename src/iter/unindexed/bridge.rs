@@ -155,16 +155,19 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
         let largest =
             if self.at.is_fixed() { 1 } else { BATCH_BYTES / size_of::<I::Item>().max(8) };
         let (mut watch, mut batch, mut streak) = (Stopwatch::start(), 1, Streak::default());
+        let mut measured = scheduler::trace::Conveyor::new(None);
         // A run that is full must not wait for the lock, whose holder may be blocked.
         while !self.is_done(&acc, streak.last)
             && let Some(mut source) = self.lock(&acc)
         {
+            measured.before_pull();
             let (index, wanted) = (source.taken, batch.min(largest).min(source.iter.size_hint().0));
             streak.last = index;
             if wanted > 1 {
                 let items: Vec<_> = source.iter.by_ref().take(wanted).collect();
                 source.advance(items.len(), wanted, &self.ended);
                 drop(source);
+                measured.before_map();
                 acc = items.into_par_iter().drive(self.sink, acc, &self.at.part(index, wanted));
                 batch = watch.next_block(wanted, BATCH_NANOS);
                 continue;
@@ -173,6 +176,7 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
             source.advance(usize::from(item.is_some()), 1, &self.ended);
             drop(source);
             let Some(item) = item else { break };
+            measured.before_map();
             let (at, began) = (self.at.part(index, 1), (!leads).then(Moment::now));
             acc = at.guard(|| self.sink.feed(acc, iter::once(item), &at));
             if wanted == 1 || index < STREAK {

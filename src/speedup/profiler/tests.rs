@@ -177,6 +177,37 @@ fn forks_inside_an_affine_loop_are_seen() {
 }
 
 #[test]
+fn a_pipeline_is_held_by_its_source_its_sink_or_its_window() {
+    for (source, sink, window, span) in [
+        (10, 1, 1000, 100.0 * 10.0 + 1000.0 + 1.0),
+        (1, 20, 1000, 1.0 + 1000.0 + 100.0 * 20.0),
+        (0, 0, 4, 25.0 * 1000.0),
+        (5, 5, 1, 100.0 * 1010.0),
+    ] {
+        let profile = measure(8, || {
+            let items = (0..100).map(|_| spend(source));
+            let sink = |()| {
+                spend(sink);
+                std::ops::ControlFlow::<()>::Continue(())
+            };
+            _ = crate::pipeline(items, window, |()| spend(1000), sink);
+        });
+        assert_shape(&profile, 100.0 * (source + 1000 + sink) as f64, span);
+    }
+}
+
+#[test]
+fn a_bridge_is_held_by_its_source() {
+    let profile = measure(8, || {
+        // The filter hides the length, so that items are pulled one at a time.
+        let items = (0..100).filter(|_| true).inspect(|_| spend(10));
+        items.par_bridge().for_each(|item| spend(if item == 0 { 5000 } else { 1000 }));
+        spend(100);
+    });
+    assert_shape(&profile, 105_100.0, 5110.0);
+}
+
+#[test]
 fn sequential_code_is_one_strand_and_forks_after_it_are_seen() {
     let profile = measure(8, || {
         sequential(|| tree(3, 100));
