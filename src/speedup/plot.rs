@@ -129,7 +129,7 @@ impl Report {
 
     fn draw_panel(&self, panel: &Panel, area: &Area<'_>) -> Drawn {
         let most = panel.most_threads;
-        let mut counts = Vec::from_iter((0..=64).map(|n| most.powf(f64::from(n) / 64.0).round()));
+        let mut counts = Vec::from_iter((0..=24).map(|n| most.powf(f64::from(n) / 24.0).round()));
         counts.dedup();
         let band = Vec::from_iter(counts.iter().filter_map(|&n| Some((n, self.band(n as usize)?))));
         let intervals = self.points().map(|point| (point.speedup.low, point.speedup.high));

@@ -1,12 +1,13 @@
 //! The computations that the example measures. To add one, write a file and list it in [`ALL`].
 
 mod fib;
+mod integer_sort;
 mod primes;
 mod sum;
 
 use crate::runner::{Outcome, Runner};
 
-pub const ALL: &[Kernel] = &[fib::KERNEL, sum::KERNEL, primes::KERNEL];
+pub const ALL: &[Kernel] = &[fib::KERNEL, sum::KERNEL, primes::KERNEL, integer_sort::KERNEL];
 
 pub struct Kernel {
     pub name: &'static str,
