@@ -168,6 +168,11 @@ fn walks_keep_their_order() {
         on_each_pool(&|| {
             assert_eq!(walk_tree_prefix(0, children).map(dawdle).collect::<Vec<_>>(), orders[0]);
             assert_eq!(walk_tree_postfix(0, children).map(dawdle).collect::<Vec<_>>(), orders[1]);
+            let unhinted = walk_tree_postfix(0, |node| {
+                let mut children = children(node).into_iter();
+                iter::from_fn(move || children.next())
+            });
+            assert_eq!(unhinted.collect::<Vec<_>>(), orders[1]);
             assert_eq!(
                 walk_tree_postfix(0, children).find_first(hit),
                 orders[1].iter().copied().find(hit)

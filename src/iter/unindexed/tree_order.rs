@@ -62,70 +62,71 @@ impl<N, B: Fn(&N) -> I + Sync, I: IntoIterator<Item = N>> Order<N> for Postfix<'
     /// On the stack an inner node is handled twice. Recursion spares it both.
     #[inline]
     fn fold<A>(&self, node: N, block: &mut Block<N>, acc: A, f: &mut impl FnMut(A, N) -> A) -> A {
-        let start = block.stack.len();
-        let (acc, _) = self.visit(node, MAX_DEPTH, block, acc, f);
+        let (start, credit) = (block.stack.len(), block.credit + 1);
+        // Only yields are charged, so this also bounds the unfolding that goes unpaid.
+        let depth = MAX_DEPTH.min(block.credit);
+        let mut descent = Descent { children_of: self.0, f, stack: &mut block.stack, unspent: 0 };
+        let (acc, left) = descent.visit(node, depth, credit, acc);
+        let yielded = credit - left - descent.unspent;
+        let was_cut_short = block.stack.len() > start;
         block.stack[start..].reverse();
+        block.yielded += yielded;
+        block.credit = (credit - yielded).saturating_sub(if was_cut_short { depth + 1 } else { 0 });
         acc
     }
 }
 
-impl<B> Postfix<'_, B> {
-    /// Says whether the whole subtree was folded. If not, the rest is on the stack, upside down.
+/// A postfix walk by recursion. Once its credit is zero, it stacks what is left, upside down.
+struct Descent<'a, N, B, F> {
+    children_of: &'a B,
+    f: &'a mut F,
+    stack: &'a mut Vec<Task<N>>,
+    /// The credit that it had when it came too deep.
+    unspent: usize,
+}
+
+impl<N, B: Fn(&N) -> I, I: IntoIterator<Item = N>, F> Descent<'_, N, B, F> {
+    /// Takes some credit, and returns what is left. A known leaf costs no call.
     #[inline(always)]
-    fn visit<N, I: IntoIterator<Item = N>, A>(
-        &self,
-        node: N,
-        depth: usize,
-        block: &mut Block<N>,
-        acc: A,
-        f: &mut impl FnMut(A, N) -> A,
-    ) -> (A, bool)
+    fn visit<A>(&mut self, node: N, depth: usize, credit: usize, acc: A) -> (A, usize)
     where
-        B: Fn(&N) -> I,
+        F: FnMut(A, N) -> A,
     {
-        let mut children = (self.0)(&node).into_iter();
-        match children.next() {
-            Some(first) => self.visit_inner(node, (first, children), depth, block, acc, f),
-            None => {
-                block.yielded += 1;
-                (f(acc, node), true)
-            }
+        let children = (self.children_of)(&node).into_iter();
+        if children.size_hint().1 == Some(0) {
+            return ((self.f)(acc, node), credit - 1);
         }
+        self.visit_parent(node, children, depth, credit, acc)
     }
 
-    /// The recursive part, which leaves do not enter.
-    fn visit_inner<N, I: IntoIterator<Item = N>, A>(
-        &self,
+    fn visit_parent<A>(
+        &mut self,
         node: N,
-        (first, mut children): (N, I::IntoIter),
+        mut children: I::IntoIter,
         depth: usize,
-        block: &mut Block<N>,
+        mut credit: usize,
         mut acc: A,
-        f: &mut impl FnMut(A, N) -> A,
-    ) -> (A, bool)
+    ) -> (A, usize)
     where
-        B: Fn(&N) -> I,
+        F: FnMut(A, N) -> A,
     {
-        let mut next = Some(first);
-        while let Some(child) = next {
-            if depth == 0 || !block.spend() {
-                postpone(node, Some(child), children, &mut block.stack);
-                return (acc, false);
+        while let Some(child) = children.next() {
+            if depth == 0 {
+                self.unspent = credit;
+                return self.suspend(node, Some(child), children, acc);
             }
-            let is_done;
-            (acc, is_done) = self.visit(child, depth - 1, block, acc, f);
-            if !is_done {
-                postpone(node, None, children, &mut block.stack);
-                return (acc, false);
+            (acc, credit) = self.visit(child, depth - 1, credit, acc);
+            if credit == 0 {
+                return self.suspend(node, None, children, acc);
             }
-            next = children.next();
         }
-        if !block.spend() {
-            block.stack.push(Task::Yield(node));
-            return (acc, false);
-        }
-        block.yielded += 1;
-        (f(acc, node), true)
+        ((self.f)(acc, node), credit - 1)
+    }
+
+    #[cold]
+    fn suspend<A>(&mut self, node: N, first: Option<N>, others: I::IntoIter, acc: A) -> (A, usize) {
+        postpone(node, first, others, self.stack);
+        (acc, 0)
     }
 }
 
@@ -142,15 +143,11 @@ fn postpone<N>(
 }
 
 impl<N> Block<N> {
-    #[inline]
-    fn spend(&mut self) -> bool {
-        self.credit.checked_sub(1).inspect(|&left| self.credit = left).is_some()
-    }
-
     /// The next task, which costs one credit.
     #[inline]
     fn pop(&mut self) -> Option<Task<N>> {
-        if !self.stack.is_empty() && self.spend() { self.stack.pop() } else { None }
+        let left = self.credit.checked_sub(1)?;
+        self.stack.pop().inspect(|_| self.credit = left)
     }
 
     #[inline]
