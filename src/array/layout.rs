@@ -26,11 +26,19 @@ pub(super) struct Layout {
 /// One lane of a layout.
 #[derive(Clone, Copy)]
 struct Lane {
-    /// The index and the offset of its first element.
+    /// The index of its first element.
     first: usize,
-    offset: isize,
+    /// The offset that index 0 would have if the lane reached back so far. It may wrap round.
+    base: isize,
     /// How many more lanes its plane has.
     following: usize,
+}
+
+impl Lane {
+    #[inline]
+    fn offset(&self, index: usize, stride: isize) -> isize {
+        self.base.wrapping_add((index as isize).wrapping_mul(stride))
+    }
 }
 
 impl Layout {
@@ -60,7 +68,27 @@ impl Layout {
             offset += (rest % axis.len) as isize * axis.stride;
             rest /= axis.len;
         }
-        Lane { first: lane * self.lane.len, offset, following: self.plane.len - 1 - in_plane }
+        let first = lane * self.lane.len;
+        let base = offset.wrapping_sub((first as isize).wrapping_mul(self.lane.stride));
+        Lane { first, base, following: self.plane.len - 1 - in_plane }
+    }
+
+    #[inline]
+    fn first_lane(&self) -> Lane {
+        Lane { first: 0, base: 0, following: self.plane.len - 1 }
+    }
+
+    /// The lane that holds an index, which is probably the one after the lane described. Out of line
+    /// and with plain arguments, which leaves a loop over several arrays its registers.
+    #[cold]
+    #[inline(never)]
+    fn change_lane(&self, first: usize, base: isize, following: usize, index: usize) -> Lane {
+        if index != first + self.lane.len || following == 0 {
+            return self.lane_of(index);
+        }
+        let length = (self.lane.len as isize).wrapping_mul(self.lane.stride);
+        let base = base.wrapping_add(self.plane.stride).wrapping_sub(length);
+        Lane { first: index, base, following: following - 1 }
     }
 
     #[inline]
@@ -69,7 +97,7 @@ impl Layout {
             layout: self,
             extent: self.lane,
             is_contiguous: self.plane.len == 1 && self.lane.stride == 1,
-            lane: Lane { first: 0, offset: 0, following: self.plane.len - 1 },
+            lane: self.first_lane(),
         }
     }
 }
@@ -89,28 +117,11 @@ impl Cursor<'_> {
         if self.is_contiguous {
             return index as isize;
         }
-        let in_lane = self.seek(index);
-        self.lane.offset + in_lane as isize * self.extent.stride
-    }
-
-    /// Moves to the lane of `index`, and returns its place there.
-    #[inline]
-    fn seek(&mut self, index: usize) -> usize {
-        let Lane { first, offset, following } = self.lane;
-        let in_lane = index.wrapping_sub(first);
-        if in_lane < self.extent.len {
-            return in_lane;
+        let Lane { first, base, following } = self.lane;
+        if index.wrapping_sub(first) >= self.extent.len {
+            self.lane = self.layout.change_lane(first, base, following, index);
         }
-        self.lane = if in_lane == self.extent.len && following > 0 {
-            Lane {
-                first: index,
-                offset: offset + self.layout.plane.stride,
-                following: following - 1,
-            }
-        } else {
-            self.layout.lane_of(index)
-        };
-        index - self.lane.first
+        self.lane.offset(index, self.extent.stride)
     }
 }
 
@@ -135,18 +146,23 @@ impl Iterator for Offsets<'_> {
 
     #[inline]
     fn fold<A, F: FnMut(A, isize) -> A>(self, mut acc: A, mut f: F) -> A {
-        let Self { mut cursor, indices: Range { mut start, end } } = self;
-        let Extent { len, stride } = cursor.extent;
+        let (layout, Range { mut start, end }) = (self.cursor.layout, self.indices);
+        let (Extent { len, stride }, step) = (layout.lane, layout.plane.stride);
+        // One pass for each plane, and in it one for each lane.
         while start < end {
-            let from = cursor.seek(start);
-            let (count, first) = ((len - from).min(end - start), cursor.lane.offset);
-            let places = from as isize..(from + count) as isize;
-            acc = if stride == 1 {
-                places.fold(acc, |acc, place| f(acc, first + place))
-            } else {
-                places.fold(acc, |acc, place| f(acc, first + place * stride))
-            };
-            start += count;
+            let lane = if start < len { layout.first_lane() } else { layout.lane_of(start) };
+            let plane_end = end.min(lane.first + (lane.following + 1) * len);
+            let (mut front, mut skipped) = (lane.offset(lane.first, stride), start - lane.first);
+            while start < plane_end {
+                let count = (len - skipped).min(plane_end - start);
+                let (first, places) = (front + skipped as isize * stride, 0..count as isize);
+                acc = if stride == 1 {
+                    places.fold(acc, |acc, place| f(acc, first + place))
+                } else {
+                    places.fold(acc, |acc, place| f(acc, first + place * stride))
+                };
+                (start, front, skipped) = (start + count, front.wrapping_add(step), 0);
+            }
         }
         acc
     }
