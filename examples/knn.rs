@@ -7,13 +7,16 @@
 //! The file has a header line, then rows of numbers with a label, which is text, in the last
 //! column. Distance is squared Euclidean distance, and a tie goes to the earliest row.
 
+#[path = "common/records.rs"]
+mod records;
+
 use std::{
     error::Error, fs, hint::black_box, path::Path, path::PathBuf, process::ExitCode, time::Instant,
 };
 
 use clap::{Command, arg, value_parser};
-use csv::{ReaderBuilder, StringRecord, Trim};
 use nearfork::prelude::*;
+use records::{Csv, excerpt};
 
 /// Beyond this, squared distances can overflow, and all neighbours would tie.
 const LARGEST_FEATURE: f64 = 1e150;
@@ -56,43 +59,27 @@ fn squared_distance(a: &[f64], b: &[f64]) -> f64 {
 }
 
 fn parse_table(text: &str) -> Result<Table, Box<dyn Error>> {
-    let is_blank = |record: &StringRecord| record.iter().all(str::is_empty);
-    let mut records = ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(text.as_bytes())
-        .into_records()
-        .filter(|record| !record.as_ref().is_ok_and(is_blank));
-    let fault = |record: &StringRecord, index: usize, cause: &str| {
-        let (line, column) = (line_of(record, text), index + 1);
-        format!("line {line}, column {column}: {cause}").into()
-    };
-
+    let csv = Csv { text, delimiter: b',' };
+    let mut records = csv.records();
     let header = records.next().ok_or("the file is empty")??;
     let width = header.len() - 1;
     if width == 0 {
         let cause = "the header has one column; it needs two or more, separated by commas";
-        return Err(fault(&header, 0, cause));
+        return Err(csv.fault(&header, 0, cause));
     }
 
     let (mut features, mut labels) = (Vec::new(), Vec::new());
     for record in records {
         let record = record?;
-        let (found, expected) = (record.len(), header.len());
-        if found != expected {
-            let cause = format!("the header has {expected} columns, but this row has {found}");
-            return Err(fault(&record, found.min(expected), &cause));
-        }
         for (index, cell) in record.iter().take(width).enumerate() {
-            features.push(parse_feature(cell).map_err(|cause| fault(&record, index, &cause))?);
+            features.push(parse_feature(cell).map_err(|cause| csv.fault(&record, index, &cause))?);
         }
         match &record[width] {
-            "" => return Err(fault(&record, width, "the label is empty")),
+            "" => return Err(csv.fault(&record, width, "the label is empty")),
             // An unclosed quote would otherwise swallow the rows after it.
             label if label.contains(['\r', '\n']) => {
                 let cause = "the label spans lines; is a closing quote missing?";
-                return Err(fault(&record, width, cause));
+                return Err(csv.fault(&record, width, cause));
             }
             label => labels.push(label.to_owned()),
         }
@@ -110,17 +97,7 @@ fn parse_feature(cell: &str) -> Result<f64, String> {
         Ok(_) => "is not a finite number",
         Err(_) => "is not a number",
     };
-    let excerpt: String = cell.chars().take(40).collect();
-    Err(format!("{excerpt:?} {cause}"))
-}
-
-/// Returns the line that `record` starts on.
-fn line_of(record: &StringRecord, text: &str) -> usize {
-    // The reader's position lies before any blank lines, and before the LF of a CRLF.
-    let position = record.position().expect("a reader made it").byte() as usize;
-    let rest = text[position..].trim_start_matches(['\u{feff}', '\r', '\n']);
-    let before = text[..text.len() - rest.len()].replace("\r\n", "\n");
-    1 + before.matches(['\r', '\n']).count()
+    Err(format!("{} {cause}", excerpt(cell)))
 }
 
 /// Returns the result of `work` and the milliseconds it took.

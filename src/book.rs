@@ -18,5 +18,7 @@ chapters! {
     splitting: "book/src/splitting.md",
     #[cfg(feature = "ndarray")]
     arrays: "book/src/arrays.md",
+    #[cfg(feature = "ndarray")]
+    batches: "book/src/batches.md",
     from_rayon: "book/src/from-rayon.md",
 }

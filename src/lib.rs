@@ -6,6 +6,8 @@
 mod book;
 
 pub mod array;
+#[cfg(feature = "ndarray")]
+pub mod batch;
 pub mod iter;
 pub mod kernels;
 #[cfg(feature = "ndarray")]

@@ -1,40 +1,15 @@
 //! Peak memory of collecting an unknown number of items. It has a binary to itself, and one test,
 //! because it counts every allocation of the process.
 
+#[path = "support/peak.rs"]
+mod peak;
+
 use nearfork::ThreadPoolBuilder;
 use nearfork::prelude::*;
-use std::alloc::{GlobalAlloc, Layout, System};
-use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
-
-static LIVE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-
-/// Keeps the default `realloc`, so a growing buffer counts at both its sizes: the worst case.
-struct Counting;
-
-// SAFETY: every call goes on to `System` unchanged.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(LIVE.fetch_add(layout.size(), SeqCst) + layout.size(), SeqCst);
-        // SAFETY: the caller's contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, memory: *mut u8, layout: Layout) {
-        LIVE.fetch_sub(layout.size(), SeqCst);
-        // SAFETY: the caller's contract.
-        unsafe { System.dealloc(memory, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 fn assert_lean<T>(name: &str, collect: impl FnOnce() -> Vec<T>) {
-    let before = LIVE.load(SeqCst);
-    PEAK.store(before, SeqCst);
-    let result = collect();
-    let ratio = (PEAK.load(SeqCst) - before) as f64 / size_of_val(result.as_slice()) as f64;
+    let (result, peak) = peak::peak_during(collect);
+    let ratio = peak as f64 / size_of_val(result.as_slice()) as f64;
     println!("{name}: {ratio:.2}");
     assert!(ratio <= 3.0, "{name} took {ratio:.2} times the size of its result");
 }

@@ -4,6 +4,8 @@
 mod affinity;
 #[cfg(feature = "arrays")]
 mod arrays;
+#[cfg(feature = "batch")]
+mod batch;
 #[cfg(feature = "iterators")]
 mod iterators;
 #[cfg(feature = "iterators-more")]
@@ -31,6 +33,8 @@ const SUITES: &[Suite] = &[
     ("affinity", affinity::run),
     #[cfg(feature = "arrays")]
     ("arrays", arrays::run),
+    #[cfg(feature = "batch")]
+    ("batch", batch::run),
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
     #[cfg(feature = "iterators-more")]

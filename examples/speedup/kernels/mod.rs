@@ -1,5 +1,6 @@
 //! The computations that the example measures. To add one, write a file and list it in [`ALL`].
 
+mod batch;
 mod fib;
 mod integer_sort;
 mod primes;
@@ -7,7 +8,8 @@ mod sum;
 
 use crate::runner::{Outcome, Runner};
 
-pub const ALL: &[Kernel] = &[fib::KERNEL, sum::KERNEL, primes::KERNEL, integer_sort::KERNEL];
+pub const ALL: &[Kernel] =
+    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, integer_sort::KERNEL, batch::KERNEL];
 
 pub struct Kernel {
     pub name: &'static str,

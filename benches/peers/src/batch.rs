@@ -1,0 +1,145 @@
+//! The batch targets: a table against NumPy and rayon, and how the image steps scale.
+//!
+//! It needs a Python with NumPy: `python3`, or the one that the variable `PYTHON` names.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Command, Stdio};
+use std::{env, hint::black_box};
+
+use ndarray::{Array1, Array2, Array4, Axis};
+use nearfork::ThreadPoolBuilder;
+use nearfork::batch::{Column, Epoch, ImageSteps, Loader, Plan, Preprocessor};
+use peers::{Bench, Row, THREADS, Target, Times, once, timed};
+use rayon::prelude::*;
+
+const ROWS: usize = 1_000_000;
+const WIDTH: usize = 64;
+const BATCH_SIZE: usize = 256;
+
+pub fn run(bench: &Bench) {
+    table(bench);
+    images(bench, 50_000, 32, ImageSteps::new().random_crop(32, 32, 4), BATCH_SIZE);
+    images(bench, 1_024, 256, ImageSteps::new().random_crop(224, 224, 0), 32);
+}
+
+/// A number from 0 to 255 that looks random.
+fn noise(index: usize) -> u8 {
+    let spread = (index as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    (spread.wrapping_mul(spread >> 32) >> 56) as u8
+}
+
+fn table(bench: &Bench) {
+    let work = "gather and standardize 10^6 x 64";
+    if !bench.wants(work) {
+        return;
+    }
+    let cells = Vec::from_iter((0..ROWS * WIDTH).map(|index| f32::from(noise(index))));
+    let x = Array2::from_shape_vec((ROWS, WIDTH), cells).unwrap().into_shared();
+    let fitted = Preprocessor::fit(x.view(), 0..ROWS, &[Column::standardize(); WIDTH]).unwrap();
+    let scaling = |column| fitted.scaling(column).unwrap();
+    let mean = Array1::from_shape_fn(WIDTH, |column| scaling(column).0 as f32);
+    let scale = Array1::from_shape_fn(WIDTH, |column| scaling(column).1 as f32);
+    let plain = |rows: &[usize]| (x.select(Axis(0), rows) - &mean) / &scale;
+
+    let loader = Loader::<Array2<f32>>::table(x.clone(), &fitted).unwrap();
+    let plan = Plan::new(0..ROWS, BATCH_SIZE).unwrap().shuffle(1);
+    let (epoch, order) = (plan.epoch(0), Vec::from_iter(plan.epoch(0).flat_map(|it| it.rows)));
+    let is_close = |a: &f32, b: f32| (a - b).abs() < 1e-5;
+    (loader.for_each(epoch.clone(), |batch| {
+        assert!(batch.features.iter().zip(plain(&batch.rows)).all(|(a, b)| is_close(a, b)));
+    }))
+    .unwrap();
+
+    // Every contender's consumer reads one cell of each batch.
+    let read = |features: &Array2<f32>| f64::from(black_box(features)[[0, 0]]);
+    let expected: f64 = order.chunks(BATCH_SIZE).map(|rows| read(&plain(rows))).sum();
+    let checked = |work: &dyn Fn() -> f64| {
+        let (sum, time) = timed(work);
+        assert!((sum - expected).abs() < 1e-2, "a contender gave a wrong result");
+        time
+    };
+    let lend = |epoch: Epoch| {
+        let mut sum = 0.0;
+        loader.for_each(epoch, |batch| sum += read(&batch.features)).unwrap();
+        sum
+    };
+    let own = || loader.iter(epoch.clone()).unwrap().map(|it| read(&it.unwrap().features)).sum();
+
+    let (mut python, mut numpy_epochs) = (NumPy::start(), Times::default());
+    let [lent, owned, whole_epochs, rayon, numpy] = bench.compare([
+        &mut || checked(&|| lend(epoch.clone())),
+        &mut || checked(&own),
+        &mut || checked(&|| lend(plan.epoch(0))),
+        &mut || checked(&|| order.par_chunks(BATCH_SIZE).map(|rows| read(&plain(rows))).sum()),
+        &mut || {
+            let [shuffle, batches] = python.epoch();
+            numpy_epochs.0.push(shuffle + batches);
+            batches
+        },
+    ]);
+    for (form, ours) in [("callback", &lent), ("iterator", &owned)] {
+        let work = format!("{work}, {form}");
+        bench.print(Row::new(&work, ours, "NumPy", &numpy, Target::Speedup(3.0)));
+        bench.print(Row::new(&work, ours, "ndarray with rayon", &rayon, Target::Speedup(1.5)));
+    }
+    let work = format!("{work}, callback, with the shuffle");
+    bench.print(Row::new(&work, &whole_epochs, "NumPy", &numpy_epochs, Target::Speedup(3.0)));
+}
+
+fn images(bench: &Bench, count: usize, side: usize, crop: ImageSteps, batch_size: usize) {
+    let work = format!("crop, flip and normalise {count} images of {side} x {side} x 3");
+    if !bench.wants(&work) {
+        return;
+    }
+    let bytes = Vec::from_iter((0..count * side * side * 3).map(noise));
+    let images = Array4::from_shape_vec((count, side, side, 3), bytes).unwrap();
+    let steps = crop.flip(0.5).normalize(&[0.49, 0.48, 0.45], &[0.25, 0.24, 0.26]);
+    let loader = Loader::images(images.view(), &steps).unwrap();
+    let plan = Plan::new(0..count, batch_size).unwrap().shuffle(1);
+    let digest = || {
+        let mut sum = 0.0;
+        let read = |features: &Array4<f32>| f64::from(black_box(features)[[0, 1, 16, 16]]);
+        loader.for_each(plan.epoch(0), |batch| sum += read(&batch.features)).unwrap();
+        sum
+    };
+    let expected = nearfork::sequential(digest);
+    let [one, all] = [1, THREADS].map(|n| ThreadPoolBuilder::new().num_threads(n).build().unwrap());
+    let [parallel, serial] = bench
+        .compare([&mut || all.install(|| once(expected, digest)), &mut || {
+            one.install(|| once(expected, digest))
+        }]);
+    bench.print(Row::new(&work, &parallel, "one thread", &serial, Target::Speedup(1.8)));
+}
+
+/// A Python process that holds a table, and sleeps between its turns.
+struct NumPy(Child);
+
+impl NumPy {
+    fn start() -> Self {
+        let python = Command::new(env::var_os("PYTHON").unwrap_or_else(|| "python3".into()))
+            .args(["-c", include_str!("batch.py")])
+            .args([ROWS, WIDTH, BATCH_SIZE].map(|number| number.to_string()))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut numpy = Self(python.expect("cannot start Python: set PYTHON"));
+        numpy.epoch();
+        numpy
+    }
+
+    /// The seconds of an epoch's shuffle, and of its loop.
+    fn epoch(&mut self) -> [f64; 2] {
+        const ADVICE: &str = "the script failed: set PYTHON to a Python that has NumPy";
+        writeln!(self.0.stdin.as_ref().unwrap()).expect(ADVICE);
+        let mut line = String::new();
+        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
+        <[_; 2]>::from(line.trim().split_once(' ').expect(ADVICE)).map(|it| it.parse().unwrap())
+    }
+}
+
+impl Drop for NumPy {
+    fn drop(&mut self) {
+        // Waiting closes the script's input, which ends it.
+        _ = self.0.wait();
+    }
+}

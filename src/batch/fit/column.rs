@@ -1,0 +1,192 @@
+//! What to do with one column, and what fitting makes of that.
+
+use super::statistics::{Moments, Statistics};
+use crate::batch::error::{BatchError, Result};
+use std::cell::LazyCell;
+use std::cmp::Reverse;
+
+/// What a [`Preprocessor`](super::Preprocessor) does with one column: impute, then scale or encode.
+///
+/// A missing value is a NaN. Unless it is imputed, fitting skips it and scaling passes it through.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Column {
+    impute: Option<Impute>,
+    step: Step,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Step {
+    Keep,
+    Standardize,
+    MinMax,
+    OneHot(Unknown),
+}
+
+/// What replaces a column's NaNs. In a column without a number, all but `Constant` give 0.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Impute {
+    /// The mean.
+    Mean,
+    /// The middle value, or the mean of the middle two.
+    Median,
+    /// The most frequent value, and of several the smallest.
+    MostFrequent,
+    /// This finite number.
+    Constant(f64),
+}
+
+/// What one-hot encoding does with a category that fitting did not see.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
+#[non_exhaustive]
+pub enum Unknown {
+    /// Fails with [`BatchError::UnknownCategory`].
+    Error,
+    /// Gives zeros.
+    Ignore,
+}
+
+/// A fitted column. Its fields, and those of [`Output`], are part of the stored format.
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
+pub(super) struct Fitted {
+    pub(super) fill: Option<f64>,
+    pub(super) output: Output,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(rename_all = "snake_case", deny_unknown_fields))]
+pub(super) enum Output {
+    Scaled {
+        offset: f64,
+        scale: f64,
+    },
+    /// The categories ascend. If `missing` is set, NaN is one more after them.
+    OneHot {
+        categories: Vec<f64>,
+        missing: bool,
+        unknown: Unknown,
+    },
+}
+
+impl Column {
+    /// Leaves the values as they are.
+    pub const fn keep() -> Self {
+        Self { impute: None, step: Step::Keep }
+    }
+
+    /// Subtracts the mean and divides by the population standard deviation.
+    ///
+    /// A column that is constant, to within the rounding of its sum, is only centred.
+    pub const fn standardize() -> Self {
+        Self { impute: None, step: Step::Standardize }
+    }
+
+    /// Maps the fitted range to 0 to 1. Later values outside it are not clipped.
+    ///
+    /// A constant column is only shifted to 0.
+    pub const fn min_max() -> Self {
+        Self { impute: None, step: Step::MinMax }
+    }
+
+    /// Makes a column of zeros and ones for each distinct value, in ascending order.
+    ///
+    /// If fitting sees a NaN that is not imputed, that is the last category.
+    pub const fn one_hot(unknown: Unknown) -> Self {
+        Self { impute: None, step: Step::OneHot(unknown) }
+    }
+
+    /// Replaces NaNs first. The rest is fitted on the column as it is after that.
+    pub const fn impute(self, impute: Impute) -> Self {
+        Self { impute: Some(impute), ..self }
+    }
+
+    /// Whether fitting needs the numbers themselves.
+    pub(super) fn needs_rows(&self) -> bool {
+        matches!(self.impute, Some(Impute::Median | Impute::MostFrequent))
+            || matches!(self.step, Step::OneHot(_))
+    }
+
+    /// Calls `numbers`, for the cells that are not NaN, only if it [needs](Self::needs_rows) them.
+    pub(super) fn fit(
+        &self,
+        statistics: &Statistics,
+        column: usize,
+        numbers: impl FnOnce() -> Vec<f64>,
+    ) -> Result<Fitted> {
+        let sorted = LazyCell::new(|| {
+            let mut numbers = numbers();
+            numbers.sort_unstable_by(f64::total_cmp);
+            numbers
+        });
+        let runs = || sorted.chunk_by(|a, b| a == b);
+        let fill = self.impute.map(|impute| match (impute, statistics.columns[column]) {
+            (Impute::Constant(value), _) => value,
+            (_, None) => 0.0,
+            (Impute::Mean, Some(moments)) => moments.mean,
+            (Impute::Median, _) => {
+                sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+            }
+            (Impute::MostFrequent, _) => {
+                runs().min_by_key(|run| Reverse(run.len())).expect("there is a number")[0]
+            }
+        });
+        if let Some(fill) = fill {
+            BatchError::require(fill.is_finite(), "constant to impute", fill, "finite")?;
+        }
+
+        let gaps = statistics.rows - statistics.count(column);
+        let filled = fill.and_then(|fill| Moments::repeated(fill, gaps));
+        let output = match (self.step, Moments::merged(statistics.columns[column], filled)) {
+            (_, Some(moments)) if !moments.is_finite() => {
+                return Err(BatchError::Overflow { row: None, column });
+            }
+            (Step::OneHot(unknown), _) => {
+                let mut categories = Vec::from_iter(runs().map(|run| run[0]));
+                if let Some(Moments { mean: fill, .. }) = filled
+                    && let Err(place) = search(&categories, fill)
+                {
+                    categories.insert(place, fill);
+                }
+                Output::OneHot { categories, missing: gaps > 0 && fill.is_none(), unknown }
+            }
+            (Step::Keep, _) | (_, None) => Output::Scaled { offset: 0.0, scale: 1.0 },
+            (Step::Standardize, Some(moments)) => {
+                let scale = if is_constant(&moments) { 1.0 } else { moments.variance().sqrt() };
+                Output::Scaled { offset: moments.mean, scale }
+            }
+            (Step::MinMax, Some(Moments { min, max, .. })) => {
+                let scale = if max - min < 10.0 * f64::EPSILON { 1.0 } else { max - min };
+                Output::Scaled { offset: min, scale }
+            }
+        };
+        Ok(Fitted { fill, output })
+    }
+}
+
+/// Whether the variance is within the error bound of computing it.
+fn is_constant(moments: &Moments) -> bool {
+    let (error, variance) = (moments.count as f64 * f64::EPSILON, moments.variance());
+    variance <= error * variance + (error * moments.mean) * (error * moments.mean)
+}
+
+/// The place of `value` among ascending `categories`, or else where it would go.
+#[inline]
+pub(super) fn search(categories: &[f64], value: f64) -> Result<usize, usize> {
+    let place = categories.partition_point(|&category| category < value);
+    if categories.get(place) == Some(&value) { Ok(place) } else { Err(place) }
+}
+
+impl Output {
+    pub(super) fn width(&self) -> usize {
+        match self {
+            Self::Scaled { .. } => 1,
+            Self::OneHot { categories, missing, .. } => categories.len() + usize::from(*missing),
+        }
+    }
+}

@@ -1,0 +1,15 @@
+//! Transforms that are fitted to a table's columns.
+
+mod apply;
+mod column;
+mod float;
+mod preprocessor;
+mod reader;
+mod statistics;
+#[cfg(feature = "serde")]
+mod stored;
+
+pub use column::{Column, Impute, Unknown};
+pub use float::Float;
+pub use preprocessor::Preprocessor;
+pub use statistics::Statistics;

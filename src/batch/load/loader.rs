@@ -1,0 +1,177 @@
+//! The loader, and its delivery to a callback.
+
+use super::Batches;
+use super::spares::Spares;
+use crate::batch::error::{BatchError, Result};
+use crate::batch::{BatchRows, Cursor, Epoch};
+use std::convert::Infallible;
+use std::ops::ControlFlow;
+use std::{fmt, sync::Arc};
+
+/// The default window, for each thread: so many batches, or fewer if they exceed so many bytes.
+const BATCHES_PER_THREAD: usize = 4;
+const BYTES_PER_THREAD: usize = 8 << 20;
+
+/// Makes the features or the labels of a batch, in the memory of an earlier one if it gets that.
+pub(super) type Build<'a, T> = Arc<dyn Fn(&BatchRows, Option<T>) -> Result<T> + Send + Sync + 'a>;
+
+/// Builds the batches of an [`Epoch`] in parallel on the current pool, and delivers them in order.
+///
+/// Start with [`table`](Self::table), [`images`](Self::images) or [`gather`](Self::gather), which
+/// take a view or an owned array in any layout. `X` is the array of a batch's features, and `Y`
+/// that of its labels. Clones share the data.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::{Array1, Array2};
+/// use nearfork::batch::{Loader, Plan};
+///
+/// let x = Array2::from_shape_fn((10, 2), |(row, _)| row as f32);
+/// let loader = Loader::gather(x)?.labels(Array1::from_iter(0..10))?;
+/// let plan = Plan::new(0..10, 4)?.shuffle(3);
+/// for batch in loader.iter(plan.epoch(0))? {
+///     let batch = batch?;
+///     assert_eq!(batch.features[[0, 0]], batch.labels[0] as f32);
+/// }
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
+#[must_use]
+pub struct Loader<'a, X, Y = ()> {
+    pub(super) features: Build<'a, X>,
+    pub(super) labels: Build<'a, Y>,
+    pub(super) rows: usize,
+    /// The memory that a row takes in a batch.
+    pub(super) row_bytes: usize,
+    /// How many of the user's transforms there are. Each has random numbers of its own.
+    pub(super) steps: u64,
+    pub(super) prefetch: Option<usize>,
+}
+
+/// The features and labels of some rows. Its arrays are row-major.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Batch<X, Y = ()> {
+    /// The transformed rows.
+    pub features: X,
+    /// Their labels, if the loader has [`labels`](Loader::labels).
+    pub labels: Y,
+    /// Their indices in the data.
+    pub rows: Vec<usize>,
+    /// How many at the end are repeats that only fill the shard: see
+    /// [`Remainder::Pad`](crate::batch::Remainder::Pad).
+    pub padding: usize,
+    /// Where to resume after this batch.
+    pub cursor: Cursor,
+}
+
+impl<X: Send, Y: Send> Loader<'_, X, Y> {
+    /// Sets how many batches may exist besides those that the consumer has taken or finished with.
+    ///
+    /// The default is four for each thread of the pool, within about 8 MiB for each, and at
+    /// least two. Several threads work on a large batch, so few of those keep the pool busy.
+    ///
+    /// # Errors
+    ///
+    /// If `batches` is zero.
+    pub fn prefetch(self, batches: usize) -> Result<Self> {
+        BatchError::require(batches > 0, "number of batches to prefetch", batches, "at least 1")?;
+        Ok(Self { prefetch: Some(batches), ..self })
+    }
+
+    /// Lends each batch to `consume`, on this thread, while the next ones are built.
+    ///
+    /// The memory of a batch is used again for a later one.
+    ///
+    /// # Errors
+    ///
+    /// At once if the plan has a row beyond the data. A transform's error comes in place of its
+    /// batch, after all earlier batches, and ends the call.
+    ///
+    /// # Panics
+    ///
+    /// With a transform's panic, likewise in place of its batch.
+    pub fn for_each(&self, epoch: Epoch, mut consume: impl FnMut(&Batch<X, Y>)) -> Result<()> {
+        let ControlFlow::Continue(()) = self.try_for_each(epoch, |batch| {
+            consume(batch);
+            ControlFlow::<Infallible>::Continue(())
+        })?;
+        Ok(())
+    }
+
+    /// Is [`for_each`](Self::for_each) with a consumer that can stop. No batch starts after that.
+    ///
+    /// # Errors
+    ///
+    /// As `for_each`.
+    pub fn try_for_each<B>(
+        &self,
+        epoch: Epoch,
+        mut consume: impl FnMut(&Batch<X, Y>) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        epoch.require_within(self.rows)?;
+        let spares = Spares::new();
+        let build = |number| {
+            let builder = std::thread::current().id();
+            (builder, self.build(epoch.batch(number), spares.take(builder)))
+        };
+        let flow =
+            crate::pipeline(epoch.remaining(), self.window(&epoch), build, |(builder, batch)| {
+                let batch = match batch {
+                    Ok(batch) => batch,
+                    Err(error) => return ControlFlow::Break(Err(error)),
+                };
+                consume(&batch).map_break(Ok)?;
+                spares.give(builder, (batch.features, batch.labels));
+                ControlFlow::Continue(())
+            });
+        match flow {
+            ControlFlow::Continue(()) => Ok(ControlFlow::Continue(())),
+            ControlFlow::Break(outcome) => outcome.map(ControlFlow::Break),
+        }
+    }
+
+    pub(super) fn window(&self, epoch: &Epoch) -> usize {
+        let threads = crate::current_num_threads();
+        let batch_bytes = self.row_bytes.saturating_mul(epoch.batch_size()).max(1);
+        let affordable = BYTES_PER_THREAD.saturating_mul(threads) / batch_bytes;
+        self.prefetch.unwrap_or(affordable.clamp(2, BATCHES_PER_THREAD * threads))
+    }
+
+    pub(super) fn build(&self, chosen: BatchRows, spare: Option<(X, Y)>) -> Result<Batch<X, Y>> {
+        let (features, labels) = spare.unzip();
+        let features = (self.features)(&chosen, features)?;
+        let labels = (self.labels)(&chosen, labels)?;
+        let BatchRows { rows, padding, cursor } = chosen;
+        Ok(Batch { features, labels, rows, padding, cursor })
+    }
+}
+
+impl<X: Send + 'static, Y: Send + 'static> Loader<'static, X, Y> {
+    /// Starts to build batches in the background, and returns an iterator that hands them over.
+    ///
+    /// The loader must own its data: an `Array`, or an `ArcArray` to share it. For borrowed data use
+    /// [`for_each`](Self::for_each).
+    ///
+    /// # Errors
+    ///
+    /// If the plan has a row beyond the data.
+    pub fn iter(&self, epoch: Epoch) -> Result<Batches<X, Y>> {
+        epoch.require_within(self.rows)?;
+        Ok(Batches::new(self.clone(), epoch))
+    }
+}
+
+impl<X, Y> Clone for Loader<'_, X, Y> {
+    fn clone(&self) -> Self {
+        Self { features: Arc::clone(&self.features), labels: Arc::clone(&self.labels), ..*self }
+    }
+}
+
+impl<X, Y> fmt::Debug for Loader<'_, X, Y> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Loader").field("rows", &self.rows))
+            .field("prefetch", &self.prefetch)
+            .finish_non_exhaustive()
+    }
+}

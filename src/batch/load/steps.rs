@@ -1,0 +1,108 @@
+//! The user's own transforms of a row.
+
+use super::Loader;
+use crate::batch::error::{BatchError, Result};
+use crate::batch::{BatchRows, RowRng};
+use crate::prelude::*;
+use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension, RemoveAxis};
+use std::{error::Error, sync::Arc};
+
+type Outcome = Result<(), Box<dyn Error + Send + Sync>>;
+
+impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> {
+    /// Changes each row of features in place, after the steps so far.
+    ///
+    /// `transform` runs on any thread. Draw only from its [`RowRng`], and the batches stay the same
+    /// on any number of threads. Its error becomes a [`BatchError::Transform`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::Array2;
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let dropout = Loader::gather(Array2::<f32>::ones((8, 100)))?.augment(|mut row, random| {
+    ///     row.map_inplace(|cell| *cell *= f32::from(random.uniform() >= 0.1));
+    ///     Ok(())
+    /// });
+    /// let plan = Plan::new(0..8, 8)?.seed(5);
+    /// let first = |epoch| dropout.iter(plan.epoch(epoch))?.next().unwrap().map(|it| it.features);
+    /// assert_eq!(first(0)?, first(0)?);
+    /// assert_ne!(first(0)?, first(1)?);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn augment<T>(self, transform: T) -> Self
+    where
+        T: Fn(ArrayViewMut<'_, A, D::Smaller>, &mut RowRng) -> Outcome + Send + Sync + 'a,
+    {
+        let (earlier, step) = (self.features, self.steps + 1);
+        let features = Arc::new(move |chosen: &BatchRows, spare| {
+            let mut features = earlier(chosen, spare)?;
+            for_each_row(chosen, step, features.outer_iter_mut(), &transform)?;
+            Ok(features)
+        });
+        Self { features, steps: step, ..self }
+    }
+
+    /// Is [`augment`](Self::augment) for a transform that makes rows of another type or `shape`.
+    ///
+    /// `transform` gets each row, and an output filled with default values.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::{ArrayViewMut1, array};
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let words = Loader::gather(array!["fork", "to"])?;
+    /// let tokens = words.map_rows(4, |word, mut tokens: ArrayViewMut1<u8>, _| {
+    ///     tokens.iter_mut().zip(word[()].bytes()).for_each(|(token, byte)| *token = byte - b'`');
+    ///     Ok(())
+    /// });
+    /// tokens.for_each(Plan::new(0..2, 2)?.epoch(0), |batch| {
+    ///     assert_eq!(batch.features, array![[6, 15, 18, 11], [20, 15, 0, 0]]);
+    /// })?;
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn map_rows<B, E, T>(
+        self,
+        shape: impl IntoDimension<Dim = E>,
+        transform: T,
+    ) -> Loader<'a, Array<B, E::Larger>, Y>
+    where
+        B: Clone + Default + Send,
+        E: Dimension<Larger: Dimension<Smaller = E>> + 'a,
+        T: Fn(ArrayView<'_, A, D::Smaller>, ArrayViewMut<'_, B, E>, &mut RowRng) -> Outcome,
+        T: Send + Sync + 'a,
+    {
+        let Self { features: earlier, labels, rows, row_bytes, steps, prefetch } = self;
+        let (row_shape, step) = (shape.into_dimension(), steps + 1);
+        let cells = row_shape.size_checked().unwrap_or(usize::MAX);
+        let row_bytes = row_bytes.saturating_add(cells.saturating_mul(size_of::<B>()));
+        let features = Arc::new(move |chosen: &BatchRows, _| {
+            let input = earlier(chosen, None)?;
+            let mut shape = E::Larger::zeros(row_shape.ndim() + 1);
+            shape[0] = chosen.rows.len();
+            (0..row_shape.ndim()).for_each(|axis| shape[axis + 1] = row_shape[axis]);
+            let mut output = Array::from_elem(shape, B::default());
+            let pairs = input.outer_iter().zip(output.outer_iter_mut());
+            for_each_row(chosen, step, pairs, |(input, output), rng| {
+                transform(input, output, rng)
+            })?;
+            Ok(output)
+        });
+        Loader { features, labels, rows, row_bytes, steps: step, prefetch }
+    }
+}
+
+fn for_each_row<R: Send>(
+    BatchRows { rows, cursor, .. }: &BatchRows,
+    step: u64,
+    contents: impl Iterator<Item = R>,
+    transform: impl Fn(R, &mut RowRng) -> Outcome + Sync,
+) -> Result<()> {
+    Vec::from_iter(rows.iter().zip(contents)).into_par_iter().try_for_each(|(&row, content)| {
+        transform(content, &mut RowRng::new(cursor.seed(), cursor.epoch(), row, step))
+            .map_err(|source| BatchError::Transform { row, source })
+    })
+}
