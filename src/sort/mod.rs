@@ -1,71 +1,103 @@
-//! The sorts behind `ParallelSliceMut`: halves in parallel, std's sorts at the leaves.
+//! Parallel sorting and selection. The book's chapter on sorting gives each algorithm's costs.
+//!
+//! The sorts ask only for `T: Send`, so no item is ever in view of two threads: a pivot stays with
+//! the thread that partitions, and a merge is cut in two before it is shared.
+//!
+//! | Part | Modules |
+//! |---|---|
+//! | Stable sort | [`runs`], [`merge`], [`buffer`] |
+//! | Unstable sort and selection | [`quick`], [`strays`], [`select`], [`pivot`], [`partition`] |
+//! | Plain integers and floats | [`numbers`] |
+//! | Sorting by way of indices | [`indirect`] |
+//! | Shared by all | [`order`], [`monotonic`], [`gallop`], [`tasks`] |
 
-use crate::prelude::*;
-use std::cmp::Ordering;
+#[allow(unsafe_code)]
+mod buffer;
+mod gallop;
+#[allow(unsafe_code)]
+mod indirect;
+#[allow(unsafe_code)]
+mod merge;
+mod monotonic;
+mod numbers;
+mod order;
+mod partition;
+mod pivot;
+mod quick;
+mod runs;
+mod select;
+mod strays;
+mod tasks;
 
-/// Shorter slices are sorted sooner than another thread could help.
+pub(crate) use indirect::{argsort, argsort_by, argsort_by_key, by_cached_key};
+pub use numbers::Float;
+pub(crate) use numbers::sort_floats;
+pub(crate) use order::{By, ByKey, Natural};
+pub(crate) use select::{select_nth, select_nth_natural};
+
+use buffer::Buffer;
+use monotonic::Ties;
+use order::Order;
+
+/// Shorter slices go straight to std, without a call into the pool.
 const MIN_PARALLEL_LEN: usize = 4096;
 
-/// The length at which halving stops. Every level costs a serial pass, so there are only as many
-/// leaves as threads.
-fn leaf_len(len: usize) -> usize {
-    if len <= MIN_PARALLEL_LEN {
-        return len;
+/// From this many threads on, waiting for serial partitions costs more than merging does.
+const MIN_THREADS_TO_MERGE: usize = 8;
+
+/// Whether sorting `items` can gain from the pool.
+fn is_worth_sharing<T>(items: &[T]) -> bool {
+    size_of::<T>() != 0 && items.len() >= MIN_PARALLEL_LEN && crate::current_num_threads() > 1
+}
+
+pub(crate) fn stable_natural<T: Ord + Send>(items: &mut [T]) {
+    // Equal numbers cannot be told apart, so any sort of them is stable.
+    if !numbers::try_sort(items) {
+        stable(items, &Natural);
     }
-    len.div_ceil(crate::current_num_threads()).max(MIN_PARALLEL_LEN)
 }
 
-pub(crate) fn stable<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
-    merge_sort(items, leaf_len(items.len()), compare);
-}
-
-fn merge_sort<T: Send>(
-    items: &mut [T],
-    leaf: usize,
-    compare: &(impl Fn(&T, &T) -> Ordering + Sync),
-) {
-    if items.len() > leaf {
-        let (left, right) = items.split_at_mut(items.len() / 2);
-        crate::join(|| merge_sort(left, leaf, compare), || merge_sort(right, leaf, compare));
+pub(crate) fn unstable_natural<T: Ord + Send>(items: &mut [T]) {
+    if !numbers::try_sort(items) {
+        unstable(items, &Natural);
     }
-    // std's stable sort finds the two sorted runs and merges them.
-    items.sort_by(compare);
 }
 
-pub(crate) fn unstable<T: Send>(items: &mut [T], compare: &(impl Fn(&T, &T) -> Ordering + Sync)) {
-    median_sort(items, leaf_len(items.len()), compare);
-}
-
-fn median_sort<T: Send>(
-    items: &mut [T],
-    leaf: usize,
-    compare: &(impl Fn(&T, &T) -> Ordering + Sync),
-) {
-    if items.len() <= leaf {
-        return items.sort_unstable_by(compare);
+pub(crate) fn stable<T: Send>(items: &mut [T], order: &impl Order<T>) {
+    if !is_worth_sharing(items) {
+        return order.sort(items);
     }
-    let (left, _, right) = items.select_nth_unstable_by(items.len() / 2, compare);
-    crate::join(|| median_sort(left, leaf, compare), || median_sort(right, leaf, compare));
-}
-
-pub(crate) fn by_cached_key<T: Send, K: Ord + Send>(
-    items: &mut [T],
-    key: &(impl Fn(&T) -> K + Sync),
-) {
-    // The index breaks ties, which makes the order stable.
-    let mut order: Vec<(K, usize)> =
-        items.par_iter_mut().enumerate().map(|(index, item)| (key(item), index)).collect();
-    unstable(&mut order, &Ord::cmp);
-    // Walks each cycle of the permutation once. A place that names itself is settled.
-    for first in 0..items.len() {
-        let mut place = first;
-        loop {
-            let source = std::mem::replace(&mut order[place].1, place);
-            if source == first {
-                break;
-            }
-            items.swap(place, source);
-            place = source;
+    tasks::in_pool(&mut || {
+        if monotonic::settle(items, order, Ties::Keep) {
+            return;
         }
+        // The leaves' scratch space is freed before the buffer is made, so the two never add up.
+        let bounds = runs::form(items, order, &|leaf| runs::sort_leaf(leaf, order));
+        if bounds.len() > 2 {
+            merge::runs(items, &bounds, Buffer::new(items.len()).slots(), order);
+        }
+    });
+}
+
+pub(crate) fn unstable<T: Send>(items: &mut [T], order: &impl Order<T>) {
+    if !is_worth_sharing(items) {
+        return order.sort_unstable(items);
     }
+    tasks::in_pool(&mut || {
+        if monotonic::settle(items, order, Ties::Any) {
+            return;
+        }
+        if crate::current_num_threads() >= MIN_THREADS_TO_MERGE
+            && let Some(mut buffer) = Buffer::try_new(items.len())
+        {
+            let bounds = runs::form(items, order, &|leaf| {
+                if !strays::try_sort(leaf, order, &|part| order.sort_unstable(part)) {
+                    order.sort_unstable(leaf);
+                }
+            });
+            merge::runs(items, &bounds, buffer.slots(), order);
+        } else if !strays::try_sort(items, order, &|part| quick::sort(part, order)) {
+            quick::sort(items, order);
+        }
+    });
 }

@@ -20,6 +20,8 @@ mod scheduler;
 #[cfg_attr(not(feature = "scheduler"), allow(dead_code))]
 #[path = "../../workloads/mod.rs"]
 mod workloads;
+#[cfg(feature = "sort")]
+mod sort;
 
 use std::process::ExitCode;
 
@@ -45,6 +47,8 @@ const SUITES: &[Suite] = &[
     ("matmul", matmul::run),
     #[cfg(feature = "scheduler")]
     ("scheduler", scheduler::run),
+    #[cfg(feature = "sort")]
+    ("sort", sort::run),
 ];
 
 fn options() -> Options {

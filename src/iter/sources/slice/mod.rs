@@ -5,6 +5,7 @@ mod mutable;
 mod separated;
 mod shared;
 
+pub use crate::sort::Float;
 pub use indexed::{
     ArrayWindows, Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks,
     RChunksExact, RChunksExactMut, RChunksMut, Windows,

@@ -3,7 +3,7 @@
 use super::{
     ChunkByMut, ChunksExactMut, ChunksMut, RChunksExactMut, RChunksMut, SplitInclusiveMut, SplitMut,
 };
-use crate::sort;
+use crate::sort::{self, By, ByKey, Float};
 use std::cmp::Ordering;
 
 /// Parallel methods of mutable slices.
@@ -142,6 +142,10 @@ pub trait ParallelSliceMut<T: Send> {
 
     /// Sorts the slice, keeping equal items in their order.
     ///
+    /// It takes O(n log n) time at worst, about linear time on sorted, reversed or few-valued
+    /// input, and at most one buffer as large as the slice. Primitive 32- and 64-bit integers are
+    /// sorted in place, with AVX-512 or AVX2 if the CPU has them.
+    ///
     /// ```
     /// use nearfork::prelude::*;
     ///
@@ -149,11 +153,16 @@ pub trait ParallelSliceMut<T: Send> {
     /// ages.par_sort();
     /// assert_eq!(ages, [10, 20, 30]);
     /// ```
+    ///
+    /// # Panics
+    ///
+    /// Like every sort here, it passes on a comparison's panic, and may panic if the order is not
+    /// total, as std's sorts may. The slice then still holds each item once.
     fn par_sort(&mut self)
     where
         T: Ord,
     {
-        sort::stable(self.as_parallel_slice_mut(), &T::cmp);
+        sort::stable_natural(self.as_parallel_slice_mut());
     }
 
     /// Sorts the slice by `compare`, keeping equal items in their order.
@@ -169,7 +178,7 @@ pub trait ParallelSliceMut<T: Send> {
     where
         F: Fn(&T, &T) -> Ordering + Sync,
     {
-        sort::stable(self.as_parallel_slice_mut(), &compare);
+        sort::stable(self.as_parallel_slice_mut(), &By(compare));
     }
 
     /// Sorts the slice by the keys that `f` gives, keeping equal items in their order.
@@ -186,7 +195,7 @@ pub trait ParallelSliceMut<T: Send> {
         K: Ord,
         F: Fn(&T) -> K + Sync,
     {
-        sort::stable(self.as_parallel_slice_mut(), &|a, b| f(a).cmp(&f(b)));
+        sort::stable(self.as_parallel_slice_mut(), &ByKey(f));
     }
 
     /// Like [`par_sort_by_key`](Self::par_sort_by_key), but calls `f` at most once for each item.
@@ -203,10 +212,15 @@ pub trait ParallelSliceMut<T: Send> {
         F: Fn(&T) -> K + Sync,
         K: Ord + Send,
     {
-        sort::by_cached_key(self.as_parallel_slice_mut(), &f);
+        sort::by_cached_key(self.as_parallel_slice_mut(), f);
     }
 
-    /// Sorts the slice in place. Equal items may change their order.
+    /// Sorts the slice. Equal items may change their order.
+    ///
+    /// It takes O(n log n) time at worst, and about linear time on sorted, reversed or few-valued
+    /// input. It works in place, except that on eight threads or more it uses a buffer as large as
+    /// the slice if it can get one. Primitive 32- and 64-bit integers are always sorted in place,
+    /// with AVX-512 or AVX2 if the CPU has them.
     ///
     /// ```
     /// use nearfork::prelude::*;
@@ -219,10 +233,10 @@ pub trait ParallelSliceMut<T: Send> {
     where
         T: Ord,
     {
-        sort::unstable(self.as_parallel_slice_mut(), &T::cmp);
+        sort::unstable_natural(self.as_parallel_slice_mut());
     }
 
-    /// Sorts the slice in place by `compare`. Equal items may change their order.
+    /// Sorts the slice by `compare`. Equal items may change their order.
     ///
     /// ```
     /// use nearfork::prelude::*;
@@ -235,10 +249,10 @@ pub trait ParallelSliceMut<T: Send> {
     where
         F: Fn(&T, &T) -> Ordering + Sync,
     {
-        sort::unstable(self.as_parallel_slice_mut(), &compare);
+        sort::unstable(self.as_parallel_slice_mut(), &By(compare));
     }
 
-    /// Sorts the slice in place by the keys that `f` gives. Equal items may change their order.
+    /// Sorts the slice by the keys that `f` gives. Equal items may change their order.
     ///
     /// ```
     /// use nearfork::prelude::*;
@@ -252,7 +266,104 @@ pub trait ParallelSliceMut<T: Send> {
         K: Ord,
         F: Fn(&T) -> K + Sync,
     {
-        sort::unstable(self.as_parallel_slice_mut(), &|a, b| f(a).cmp(&f(b)));
+        sort::unstable(self.as_parallel_slice_mut(), &ByKey(f));
+    }
+
+    /// Sorts `f32` or `f64` items in place, in the order of [`f64::total_cmp`].
+    ///
+    /// So `-0.0` comes before `0.0`, and a NaN goes to the end that its sign bit names. It is as
+    /// fast as the sort of integers.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let mut readings = [2.5, f64::INFINITY, -1.0, 0.0];
+    /// readings.par_sort_floats();
+    /// assert_eq!(readings, [-1.0, 0.0, 2.5, f64::INFINITY]);
+    /// ```
+    fn par_sort_floats(&mut self)
+    where
+        T: Float,
+    {
+        sort::sort_floats(self.as_parallel_slice_mut());
+    }
+
+    /// Moves the item that a sort would put at `index` there, with no greater item before it and no
+    /// lesser one after it. Returns the items before it, the item, and those after it.
+    ///
+    /// It works in place and in linear time. Threads share a pivot, so the items must be `Sync`.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let mut delays = [40, 7, 900, 12, 15];
+    /// let (_, median, slower) = delays.par_select_nth_unstable(2);
+    /// assert_eq!((*median, slower.iter().sum::<i32>()), (15, 940));
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not less than the length.
+    #[track_caller]
+    fn par_select_nth_unstable(&mut self, index: usize) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Ord + Sync,
+    {
+        sort::select_nth_natural(self.as_parallel_slice_mut(), index)
+    }
+
+    /// Like [`par_select_nth_unstable`](Self::par_select_nth_unstable), in the order of `compare`.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let mut scores = [0.5, 3.0, -1.0, 2.0];
+    /// let (_, runner_up, _) = scores.par_select_nth_unstable_by(1, |a, b| f64::total_cmp(b, a));
+    /// assert_eq!(*runner_up, 2.0);
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not less than the length.
+    #[track_caller]
+    fn par_select_nth_unstable_by<F>(
+        &mut self,
+        index: usize,
+        compare: F,
+    ) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Sync,
+        F: Fn(&T, &T) -> Ordering + Sync,
+    {
+        sort::select_nth(self.as_parallel_slice_mut(), index, &By(compare))
+    }
+
+    /// Like [`par_select_nth_unstable`](Self::par_select_nth_unstable), in the order of the keys
+    /// that `f` gives.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let mut fruit = ["banana", "fig", "pear"];
+    /// let (_, shortest, _) = fruit.par_select_nth_unstable_by_key(0, |name| name.len());
+    /// assert_eq!(*shortest, "fig");
+    /// ```
+    ///
+    /// # Panics
+    ///
+    /// If `index` is not less than the length.
+    #[track_caller]
+    fn par_select_nth_unstable_by_key<K, F>(
+        &mut self,
+        index: usize,
+        f: F,
+    ) -> (&mut [T], &mut T, &mut [T])
+    where
+        T: Sync,
+        K: Ord,
+        F: Fn(&T) -> K + Sync,
+    {
+        sort::select_nth(self.as_parallel_slice_mut(), index, &ByKey(f))
     }
 }
 

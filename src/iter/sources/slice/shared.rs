@@ -4,6 +4,8 @@ use super::{
     ArrayWindows, ChunkBy, Chunks, ChunksExact, RChunks, RChunksExact, Split, SplitInclusive,
     Windows,
 };
+use crate::sort;
+use std::cmp::Ordering;
 
 /// Parallel methods of shared slices. Each yields what its serial namesake does, in the same order.
 pub trait ParallelSlice<T: Sync> {
@@ -166,6 +168,57 @@ pub trait ParallelSlice<T: Sync> {
         F: Fn(&T, &T) -> bool + Send + Sync,
     {
         ChunkBy { slice: self.as_parallel_slice(), predicate: pred }
+    }
+
+    /// The indices of the items in sorted order, with those of equal items rising.
+    ///
+    /// Primitive 32- and 64-bit integers take a faster path, with AVX-512 or AVX2 if the CPU has
+    /// them.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// assert_eq!([30, 10, 30, 20].par_argsort(), [1, 3, 0, 2]);
+    /// ```
+    #[must_use]
+    fn par_argsort(&self) -> Vec<usize>
+    where
+        T: Ord,
+    {
+        sort::argsort(self.as_parallel_slice())
+    }
+
+    /// Like [`par_argsort`](Self::par_argsort), in the order of `compare`.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// let best_first = [0.2, 0.7, 0.1].par_argsort_by(|a, b| f64::total_cmp(b, a));
+    /// assert_eq!(best_first, [1, 0, 2]);
+    /// ```
+    #[must_use]
+    fn par_argsort_by<F>(&self, compare: F) -> Vec<usize>
+    where
+        F: Fn(&T, &T) -> Ordering + Sync,
+    {
+        sort::argsort_by(self.as_parallel_slice(), compare)
+    }
+
+    /// Like [`par_argsort`](Self::par_argsort), in the order of the keys that `f` gives. It calls
+    /// `f` once for each item.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// assert_eq!(["pear", "fig", "lime"].par_argsort_by_key(|name| name.len()), [1, 0, 2]);
+    /// ```
+    #[must_use]
+    fn par_argsort_by_key<K, F>(&self, f: F) -> Vec<usize>
+    where
+        K: Ord + Send,
+        F: Fn(&T) -> K + Sync,
+    {
+        sort::argsort_by_key(self.as_parallel_slice(), f)
     }
 }
 

@@ -1,0 +1,83 @@
+//! Partitioning in place, on one thread or on many. Items move only by swaps.
+
+use super::tasks;
+
+/// Moving a larger item costs more than a mispredicted branch.
+const MAX_BRANCHLESS_SIZE: usize = 96;
+
+/// Moves the items that `is_low` accepts to the front, and counts them.
+pub(super) fn serial<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
+    if size_of::<T>() <= MAX_BRANCHLESS_SIZE {
+        let mut lows = 0;
+        for next in 0..items.len() {
+            let low = is_low(&items[next]);
+            items.swap(lows, next);
+            lows += usize::from(low);
+        }
+        return lows;
+    }
+    let (mut lows, mut rest) = (0, items.iter_mut());
+    while let Some(item) = rest.next() {
+        if !is_low(item) {
+            let Some(low) = rest.rfind(|item| is_low(item)) else { break };
+            std::mem::swap(item, low);
+        }
+        lows += 1;
+    }
+    lows
+}
+
+/// Partitions chunks of `chunk_len` items side by side with `partition_chunk`, then swaps the high
+/// items that lie before the overall split with the low ones after it. Returns the split.
+pub(super) fn parallel<T: Send>(
+    items: &mut [T],
+    chunk_len: usize,
+    partition_chunk: &(dyn Fn(&mut [T]) -> usize + Sync),
+) -> usize {
+    let len = items.len();
+    if len <= chunk_len {
+        return partition_chunk(items);
+    }
+    let mut chunks: Vec<_> = items.chunks_mut(chunk_len).map(|chunk| (chunk, 0)).collect();
+    tasks::each(&mut chunks, len, &|(chunk, lows)| *lows = partition_chunk(chunk));
+    let split: usize = chunks.iter().map(|(_, lows)| lows).sum();
+
+    let (mut early_highs, mut late_lows) = (Vec::new(), Vec::new());
+    for (index, (chunk, lows)) in chunks.into_iter().enumerate() {
+        let before_split = split.saturating_sub(index * chunk_len).min(chunk.len());
+        if lows < before_split {
+            early_highs.push(&mut chunk[lows..before_split]);
+        } else if before_split < lows {
+            late_lows.push(&mut chunk[before_split..lows]);
+        }
+    }
+    let mut swaps = pair_up(early_highs, late_lows);
+    let steps = swaps.iter().map(|(highs, _)| 2 * highs.len()).sum();
+    tasks::each(&mut swaps, steps, &|(highs, lows)| highs.swap_with_slice(lows));
+    split
+}
+
+/// Cuts two lists that hold as many items into pairs of equally long slices.
+fn pair_up<'a, T>(
+    mut these: Vec<&'a mut [T]>,
+    mut those: Vec<&'a mut [T]>,
+) -> Vec<(&'a mut [T], &'a mut [T])> {
+    let mut pairs = Vec::with_capacity(these.len() + those.len());
+    while let (Some(this), Some(that)) = (these.pop(), those.pop()) {
+        let len = this.len().min(that.len());
+        let ((this, this_rest), (that, that_rest)) =
+            (this.split_at_mut(len), that.split_at_mut(len));
+        pairs.push((this, that));
+        these.extend((!this_rest.is_empty()).then_some(this_rest));
+        those.extend((!that_rest.is_empty()).then_some(that_rest));
+    }
+    pairs
+}
+
+/// The chunk length that lets every thread help to partition `len` items.
+pub(super) fn chunk_len(len: usize, threads: usize) -> usize {
+    const CHUNKS_PER_THREAD: usize = 8;
+    const MIN_CHUNK_LEN: usize = 1 << 14;
+
+    if threads == 1 { len } else { len.div_ceil(threads * CHUNKS_PER_THREAD).max(MIN_CHUNK_LEN) }
+}

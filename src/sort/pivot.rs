@@ -1,0 +1,51 @@
+//! Choosing a pivot: medians of three, nested, over a sample that grows with the slice.
+
+use std::hint::select_unpredictable;
+
+/// A slice this long is worth a sample three times as large.
+const MIN_LEN_TO_DEEPEN: usize = 1024;
+
+/// A pseudo-random index below `len`. It keeps samples out of step with periodic input.
+#[inline]
+pub(super) fn scatter(seed: usize, len: usize) -> usize {
+    let noise = (seed as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    ((u128::from(noise) * len as u128) >> 64) as usize
+}
+
+/// Returns one of the samples at indices below `len`, which is 9 or more, that is near the median.
+#[inline]
+pub(super) fn choose<S: Copy>(
+    len: usize,
+    sample: &impl Fn(usize) -> S,
+    less: &impl Fn(S, S) -> bool,
+) -> S {
+    within(0, len, len, sample, less)
+}
+
+/// `weight` falls ninefold as the sample triples, so the sample is near the root of the length.
+fn within<S: Copy>(
+    start: usize,
+    len: usize,
+    weight: usize,
+    sample: &impl Fn(usize) -> S,
+    less: &impl Fn(S, S) -> bool,
+) -> S {
+    if weight >= MIN_LEN_TO_DEEPEN {
+        let third = |part| within(start + part * (len / 3), len / 3, weight / 9, sample, less);
+        return median(third(0), third(1), third(2), less);
+    }
+    let step = len / 9;
+    let triple = |first: usize| {
+        let index = start + first * step + scatter(start + len + first, step);
+        median(sample(index), sample(index + 3 * step), sample(index + 6 * step), less)
+    };
+    median(triple(0), triple(1), triple(2), less)
+}
+
+#[inline(always)]
+fn median<S: Copy>(a: S, b: S, c: S, less: &impl Fn(S, S) -> bool) -> S {
+    let swapped = less(b, a);
+    let (low, high) = (select_unpredictable(swapped, b, a), select_unpredictable(swapped, a, b));
+    let capped = select_unpredictable(less(c, high), c, high);
+    select_unpredictable(less(capped, low), low, capped)
+}

@@ -1,0 +1,98 @@
+//! The first half of a merge sort: turning a slice into a few sorted runs.
+
+use super::buffer::Buffer;
+use super::order::Order;
+use super::{merge, monotonic, tasks};
+
+const MIN_LEAF_LEN: usize = 2048;
+
+/// A leaf whose rising runs are this long on average, and hold this many bytes, is merged from them.
+const MIN_RUN_LEN: usize = 24;
+const MIN_RUN_BYTES: usize = 192;
+
+/// Neighbouring items that are sorted, or will be once reversed.
+struct Run<'a, T> {
+    items: &'a mut [T],
+    falls: bool,
+}
+
+/// Sorts `items` into runs, and returns their bounds from 0 to the length. The outcome is stable
+/// if `sort_leaf` is.
+pub(super) fn form<T: Send>(
+    items: &mut [T],
+    order: &impl Order<T>,
+    sort_leaf: &(dyn Fn(&mut [T]) + Sync),
+) -> Vec<usize> {
+    let len = items.len();
+    let leaf_len = leaf_len(len);
+    let mut leaves: Vec<_> =
+        items.chunks_mut(leaf_len).map(|items| Run { items, falls: false }).collect();
+    tasks::each(&mut leaves, tasks::steps_to_sort(len), &|leaf| {
+        leaf.falls = prepare_to_reverse(leaf.items, order);
+        if !leaf.falls {
+            sort_leaf(leaf.items);
+        }
+    });
+
+    // Leaves that continue one another make one run.
+    let mut shapes = vec![(0, leaves[0].falls)];
+    for (index, pair) in leaves.windows(2).enumerate() {
+        let steps_down = order.less(&pair[1].items[0], &pair[0].items[leaf_len - 1]);
+        if pair[0].falls != steps_down || pair[1].falls != steps_down {
+            shapes.push(((index + 1) * leaf_len, pair[1].falls));
+        }
+    }
+    let bounds: Vec<_> = shapes.iter().map(|&(start, _)| start).chain([len]).collect();
+
+    let (mut rest, mut falling) = (items, Vec::new());
+    for (&(start, falls), end) in shapes.iter().zip(&bounds[1..]) {
+        let run = rest.split_off_mut(..end - start).expect("the runs tile the slice");
+        falling.extend(falls.then_some(run));
+    }
+    let steps = falling.iter().map(|run| run.len()).sum();
+    tasks::each(&mut falling, steps, &|run| monotonic::reverse(run));
+    bounds
+}
+
+/// Sorts stably. std ignores runs shorter than the root of the length, so nearly sorted input is
+/// merged here.
+pub(super) fn sort_leaf<T: Send>(items: &mut [T], order: &impl Order<T>) {
+    const GRACE: usize = 8;
+
+    let run_len = MIN_RUN_LEN.max(MIN_RUN_BYTES / size_of::<T>());
+    let (mut bounds, mut end) = (vec![0], 0);
+    for run in items.chunk_by(|a, b| !order.less(b, a)) {
+        end += run.len();
+        bounds.push(end);
+        if bounds.len() > end / run_len + GRACE {
+            return order.sort(items);
+        }
+    }
+    if bounds.len() > 2 {
+        merge::runs(items, &bounds, Buffer::new(items.len()).slots(), order);
+    }
+}
+
+/// Aims at a power of two of leaves, so that every item goes through as many merges.
+fn leaf_len(len: usize) -> usize {
+    // Spare leaves even out the threads' loads, but each doubling adds a merge.
+    let threads = crate::current_num_threads();
+    let wanted = (threads * threads.clamp(2, 4)).next_power_of_two();
+    let possible = 1 << (len / MIN_LEAF_LEN).max(1).ilog2();
+    len.div_ceil(wanted.min(possible))
+}
+
+/// Tells whether `items` fall. If so, reversing them is now a stable sort.
+fn prepare_to_reverse<T>(items: &mut [T], order: &impl Order<T>) -> bool {
+    if !order.less(&items[items.len() - 1], &items[0]) {
+        return false;
+    }
+    if monotonic::falls_strictly(items, order) {
+        return true;
+    }
+    let falls = monotonic::never_rises(items, order);
+    if falls {
+        items.chunk_by_mut(|a, b| !order.less(b, a)).for_each(<[T]>::reverse);
+    }
+    falls
+}

@@ -1,0 +1,113 @@
+//! Selection: parallel partitions round pivots that a sample puts close to the wanted rank.
+
+use super::order::{Natural, Order};
+use super::{numbers, partition, pivot, tasks};
+
+/// std selects among fewer items sooner than a sample and a second thread could help.
+pub(super) const MIN_LEN: usize = 1 << 15;
+
+/// Partitions may visit this many times the length before std takes over, in linear time.
+const PASSES: usize = 5;
+
+/// The items before the selected one, that one, and those after it.
+type Parts<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
+
+/// What a partition moves to the front.
+#[derive(Clone, Copy)]
+pub(super) enum Front {
+    Less,
+    LessOrEqual,
+}
+
+#[track_caller]
+pub(crate) fn select_nth_natural<T: Ord + Send + Sync>(
+    items: &mut [T],
+    index: usize,
+) -> Parts<'_, T> {
+    check(index, items.len());
+    if items.len() >= MIN_LEN && numbers::try_select(items, index) {
+        return split(items, index);
+    }
+    select_nth(items, index, &Natural)
+}
+
+#[track_caller]
+pub(crate) fn select_nth<'a, T: Send + Sync>(
+    items: &'a mut [T],
+    index: usize,
+    order: &impl Order<T>,
+) -> Parts<'a, T> {
+    check(index, items.len());
+    if items.len() < MIN_LEN || size_of::<T>() == 0 {
+        order.select_nth(items, index);
+    } else {
+        with_partition(items, index, order, &|chunk, pivot, front| match front {
+            Front::Less => partition::serial(chunk, |item| order.less(item, pivot)),
+            Front::LessOrEqual => partition::serial(chunk, |item| !order.less(pivot, item)),
+        });
+    }
+    split(items, index)
+}
+
+#[track_caller]
+fn check(index: usize, len: usize) {
+    assert!(index < len, "index {index} is out of range for a slice of length {len}");
+}
+
+fn split<T>(items: &mut [T], index: usize) -> Parts<'_, T> {
+    let (before, rest) = items.split_at_mut(index);
+    let (selected, after) = rest.split_first_mut().expect("the index was checked");
+    (before, selected, after)
+}
+
+/// Puts the item of rank `index` in its place. Threads share the pivots, hence `T: Sync`.
+pub(super) fn with_partition<T: Send + Sync>(
+    items: &mut [T],
+    index: usize,
+    order: &impl Order<T>,
+    partition_chunk: &(impl Fn(&mut [T], &T, Front) -> usize + Sync),
+) {
+    tasks::in_pool(&mut || {
+        let (mut items, mut index) = (&mut *items, index);
+        let mut allowance = items.len().saturating_mul(PASSES);
+        while items.len() >= MIN_LEN && items.len() <= allowance {
+            allowance -= items.len();
+            bring_pivot_to_front(items, index, order);
+            let (pivot, rest) = items.split_first_mut().expect("it is not empty");
+            let chunk_len = partition::chunk_len(rest.len(), crate::current_num_threads());
+            let mut count = |front| {
+                partition::parallel(rest, chunk_len, &|chunk| partition_chunk(chunk, pivot, front))
+            };
+            let lows = count(Front::Less);
+            // A least pivot may have many equals, which would all stay in play.
+            let equals = if lows == 0 { count(Front::LessOrEqual) } else { 0 };
+            items.swap(0, lows);
+            let highs_start = lows + 1 + equals;
+            if index < lows {
+                items = &mut items[..lows];
+            } else if index >= highs_start {
+                (items, index) = (&mut items[highs_start..], index - highs_start);
+            } else {
+                return;
+            }
+        }
+        order.select_nth(items, index);
+    });
+}
+
+/// Picks a pivot a little nearer the middle than rank `index`, so that the wanted item nearly
+/// always falls on the shorter side, and close to its end.
+fn bring_pivot_to_front<T>(items: &mut [T], index: usize, order: &impl Order<T>) {
+    let len = items.len();
+    let sample_len = len.isqrt();
+    let step = len / sample_len;
+    for place in 0..sample_len {
+        items.swap(place, place * step + pivot::scatter(len + place, step));
+    }
+    // Twice the largest standard deviation of a rank in the sample.
+    let margin = sample_len.isqrt();
+    let expected = index / step;
+    let rank = if index < len / 2 { expected + margin } else { expected - margin };
+    order.select_nth(&mut items[..sample_len], rank);
+    items.swap(0, rank);
+}

@@ -1,0 +1,64 @@
+//! The unstable sort of nearly sorted input, in place and in linear time but for the strays.
+//!
+//! One pass drops both items of every descent (Cook and Kim's method), which leaves a sorted run.
+//! The dropped items are sorted and merged back in by swaps.
+
+use super::gallop::gallop;
+use super::order::Order;
+
+/// The pass gives up once more than one item in this many is a stray.
+const RARITY: usize = 10;
+
+/// Strays that are forgiven at the start.
+const GRACE: usize = 32;
+
+/// Sorts `items` if few are out of place, and tells whether it did. If not, it has permuted some.
+pub(super) fn try_sort<T>(
+    items: &mut [T],
+    order: &impl Order<T>,
+    sort_part: &dyn Fn(&mut [T]),
+) -> bool {
+    let Some(kept) = set_aside(items, order) else { return false };
+    let strays = items.len() - kept;
+    if strays >= kept {
+        return false;
+    }
+    let (run, tail) = items.split_at_mut(kept);
+    sort_part(tail);
+    // The head of the run becomes the filler that the merge swaps through the slice.
+    let among_head = tail.partition_point(|stray| order.less(stray, &run[strays]));
+    run[..strays].swap_with_slice(tail);
+    merge_from_back(items, strays, order);
+    sort_part(&mut items[..strays + among_head]);
+    true
+}
+
+/// Gathers a sorted run at the front and returns its length, unless too much is left over.
+fn set_aside<T>(items: &mut [T], order: &impl Order<T>) -> Option<usize> {
+    let mut kept = 0;
+    for next in 0..items.len() {
+        if kept == 0 || !order.less(&items[next], &items[kept - 1]) {
+            items.swap(kept, next);
+            kept += 1;
+        } else if next - kept > next / RARITY + GRACE {
+            return None;
+        } else {
+            kept -= 1;
+        }
+    }
+    Some(kept)
+}
+
+/// Turns `count` sorted strays, a run and `count` fillers into the fillers and then one run.
+fn merge_from_back<T>(items: &mut [T], count: usize, order: &impl Order<T>) {
+    let (strays, rest) = items.split_at_mut(count);
+    let mut run_len = rest.len() - count;
+    for (before, stray) in strays.iter_mut().enumerate().rev() {
+        let greater = gallop(run_len, |back| order.less(stray, &rest[run_len - 1 - back]));
+        for index in (run_len - greater..run_len).rev() {
+            rest.swap(index, index + before + 1);
+        }
+        run_len -= greater;
+        std::mem::swap(stray, &mut rest[run_len + before]);
+    }
+}

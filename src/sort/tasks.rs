@@ -1,0 +1,49 @@
+//! Forks that know how much work they hold. Unlike loops, they never unwind by themselves.
+//!
+//! Work is counted in steps: one comparison or move of one item, about half a nanosecond.
+
+use crate::scheduler::{self, unwind::abort_on_panic};
+
+/// Less work than this is over before a sleeping thread could join in.
+const STEPS_WORTH_A_WAKE: usize = 100_000;
+
+/// The most items that one task of a linear pass handles.
+pub(super) const PASS_LEN: usize = 8192;
+
+/// The steps that sorting `len` items takes.
+#[inline]
+pub(super) fn steps_to_sort(len: usize) -> usize {
+    len.saturating_mul((len | 1).ilog2() as usize)
+}
+
+/// Runs `job` inside the pool, so that its forks are cheap and can wake threads.
+pub(super) fn in_pool(job: &mut (dyn FnMut() + Send)) {
+    scheduler::enter(None, |_| job());
+}
+
+/// Runs both arms, which take `steps` together, even if one panics.
+pub(super) fn fork(
+    steps: usize,
+    first: &mut (dyn FnMut() + Send),
+    second: &mut (dyn FnMut() + Send),
+) {
+    let wake_and_start = || {
+        if steps >= STEPS_WORTH_A_WAKE {
+            abort_on_panic(scheduler::share_now);
+        }
+        first();
+    };
+    crate::join(wake_and_start, second);
+}
+
+/// Runs `job` on each of `parts`, which take `steps` together.
+pub(super) fn each<P: Send>(parts: &mut [P], steps: usize, job: &(dyn Fn(&mut P) + Sync)) {
+    match parts {
+        [] => {}
+        [part] => job(part),
+        _ => {
+            let (front, back) = parts.split_at_mut(parts.len() / 2);
+            fork(steps, &mut || each(front, steps / 2, job), &mut || each(back, steps / 2, job));
+        }
+    }
+}

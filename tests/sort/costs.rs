@@ -1,0 +1,111 @@
+//! Comparisons and memory stay within the documented bounds.
+
+use crate::keys::Shape;
+use crate::support::child::Child;
+use crate::{Algorithm, on_pool};
+use nearfork::prelude::*;
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static LIVE: AtomicUsize = AtomicUsize::new(0);
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+static LARGEST_ALLOWED: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+struct Metered;
+
+// SAFETY: it passes each request on to the system's allocator, or refuses it.
+unsafe impl GlobalAlloc for Metered {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST_ALLOWED.load(Relaxed) {
+            return std::ptr::null_mut();
+        }
+        PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
+        // SAFETY: the caller's contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        LIVE.fetch_sub(layout.size(), Relaxed);
+        // SAFETY: the caller's contract.
+        unsafe { System.dealloc(block, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Metered = Metered;
+
+const LEN: usize = 1 << 16;
+
+/// The most memory that `work` holds at once, as a share of `LEN` records.
+fn extra_memory(pool: usize, work: impl FnOnce() + Send) -> f64 {
+    on_pool(pool, || {
+        let before = LIVE.load(Relaxed);
+        PEAK.store(before, Relaxed);
+        work();
+        (PEAK.load(Relaxed) - before) as f64 / (16 * LEN) as f64
+    })
+}
+
+#[test]
+fn memory_is_at_most_one_buffer() {
+    let child = Child::running(|| {
+        // Starts every thread, so that none allocates for itself during a measurement.
+        crate::POOLS.iter().for_each(|pool| _ = pool.broadcast(|_| ()));
+        for (algorithm, pool, buffers) in [
+            (Algorithm::Stable, 1, 1.0),
+            (Algorithm::Stable, 3, 1.0),
+            (Algorithm::Unstable, 2, 0.0),
+            (Algorithm::Unstable, 3, 1.0),
+            (Algorithm::Median, 3, 0.0),
+        ] {
+            for shape in [Shape::Random, Shape::NearlySorted(100)] {
+                let mut items = shape.records(LEN, 1);
+                let used = extra_memory(pool, || algorithm.run(&mut items, &Ord::cmp));
+                assert!(used < buffers + 0.05, "{algorithm:?} of {shape:?} on pool {pool}: {used}");
+            }
+        }
+        let mut numbers = Shape::Random.keys(2 * LEN, 1);
+        assert!(extra_memory(3, || numbers.par_sort_unstable()) < 0.05);
+    });
+    child.succeeds();
+}
+
+#[test]
+fn the_unstable_sort_does_without_a_buffer_that_is_refused() {
+    let child = Child::running(|| {
+        let mut items = Shape::Random.records(LEN, 1);
+        on_pool(3, || {
+            LARGEST_ALLOWED.store(LEN, Relaxed);
+            Algorithm::Unstable.sort(&mut items, &Ord::cmp);
+            LARGEST_ALLOWED.store(usize::MAX, Relaxed);
+        });
+        assert!(items.is_sorted());
+    });
+    child.succeeds();
+}
+
+#[test]
+fn easy_shapes_take_few_comparisons() {
+    let cases = [
+        (Shape::Sorted, 1.1),
+        (Shape::Reversed, 1.1),
+        (Shape::ReversedTies, 4.0),
+        (Shape::Few(1), 1.1),
+        (Shape::Few(2), 6.0),
+        (Shape::Few(100), 12.0),
+        (Shape::Random, 19.0),
+    ];
+    for (shape, limit) in cases {
+        for (algorithm, pool) in Algorithm::SORTS.into_iter().flat_map(|one| [(one, 1), (one, 3)]) {
+            let (mut items, calls) = (shape.records(LEN, 1), AtomicUsize::new(0));
+            on_pool(pool, || {
+                algorithm.sort(&mut items, &|a, b| {
+                    calls.fetch_add(1, Relaxed);
+                    a.0.cmp(&b.0)
+                });
+            });
+            let each = calls.into_inner() as f64 / LEN as f64;
+            assert!(each < limit, "{algorithm:?} of {shape:?} on pool {pool}: {each} an item");
+        }
+    }
+}

@@ -1,0 +1,247 @@
+//! Comparisons that panic, change their arguments or lie cannot lose or repeat an item.
+//!
+//! Items own heap memory, so that AddressSanitizer sees a double drop or a leak.
+
+use crate::keys::{Shape, noise};
+use crate::support::child::Child;
+use crate::support::panics::{catch, throw};
+use crate::{Algorithm, on_each_pool, on_pool};
+use nearfork::prelude::*;
+use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
+use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+/// Long enough for merges that are split, and for selection to partition.
+const LEN: usize = 33_000;
+
+struct Stop;
+
+/// `visits` lies in the item itself, so a change to a stale copy would be lost.
+struct Item<V> {
+    key: u64,
+    id: Box<usize>,
+    visits: V,
+}
+
+fn items<V: Default>(shape: Shape, len: usize) -> Vec<Item<V>> {
+    let item = |(id, key)| Item { key, id: Box::new(id), visits: V::default() };
+    shape.keys(len, 3).into_iter().enumerate().map(item).collect()
+}
+
+#[track_caller]
+fn assert_each_once<V>(items: &[Item<V>]) {
+    let mut seen = vec![false; items.len()];
+    assert!(items.iter().all(|item| !std::mem::replace(&mut seen[*item.id], true)));
+}
+
+/// Sorts with a comparison that marks both items and panics at call `fatal`. Returns the calls.
+fn sort_until(fatal: usize, algorithm: Algorithm, shape: Shape, len: usize) -> usize {
+    let (mut items, calls) = (items::<Cell<usize>>(shape, len), AtomicUsize::new(0));
+    let outcome = catch::<Stop, _>(|| {
+        algorithm.sort(&mut items, &|a, b| {
+            a.visits.update(|visits| visits + 1);
+            b.visits.update(|visits| visits + 1);
+            if calls.fetch_add(1, Relaxed) == fatal {
+                throw(Stop);
+            }
+            a.key.cmp(&b.key)
+        });
+    });
+    let (calls, case) = (calls.into_inner(), (algorithm, shape, fatal));
+    assert_eq!(outcome.is_err(), fatal < calls, "{case:?}");
+    assert_each_once(&items);
+    assert_eq!(items.iter().map(|item| item.visits.get()).sum::<usize>(), 2 * calls, "{case:?}");
+    calls
+}
+
+#[test]
+fn a_panic_at_any_call_keeps_every_item_and_its_changes() {
+    let shapes = [Shape::Random, Shape::OrganPipe, Shape::Appended, Shape::NearlySorted(2000)];
+    for (algorithm, pool) in
+        [(Algorithm::Stable, 1), (Algorithm::Unstable, 2), (Algorithm::Unstable, 3)]
+    {
+        for shape in shapes {
+            let run = |fatal| on_pool(pool, || sort_until(fatal, algorithm, shape, 9000));
+            let calls = run(usize::MAX);
+            // The merges come last, so the calls crowd towards the end.
+            let late = (0..=calls.ilog2()).map(|power| calls - (1 << power));
+            for fatal in late.chain([0, 40, calls / 7]) {
+                run(fatal);
+            }
+        }
+    }
+}
+
+#[test]
+fn a_comparison_that_keeps_panicking_keeps_every_item() {
+    for algorithm in Algorithm::ALL {
+        for first_fatal in [0, LEN / 2, LEN + LEN / 4] {
+            on_each_pool(&|| {
+                let (mut items, calls) = (items::<()>(Shape::Saw(4), LEN), AtomicUsize::new(0));
+                let outcome = catch::<Stop, _>(|| {
+                    algorithm.run(&mut items, &|a, b| {
+                        if calls.fetch_add(1, Relaxed) >= first_fatal {
+                            throw(Stop);
+                        }
+                        a.key.cmp(&b.key)
+                    });
+                });
+                assert!(outcome.is_err(), "{algorithm:?} {first_fatal}");
+                assert_each_once(&items);
+            });
+        }
+    }
+}
+
+#[test]
+fn a_panic_in_a_cached_key_or_its_order_moves_nothing() {
+    #[derive(PartialEq, Eq)]
+    struct Touchy(Box<u64>);
+
+    impl Ord for Touchy {
+        fn cmp(&self, other: &Self) -> Ordering {
+            if *self.0 == 77 { throw(Stop) } else { self.0.cmp(&other.0) }
+        }
+    }
+
+    impl PartialOrd for Touchy {
+        fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+            Some(self.cmp(other))
+        }
+    }
+
+    on_each_pool(&|| {
+        let mut items = items::<()>(Shape::OrganPipe, 9000);
+        let key = |item: &Item<()>| if *item.id == 5000 { throw(Stop) } else { Box::new(item.key) };
+        assert!(catch::<Stop, _>(|| items.par_sort_by_cached_key(key)).is_err());
+        let key = |item: &Item<()>| Touchy(Box::new(item.key));
+        assert!(catch::<Stop, _>(|| items.par_sort_by_cached_key(key)).is_err());
+        assert!(items.iter().map(|item| *item.id).eq(0..9000));
+        items.par_sort_by_cached_key(|item| item.key);
+        assert_each_once(&items);
+    });
+}
+
+#[test]
+fn answers_at_random_keep_every_item() {
+    // std's sorts may panic on noticing a lie; a child process can silence that.
+    let child = Child::running(|| {
+        set_hook(Box::new(|_| {}));
+        // Rare lies get past the leaves and reach the merges.
+        for (lie_one_in, shape) in
+            [(1, Shape::Random), (3000, Shape::Random), (20_000, Shape::Saw(4))]
+        {
+            for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)])
+            {
+                let (mut items, calls) = (items::<()>(shape, LEN), AtomicUsize::new(0));
+                let compare = |a: &Item<()>, b: &Item<()>| {
+                    let dice = noise(calls.fetch_add(1, Relaxed) as u64);
+                    let lies = (dice >> 8).is_multiple_of(lie_one_in);
+                    if lies { (dice % 3).cmp(&1) } else { a.key.cmp(&b.key) }
+                };
+                let run = || on_pool(pool, || algorithm.run(&mut items, &compare));
+                let _ = catch_unwind(AssertUnwindSafe(run));
+                assert_each_once(&items);
+            }
+        }
+    });
+    child.succeeds();
+}
+
+#[test]
+fn lies_that_start_in_the_merges_keep_every_item() {
+    let lies: [fn(u64) -> Ordering; 3] =
+        [|_| Ordering::Less, |_| Ordering::Greater, |call| (noise(call) % 3).cmp(&1)];
+    for (lie, pool) in lies.into_iter().flat_map(|lie| [(lie, 1), (lie, 3)]) {
+        // Each leaf is one sorted run, so only the merges compare items of different runs.
+        let (mut items, calls) = (items::<()>(Shape::Saw(2), 1 << 15), AtomicUsize::new(0));
+        on_pool(pool, || {
+            Algorithm::Stable.sort(&mut items, &|a, b| {
+                let is_merge = *a.id >> 14 != *b.id >> 14 && a.id.abs_diff(*b.id) > 1;
+                if is_merge { lie(calls.fetch_add(1, Relaxed) as u64) } else { a.key.cmp(&b.key) }
+            });
+        });
+        assert!(calls.into_inner() > 0);
+        assert_each_once(&items);
+    }
+}
+
+#[test]
+fn no_item_is_seen_by_two_threads_at_once() {
+    // The flags lie outside the items, so they also catch two threads with copies of one item.
+    let in_view: Vec<_> = (0..LEN).map(|_| AtomicBool::new(false)).collect();
+    let compare = |a: &Item<RefCell<u32>>, b: &Item<RefCell<u32>>| {
+        let (mut first, mut second) = (a.visits.borrow_mut(), b.visits.borrow_mut());
+        assert!(!in_view[*a.id].swap(true, Relaxed) && !in_view[*b.id].swap(true, Relaxed));
+        (*first, *second) = (*first + 1, *second + 1);
+        if noise(u64::from(*first) ^ a.key ^ noise(b.key)).is_multiple_of(4096) {
+            std::thread::yield_now();
+        }
+        in_view[*a.id].store(false, Relaxed);
+        in_view[*b.id].store(false, Relaxed);
+        a.key.cmp(&b.key)
+    };
+    for algorithm in Algorithm::SORTS {
+        for (shape, pool) in
+            [(Shape::Random, 1), (Shape::Zipf, 2), (Shape::Random, 3), (Shape::Reversed, 3)]
+        {
+            let mut items = items(shape, LEN);
+            on_pool(pool, || algorithm.sort(&mut items, &compare));
+            assert!(items.is_sorted_by_key(|item| item.key));
+        }
+    }
+}
+
+/// McIlroy's adversary: an item's value stays open, and above all fixed ones, for as long as it
+/// can, and a likely pivot is fixed at the least value left.
+struct Adversary {
+    values: Vec<usize>,
+    fixed: usize,
+    likely_pivot: usize,
+    calls: usize,
+}
+
+impl Adversary {
+    const OPEN: usize = usize::MAX;
+
+    fn new(len: usize) -> Self {
+        // Early descents keep a scan for order from fixing every value in turn.
+        let mut values = vec![Self::OPEN; len];
+        let seeds = (0..len).step_by(7);
+        seeds.clone().for_each(|id| values[id] = noise(id as u64) as usize % 3);
+        Self { values, fixed: 3, likely_pivot: 0, calls: 0 }
+    }
+
+    fn compare(&mut self, a: usize, b: usize) -> Ordering {
+        self.calls += 1;
+        if self.values[a] == Self::OPEN && self.values[b] == Self::OPEN {
+            self.values[if a == self.likely_pivot { a } else { b }] = self.fixed;
+            self.fixed += 1;
+        }
+        if let Some(open) = [a, b].into_iter().find(|&id| self.values[id] == Self::OPEN) {
+            self.likely_pivot = open;
+        }
+        self.values[a].cmp(&self.values[b])
+    }
+}
+
+#[test]
+fn the_quicksort_adversary_cannot_force_quadratic_time() {
+    for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)]) {
+        let (mut items, adversary) =
+            (items::<()>(Shape::Sorted, LEN), Mutex::new(Adversary::new(LEN)));
+        on_pool(pool, || {
+            algorithm.run(&mut items, &|a, b| adversary.lock().unwrap().compare(*a.id, *b.id));
+        });
+        let Adversary { values, calls, .. } = adversary.into_inner().unwrap();
+        assert_each_once(&items);
+        if algorithm == Algorithm::Median {
+            assert!(calls < 40 * LEN, "{calls} calls");
+        } else {
+            assert!(calls < 6 * LEN * LEN.ilog2() as usize, "{algorithm:?}: {calls} calls");
+            assert!(items.is_sorted_by_key(|item| values[*item.id]));
+        }
+    }
+}
