@@ -2,8 +2,7 @@
 
 use super::buffer::Buffer;
 use super::order::{By, Natural};
-use super::tasks::{self, PASS_LEN};
-use super::{numbers, stable, unstable};
+use super::{numbers, stable, tasks, unstable};
 use crate::prelude::*;
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;
@@ -35,6 +34,15 @@ pub(crate) fn by_cached_key<T: Send, K: Ord + Send>(items: &mut [T], key: impl F
     }
     let sources = order_of(items.par_iter_mut().map(|item| key(item)));
     // SAFETY: there was a key for each item, and sorting only permutes their indices.
+    unsafe { permute(items, &sources) };
+}
+
+/// Sorts `items` by keys that are numbers, which it computes on this thread.
+pub(super) fn by_number_key<T: Send, K>(items: &mut [T], key: &impl Fn(&T) -> K) {
+    let keys: Vec<K> = items.iter().map(key).collect();
+    let sources = numbers::try_argsort(&keys).expect("the keys are numbers");
+    drop(keys);
+    // SAFETY: there was a key for each item, and argsort gives each of their indices once.
     unsafe { permute(items, &sources) };
 }
 
@@ -80,13 +88,6 @@ unsafe fn permute<T: Send>(items: &mut [T], sources: &[usize]) {
         // unwinds between the first chunk and the last, so the slice ends up whole.
         unsafe { ptr::copy_nonoverlapping(slots.as_ptr().cast(), origin.at(start), slots.len()) };
     };
-    if len <= PASS_LEN {
-        gather(0, buffer.slots());
-        return put_back(0, buffer.slots());
-    }
-    let mut chunks: Vec<_> = buffer.slots().chunks_mut(PASS_LEN).enumerate().collect();
-    tasks::in_pool(&mut || {
-        tasks::each(&mut chunks, len, &|(number, slots)| gather(*number * PASS_LEN, slots));
-        tasks::each(&mut chunks, len, &|(number, slots)| put_back(*number * PASS_LEN, slots));
-    });
+    tasks::pass(buffer.slots(), &gather);
+    tasks::pass(buffer.slots(), &put_back);
 }

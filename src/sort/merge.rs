@@ -1,12 +1,14 @@
-//! Merging sorted runs back and forth between a slice and a buffer.
+//! Merging sorted runs back and forth between a slice and a buffer about half as long.
 //!
 //! Every step here moves its items to their destination whether it returns or unwinds, and an item
 //! is compared only where it lives, never after it was copied. So a comparison that panics, lies
 //! or changes its arguments can spoil the order and nothing else.
 
+use super::buffer::Buffer;
 use super::gallop::gallop;
 use super::order::Order;
 use super::tasks::{self, PASS_LEN};
+use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::{ptr, slice};
@@ -18,20 +20,92 @@ const STREAK: usize = 12;
 const FIRST_ROUND: usize = 4;
 const LONGEST_ROUND: usize = 128;
 
+/// The buffer that merging `len` items takes: a half, and slack so that most bounds near the middle
+/// will do as the last cut.
+pub(super) fn room(len: usize) -> usize {
+    len.div_ceil(2) + len / 16
+}
+
 /// Merges the runs of `items` between neighbouring `bounds`, keeping equal items in their order.
+/// Without a `buffer` it makes one.
 pub(super) fn runs<T: Send>(
     items: &mut [T],
     bounds: &[usize],
-    buffer: &mut [MaybeUninit<T>],
+    buffer: Option<Buffer<T>>,
     order: &impl Order<T>,
 ) {
-    assert!(size_of::<T>() != 0 && buffer.len() == items.len());
-    assert!(matches!(bounds, [0, .., end] if *end == items.len()) && bounds.is_sorted());
-    // SAFETY: the layouts agree, and `merge_tree` leaves every item in the slice again.
-    unsafe {
-        let home = &mut *(ptr::from_mut(items) as *mut [MaybeUninit<T>]);
-        merge_tree(home, buffer, bounds, Side::Home, order);
+    let len = items.len();
+    assert!(matches!(bounds, [0, .., end] if *end == len) && bounds.is_sorted_by(|a, b| a < b));
+    if bounds.len() == 2 || size_of::<T>() == 0 {
+        return;
     }
+    let (mut bounds, mut cut) = (Cow::from(bounds), most_central(bounds));
+    if bounds[cut].max(len - bounds[cut]) > room(len) {
+        cut = bounds.partition_point(|&bound| bound < len / 2);
+        bounds.to_mut().insert(cut, len / 2);
+    }
+    let (middle, mut buffer) = (bounds[cut], buffer.unwrap_or_else(|| Buffer::new(room(len))));
+    let spare = middle.max(len - middle);
+    let (home, buffer) = (items.as_mut_ptr(), buffer.slots()[..spare].as_mut_ptr().cast::<T>());
+
+    // SAFETY: each half fits the buffer. The back half ends up at home again. The front half ends
+    // up at the end of the buffer, where `front` owns it and brings it home if need be.
+    unsafe {
+        let slots = |start: *mut T, len| slice::from_raw_parts_mut(start.cast(), len);
+        let (back, back_len) = (home.add(middle), len - middle);
+        merge_tree(
+            slots(back, back_len),
+            slots(buffer, back_len),
+            &bounds[cut..],
+            Side::Home,
+            order,
+        );
+        let parked = buffer.add(spare - middle);
+        let front = Merge::new(parked.cast(), middle, middle, home.cast());
+        merge_tree(
+            slots(home, middle),
+            slots(parked, middle),
+            &bounds[..=cut],
+            Side::Buffer,
+            order,
+        );
+        merge_halves(front, Source { start: back, end: back.add(back_len) }, buffer, order);
+    }
+}
+
+/// The last merge, in two rounds since the buffer holds only one half. The first fills the gap that
+/// `front` left. That frees room in the buffer for the rest of `back`, and the second fills its place.
+///
+/// # Safety
+/// `front` has only a left run, which ends a buffer that starts at `buffer` and would fit `back`.
+/// `back` lies right after the gap of `front`, and nothing else reaches it.
+unsafe fn merge_halves<T: Send>(
+    front: Merge<T>,
+    back: Source<T>,
+    buffer: *mut T,
+    order: &impl Order<T>,
+) {
+    let (left, right) = (front.left.items(), back.items());
+    let gap = left.len();
+    let from_back =
+        gallop(gap.min(right.len()), |index| order.less(&right[index], &left[gap - 1 - index]));
+    if from_back == 0 {
+        return front.run(order);
+    }
+    let rest_len = right.len() - from_back;
+    let [mut first, mut second] = front.split(gap - from_back, 0);
+    // SAFETY: `first` now fills the whole gap, and has done so before `second` is dropped. That
+    // vacates the head of `back`, which fits the left run of `second`, and the buffer up to that
+    // run, which fits the rest of `back`. Moving one run compares nothing, so it cannot unwind.
+    unsafe {
+        let rest = back.start.add(from_back);
+        first.right = Source { start: back.start, end: rest };
+        second.out = back.start;
+        first.run(order);
+        Merge::new(rest.cast(), rest_len, rest_len, buffer.cast()).run(order);
+        second.right = Source { start: buffer, end: buffer.add(rest_len) };
+    }
+    second.run(order);
 }
 
 #[derive(Clone, Copy, PartialEq)]

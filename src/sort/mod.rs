@@ -6,7 +6,7 @@
 //! | Part | Modules |
 //! |---|---|
 //! | Stable sort | [`runs`], [`merge`], [`buffer`] |
-//! | Unstable sort and selection | [`quick`], [`strays`], [`select`], [`pivot`], [`partition`] |
+//! | Unstable sort and selection | [`quick`], [`strays`], [`select`], [`pivot`], [`partition`], [`lomuto`] |
 //! | Plain integers and floats | [`numbers`] |
 //! | Sorting by way of indices | [`indirect`] |
 //! | Shared by all | [`order`], [`monotonic`], [`gallop`], [`tasks`] |
@@ -16,6 +16,8 @@ mod buffer;
 mod gallop;
 #[allow(unsafe_code)]
 mod indirect;
+#[allow(unsafe_code)]
+mod lomuto;
 #[allow(unsafe_code)]
 mod merge;
 mod monotonic;
@@ -73,14 +75,13 @@ pub(crate) fn stable<T: Send>(items: &mut [T], order: &impl Order<T>) {
         }
         // The leaves' scratch space is freed before the buffer is made, so the two never add up.
         let bounds = runs::form(items, order, &|leaf| runs::sort_leaf(leaf, order));
-        if bounds.len() > 2 {
-            merge::runs(items, &bounds, Buffer::new(items.len()).slots(), order);
-        }
+        merge::runs(items, &bounds, None, order);
     });
 }
 
 pub(crate) fn unstable<T: Send>(items: &mut [T], order: &impl Order<T>) {
-    if !is_worth_sharing(items) {
+    let has_fast_leaves = || order.fast_len().is_some_and(|fast_len| items.len() > fast_len);
+    if !is_worth_sharing(items) && !has_fast_leaves() {
         return order.sort_unstable(items);
     }
     tasks::in_pool(&mut || {
@@ -88,14 +89,14 @@ pub(crate) fn unstable<T: Send>(items: &mut [T], order: &impl Order<T>) {
             return;
         }
         if crate::current_num_threads() >= MIN_THREADS_TO_MERGE
-            && let Some(mut buffer) = Buffer::try_new(items.len())
+            && let Some(buffer) = Buffer::try_new(merge::room(items.len()))
         {
             let bounds = runs::form(items, order, &|leaf| {
                 if !strays::try_sort(leaf, order, &|part| order.sort_unstable(part)) {
                     order.sort_unstable(leaf);
                 }
             });
-            merge::runs(items, &bounds, buffer.slots(), order);
+            merge::runs(items, &bounds, Some(buffer), order);
         } else if !strays::try_sort(items, order, &|part| quick::sort(part, order)) {
             quick::sort(items, order);
         }

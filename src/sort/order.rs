@@ -1,13 +1,20 @@
 //! The three ways to give an order, each with the std methods that take it.
 
+use super::{indirect, numbers};
+use crate::simd::Level;
 use std::cmp::Ordering;
 
-/// A comparison, and std's serial algorithms under it.
+/// A comparison, and the serial algorithms under it, which are mostly std's.
 pub(crate) trait Order<T>: Sync {
     fn less(&self, a: &T, b: &T) -> bool;
     fn sort(&self, items: &mut [T]);
     fn sort_unstable(&self, items: &mut [T]);
     fn select_nth(&self, items: &mut [T], index: usize);
+
+    /// The length up to which `sort_unstable` is much faster than std's, if it ever is.
+    fn fast_len(&self) -> Option<usize> {
+        None
+    }
 }
 
 /// The items' own order.
@@ -54,10 +61,17 @@ impl<T, F: Fn(&T, &T) -> Ordering + Sync> Order<T> for By<F> {
     }
 }
 
+/// Below this many items, sorting their keys as numbers does not repay its allocations.
+const MIN_NUMBER_KEYS: usize = 128;
+
+/// The most items, and bytes of them, that an unstable sort moves through scratch space at once.
+const MAX_NUMBER_KEYS: usize = 4096;
+const MAX_SCRATCH_BYTES: usize = 64 << 10;
+
 /// The order of the keys that a function gives.
 pub(crate) struct ByKey<F>(pub(crate) F);
 
-impl<T, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
+impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
     #[inline]
     fn less(&self, a: &T, b: &T) -> bool {
         self.0(a) < self.0(b)
@@ -68,7 +82,23 @@ impl<T, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
     }
 
     fn sort_unstable(&self, items: &mut [T]) {
-        items.sort_unstable_by_key(&self.0);
+        // The constant spares most other keys the compilation of this path.
+        if const { matches!(size_of::<K>(), 4 | 8) }
+            && items.len() >= MIN_NUMBER_KEYS
+            && self.fast_len().is_some_and(|fast_len| items.len() <= fast_len)
+        {
+            if !items.is_sorted_by_key(&self.0) {
+                indirect::by_number_key(items, &self.0);
+            }
+        } else {
+            items.sort_unstable_by_key(&self.0);
+        }
+    }
+
+    fn fast_len(&self) -> Option<usize> {
+        let len = MAX_SCRATCH_BYTES.checked_div(size_of::<T>())?.min(MAX_NUMBER_KEYS);
+        let has_kernel = numbers::is_number::<K>() && Level::detect() != Level::Portable;
+        (has_kernel && len >= 4 * MIN_NUMBER_KEYS).then_some(len)
     }
 
     fn select_nth(&self, items: &mut [T], index: usize) {

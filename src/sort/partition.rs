@@ -1,6 +1,6 @@
-//! Partitioning in place, on one thread or on many. Items move only by swaps.
+//! Partitioning in place, on one thread or on many.
 
-use super::tasks;
+use super::{lomuto, tasks};
 
 /// Moving a larger item costs more than a mispredicted branch.
 const MAX_BRANCHLESS_SIZE: usize = 96;
@@ -8,13 +8,7 @@ const MAX_BRANCHLESS_SIZE: usize = 96;
 /// Moves the items that `is_low` accepts to the front, and counts them.
 pub(super) fn serial<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
     if size_of::<T>() <= MAX_BRANCHLESS_SIZE {
-        let mut lows = 0;
-        for next in 0..items.len() {
-            let low = is_low(&items[next]);
-            items.swap(lows, next);
-            lows += usize::from(low);
-        }
-        return lows;
+        return lomuto::partition(items, is_low);
     }
     let (mut lows, mut rest) = (0, items.iter_mut());
     while let Some(item) = rest.next() {

@@ -1,4 +1,4 @@
-//! The unstable sort in place: serial partitions, parallel halves and std at the leaves.
+//! The unstable sort in place: serial partitions, parallel halves and a serial sort at the leaves.
 
 use super::order::Order;
 use super::{partition, pivot, tasks};
@@ -10,8 +10,8 @@ const MIN_LEAF_LEN: usize = 1024;
 
 pub(super) fn sort<T: Send>(items: &mut [T], order: &impl Order<T>) {
     let leaves = crate::current_num_threads() * LEAVES_PER_THREAD;
-    let leaf_len = (items.len() / leaves).max(MIN_LEAF_LEN);
-    let depth = 2 * (items.len() / leaf_len + 1).ilog2() + 2;
+    let leaf_len = order.fast_len().unwrap_or((items.len() / leaves).max(MIN_LEAF_LEN));
+    let depth = 2 * (items.len() / leaf_len + 1).ilog2() + 4;
     sort_above(items, None, leaf_len, depth, order);
 }
 

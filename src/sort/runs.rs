@@ -1,6 +1,5 @@
 //! The first half of a merge sort: turning a slice into a few sorted runs.
 
-use super::buffer::Buffer;
 use super::order::Order;
 use super::{merge, monotonic, tasks};
 
@@ -68,9 +67,7 @@ pub(super) fn sort_leaf<T: Send>(items: &mut [T], order: &impl Order<T>) {
             return order.sort(items);
         }
     }
-    if bounds.len() > 2 {
-        merge::runs(items, &bounds, Buffer::new(items.len()).slots(), order);
-    }
+    merge::runs(items, &bounds, None, order);
 }
 
 /// Aims at a power of two of leaves, so that every item goes through as many merges.

@@ -36,6 +36,16 @@ pub(super) fn fork(
     crate::join(wake_and_start, second);
 }
 
+/// Runs `job` on chunks that cover `items`, giving it the index at which each starts.
+pub(super) fn pass<T: Send>(items: &mut [T], job: &(dyn Fn(usize, &mut [T]) + Sync)) {
+    let len = items.len();
+    if len <= PASS_LEN {
+        return job(0, items);
+    }
+    let mut chunks: Vec<_> = items.chunks_mut(PASS_LEN).enumerate().collect();
+    in_pool(&mut || each(&mut chunks, len, &|(number, chunk)| job(*number * PASS_LEN, chunk)));
+}
+
 /// Runs `job` on each of `parts`, which take `steps` together.
 pub(super) fn each<P: Send>(parts: &mut [P], steps: usize, job: &(dyn Fn(&mut P) + Sync)) {
     match parts {

@@ -16,12 +16,12 @@ mod latency;
 mod matmul;
 #[cfg(feature = "scheduler")]
 mod scheduler;
+#[cfg(feature = "sort")]
+mod sort;
 #[cfg(any(feature = "latency", feature = "scheduler"))]
 #[cfg_attr(not(feature = "scheduler"), allow(dead_code))]
 #[path = "../../workloads/mod.rs"]
 mod workloads;
-#[cfg(feature = "sort")]
-mod sort;
 
 use std::process::ExitCode;
 

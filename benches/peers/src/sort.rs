@@ -80,6 +80,16 @@ const STABLE_RECORDS: Contest<Record> = Contest {
     ..RECORDS
 };
 
+const COMPARED_RECORDS: Contest<Record> = Contest {
+    name: "records, unstable by comparison",
+    sorts: [
+        |items| Ours::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
+        |items| Rayon::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
+        |items| items.sort_unstable_by(|a, b| a.0.cmp(&b.0)),
+    ],
+    ..RECORDS
+};
+
 const CACHED_RECORDS: Contest<Record> = Contest {
     name: "records, cached key",
     sorts: [
@@ -116,11 +126,13 @@ pub fn run(bench: &Bench) {
     }
     each!([U64, U32, F64].large(bench, Shape::Random, 2.5, None));
     each!([U64, U32, F64].with_avx2(bench));
-    RECORDS.large(bench, Shape::Random, 1.3, Some(1.7));
+    each!([RECORDS, COMPARED_RECORDS].large(bench, Shape::Random, 1.3, Some(1.7)));
     STABLE_RECORDS.large(bench, Shape::Random, 1.5, None);
     STABLE_RECORDS.large(bench, Shape::Few(100), 1.5, None);
     each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, STRINGS, STABLE_STRINGS].shapes(bench));
-    each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench));
+    each!(
+        [U64, STABLE_U64, RECORDS, COMPARED_RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench)
+    );
     CACHED_RECORDS.large(bench, Shape::Random, 1.0, None);
     argsort(bench);
     let numbers: [Select<u64>; 2] = [
@@ -210,7 +222,8 @@ impl<T: Clone> Contest<T> {
             (3..=16).flat_map(|power| [(1 << power) - 1, (1 << power) + 1, 3 << (power - 1)]);
         let rows = (0..7).chain(near_powers).chain([100_000]).map(|len: usize| {
             // Short sorts are timed in bulk, each on its own keys. Longer ones meet a resting pool.
-            let input = (self.make)(Shape::Random, len * (4000 / len.max(1)).max(1));
+            let calls = if len < 4096 { 30_000 / len.max(1) } else { 1 };
+            let input = (self.make)(Shape::Random, len * calls);
             let [ours, rayon, std] = self.compare(bench, &input, len);
             let target = Target::Within { factor: 1.1, slack: 300e-9 };
             Row::new(&format!("{work}, n = {len}"), &ours, "std", &std, target)

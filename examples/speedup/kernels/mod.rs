@@ -4,12 +4,15 @@ mod batch;
 mod fib;
 mod integer_sort;
 mod primes;
+mod sort;
 mod sum;
 
 use crate::runner::{Outcome, Runner};
 
 pub const ALL: &[Kernel] =
     &[fib::KERNEL, sum::KERNEL, primes::KERNEL, integer_sort::KERNEL, batch::KERNEL];
+
+    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, sort::KERNEL, integer_sort::KERNEL];
 
 pub struct Kernel {
     pub name: &'static str,

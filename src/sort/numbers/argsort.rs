@@ -1,29 +1,32 @@
 //! Argsort of numbers: the leading bits of each key are packed with its index into one integer.
 
 use super::word::{Coding, Word};
-use crate::prelude::*;
+use crate::sort::tasks::{self, PASS_LEN};
+use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// Fewer entries are sorted by looking their keys up.
-const MIN_PACKED_LEN: usize = 48;
+const MIN_PACKED_LEN: usize = 12;
 
 pub(super) fn of<W: Word>(words: &[W], coding: Coding<W>) -> Vec<usize> {
-    let key = |&word: &W| -> i64 { coding.key(word).into() };
-    if words.len() < MIN_PACKED_LEN {
-        let mut indices: Vec<usize> = (0..words.len()).collect();
-        indices.sort_by_key(|&index| key(&words[index]));
-        return indices;
+    let key = |index: usize| -> i64 { coding.key(words[index]).into() };
+    let mut entries = vec![0; words.len()];
+    // These guard no other data, and are read after the pass has been joined.
+    let (least, greatest) = (AtomicI64::new(i64::MAX), AtomicI64::new(i64::MIN));
+    tasks::pass(&mut entries, &|start, chunk| {
+        let (mut low, mut high) = (i64::MAX, i64::MIN);
+        for (entry, index) in chunk.iter_mut().zip(start..) {
+            (*entry, low, high) = (index, low.min(key(index)), high.max(key(index)));
+        }
+        least.fetch_min(low, Relaxed);
+        greatest.fetch_max(high, Relaxed);
+    });
+    let (least, greatest) = (least.into_inner(), greatest.into_inner());
+    if least < greatest {
+        let offset = |index| key(index).wrapping_sub(least) as u64;
+        let packer = Packer { offset, index_bits: (words.len() - 1).ilog2() + 1 };
+        packer.sort(&mut entries, greatest.abs_diff(least).ilog2() + 1);
+        packer.update(&mut entries, |index| index);
     }
-    let (least, greatest) = words
-        .par_iter()
-        .map(|word| (key(word), key(word)))
-        .reduce(|| (i64::MAX, i64::MIN), |a, b| (a.0.min(b.0), a.1.max(b.1)));
-    let packer = Packer {
-        offset: |index: usize| key(&words[index]).abs_diff(least),
-        index_bits: (words.len() - 1).ilog2() + 1,
-    };
-    let mut entries: Vec<usize> = (0..words.len()).into_par_iter().collect();
-    packer.sort(&mut entries, u64::BITS - greatest.abs_diff(least).leading_zeros());
-    entries.par_iter_mut().for_each(|entry| *entry = packer.index(*entry));
     entries
 }
 
@@ -39,6 +42,13 @@ impl<F: Fn(usize) -> u64 + Sync> Packer<F> {
         entry & ((1 << self.index_bits) - 1)
     }
 
+    /// Replaces each entry with what `from_index` makes of its index.
+    fn update(&self, entries: &mut [usize], from_index: impl Fn(usize) -> usize + Sync) {
+        tasks::pass(entries, &|_, chunk| {
+            chunk.iter_mut().for_each(|entry| *entry = from_index(self.index(*entry)));
+        });
+    }
+
     /// Sorts entries whose offsets differ only in their low `bits`, by offset and then by index.
     fn sort(&self, entries: &mut [usize], bits: u32) {
         if entries.len() < MIN_PACKED_LEN {
@@ -48,16 +58,27 @@ impl<F: Fn(usize) -> u64 + Sync> Packer<F> {
             });
         }
         let left_out = bits.saturating_sub(usize::BITS - self.index_bits);
-        entries.par_iter_mut().for_each(|entry| {
-            let index = self.index(*entry);
-            *entry = (((self.offset)(index) >> left_out) as usize) << self.index_bits | index;
+        self.update(entries, |index| {
+            (((self.offset)(index) >> left_out) as usize) << self.index_bits | index
         });
-        entries.par_sort_unstable();
+        crate::sort::unstable_natural(entries);
         if left_out > 0 {
-            entries
-                .par_chunk_by_mut(|a, b| (a ^ b) >> self.index_bits == 0)
-                .filter(|ties| ties.len() > 1)
-                .for_each(|ties| self.sort(ties, left_out));
+            self.break_ties(entries, left_out);
         }
+    }
+
+    /// Sorts each group of sorted entries that hold the same bits by the `bits` after those.
+    fn break_ties(&self, entries: &mut [usize], bits: u32) {
+        let (len, packed) = (entries.len(), |entry: &usize| entry >> self.index_bits);
+        if len <= PASS_LEN {
+            let groups = entries.chunk_by_mut(|a, b| packed(a) == packed(b));
+            return groups.filter(|ties| ties.len() > 1).for_each(|ties| self.sort(ties, bits));
+        }
+        let central = packed(&entries[len / 2]);
+        let (front, rest) = entries.split_at_mut(entries.partition_point(|x| packed(x) < central));
+        let (ties, back) = rest.split_at_mut(rest.partition_point(|x| packed(x) == central));
+        let mut sides =
+            || tasks::each(&mut [&mut *front, back], len, &|side| self.break_ties(side, bits));
+        tasks::fork(len, &mut sides, &mut || self.sort(ties, bits));
     }
 }

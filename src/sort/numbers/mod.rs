@@ -1,7 +1,8 @@
 //! The tuned path for plain 32- and 64-bit integers and floats.
 //!
 //! Every such type is sorted as signed [`word`]s under a coding, so there is one [`quick`]sort and
-//! one [`kernel`] for each width and instruction set, compiled once in this crate.
+//! one [`kernel`] for each width and instruction set, reached through functions that are
+//! not generic and so compiled once, in this crate.
 
 mod argsort;
 #[allow(unsafe_code)]
@@ -47,7 +48,6 @@ pub(super) fn is_number<T>() -> bool {
 /// Sorts `items` if they are numbers, and tells whether they were.
 #[inline]
 pub(super) fn try_sort<T>(items: &mut [T]) -> bool {
-    // These two are not generic, so that callers do not compile the sort again.
     fn narrow(words: &mut [i32], coding: Coding<i32>) {
         quick::sort(words, coding, Kernel::new(Level::detect()));
     }
@@ -84,6 +84,13 @@ fn select_nth<W: Word>(words: &mut [W], index: usize, coding: Coding<W>, kernel:
 
 /// The indices of `items` in the order of a stable sort, if they are numbers.
 pub(super) fn try_argsort<T>(items: &[T]) -> Option<Vec<usize>> {
-    let narrow = word::view::<T, i32>(items).map(|(words, coding)| argsort::of(words, coding));
-    narrow.or_else(|| word::view::<T, i64>(items).map(|(words, coding)| argsort::of(words, coding)))
+    fn narrow(words: &[i32], coding: Coding<i32>) -> Vec<usize> {
+        argsort::of(words, coding)
+    }
+    fn wide(words: &[i64], coding: Coding<i64>) -> Vec<usize> {
+        argsort::of(words, coding)
+    }
+
+    let indices = word::view(items).map(|(words, coding)| narrow(words, coding));
+    indices.or_else(|| word::view(items).map(|(words, coding)| wide(words, coding)))
 }

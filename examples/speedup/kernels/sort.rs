@@ -1,0 +1,37 @@
+//! A stable sort by comparisons: the same leaves as std's, then parallel merges.
+
+use super::{Forms, Kernel, scrambled};
+use crate::runner::{Outcome, Runner};
+
+pub const KERNEL: Kernel =
+    Kernel { name: "sort", size_means: "records", default_size: 1_000_000, run };
+
+/// A key, and the record's first index.
+type Record = (u64, usize);
+
+fn run(len: usize, runner: &Runner) -> Outcome {
+    let records: Vec<Record> = scrambled(len).into_iter().zip(0..).collect();
+    runner.compare(Forms {
+        title: format!("Stable sort of {len} records by key"),
+        input: &|| records.clone(),
+        serial: &|mut records| {
+            records.sort_by_key(key);
+            records
+        },
+        nearfork: &|mut records| {
+            use nearfork::prelude::*;
+            records.par_sort_by_key(key);
+            records
+        },
+        rayon: &|mut records| {
+            use rayon::prelude::*;
+            records.par_sort_by_key(key);
+            records
+        },
+        agree: PartialEq::eq,
+    })
+}
+
+fn key(record: &Record) -> u64 {
+    record.0
+}

@@ -1,0 +1,46 @@
+//! Lomuto's partition without branches, and with a travelling gap in place of swaps.
+
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+/// An item that was lifted out, and the gap that it fills when dropped.
+struct Lifted<T> {
+    item: ManuallyDrop<T>,
+    gap: *mut T,
+}
+
+impl<T> Drop for Lifted<T> {
+    fn drop(&mut self) {
+        // SAFETY: the gap is a place in the slice that holds no item.
+        unsafe { ptr::copy_nonoverlapping(&raw const *self.item, self.gap, 1) };
+    }
+}
+
+/// Moves the items that `is_low` accepts to the front, and counts them. Each is tested once, before
+/// it moves.
+pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
+    let Some(first_is_low) = items.first().map(&is_low) else { return 0 };
+    let (start, len) = (items.as_mut_ptr(), items.len());
+    let mut lows = 0;
+    // SAFETY: before each step the slice is `lows` low items, high ones, the gap, and from `next`
+    // on untested ones; `next < len`. `lifted` closes the gap on return and on unwinding.
+    unsafe {
+        let mut lifted = Lifted { item: ManuallyDrop::new(start.read()), gap: start };
+        let mut step = |next: usize| {
+            let (item, first_high) = (start.add(next), start.add(lows));
+            let low = is_low(&*item);
+            ptr::copy(first_high, lifted.gap, 1);
+            ptr::copy_nonoverlapping(item, first_high, 1);
+            lifted.gap = item;
+            lows += usize::from(low);
+        };
+        let mut next = 1;
+        while len - next >= 4 {
+            (0..4).for_each(|offset| step(next + offset));
+            next += 4;
+        }
+        (next..len).for_each(step);
+    }
+    items.swap(lows, len - 1);
+    lows + usize::from(first_is_low)
+}
