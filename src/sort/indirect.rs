@@ -29,8 +29,11 @@ pub(crate) fn argsort_by_key<T: Sync, K: Ord + Send>(
 }
 
 pub(crate) fn by_cached_key<T: Send, K: Ord + Send>(items: &mut [T], key: impl Fn(&T) -> K + Sync) {
-    if items.len() < 2 || size_of::<T>() == 0 {
-        return;
+    /// For fewer items a parallel loop costs more than the whole sort, unless keys are dear.
+    const MIN_LEN: usize = 16;
+
+    if items.len() < MIN_LEN || size_of::<T>() == 0 {
+        return items.sort_by_cached_key(key);
     }
     let sources = order_of(items.par_iter_mut().map(|item| key(item)));
     // SAFETY: there was a key for each item, and sorting only permutes their indices.

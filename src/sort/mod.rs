@@ -41,8 +41,8 @@ use buffer::Buffer;
 use monotonic::Ties;
 use order::Order;
 
-/// Shorter slices go straight to std, without a call into the pool.
-const MIN_PARALLEL_LEN: usize = 4096;
+/// Shorter slices are sorted before a sleeping thread could help.
+const MIN_PARALLEL_LEN: usize = 8192;
 
 /// From this many threads on, waiting for serial partitions costs more than merging does.
 const MIN_THREADS_TO_MERGE: usize = 8;

@@ -18,7 +18,7 @@ pub(super) enum Ties {
 pub(super) fn settle<T: Send>(items: &mut [T], order: &impl Order<T>, ties: Ties) -> bool {
     let [first, .., last] = &*items else { return true };
     if !order.less(last, first) {
-        return holds_throughout(items, &|part| part.is_sorted_by(|a, b| !order.less(b, a)));
+        return holds_throughout(items, &|part| never_falls(part, order));
     }
     let falls = holds_throughout(items, &|part| match ties {
         Ties::Keep => falls_strictly(part, order),
@@ -28,6 +28,19 @@ pub(super) fn settle<T: Send>(items: &mut [T], order: &impl Order<T>, ties: Ties
         reverse(items);
     }
     falls
+}
+
+/// Like [`settle`] with [`Ties::Keep`], for a short slice.
+pub(super) fn settle_here<T>(items: &mut [T], order: &impl Order<T>) -> bool {
+    let falls = falls_strictly(items, order);
+    if falls {
+        items.reverse();
+    }
+    falls || never_falls(items, order)
+}
+
+fn never_falls<T>(items: &[T], order: &impl Order<T>) -> bool {
+    items.is_sorted_by(|a, b| !order.less(b, a))
 }
 
 pub(super) fn falls_strictly<T>(items: &[T], order: &impl Order<T>) -> bool {

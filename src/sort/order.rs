@@ -1,6 +1,6 @@
 //! The three ways to give an order, each with the std methods that take it.
 
-use super::{indirect, numbers};
+use super::{indirect, monotonic, numbers};
 use crate::simd::Level;
 use std::cmp::Ordering;
 
@@ -11,7 +11,7 @@ pub(crate) trait Order<T>: Sync {
     fn sort_unstable(&self, items: &mut [T]);
     fn select_nth(&self, items: &mut [T], index: usize);
 
-    /// The length up to which `sort_unstable` is much faster than std's, if it ever is.
+    /// The length up to which the two sorts are much faster than std's, if they ever are.
     fn fast_len(&self) -> Option<usize> {
         None
     }
@@ -64,7 +64,7 @@ impl<T, F: Fn(&T, &T) -> Ordering + Sync> Order<T> for By<F> {
 /// Below this many items, sorting their keys as numbers does not repay its allocations.
 const MIN_NUMBER_KEYS: usize = 128;
 
-/// The most items, and bytes of them, that an unstable sort moves through scratch space at once.
+/// The most items, and bytes of them, that such a sort moves through scratch space at once.
 const MAX_NUMBER_KEYS: usize = 4096;
 const MAX_SCRATCH_BYTES: usize = 64 << 10;
 
@@ -78,19 +78,13 @@ impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
     }
 
     fn sort(&self, items: &mut [T]) {
-        items.sort_by_key(&self.0);
+        if !self.sort_as_numbers(items) {
+            items.sort_by_key(&self.0);
+        }
     }
 
     fn sort_unstable(&self, items: &mut [T]) {
-        // The constant spares most other keys the compilation of this path.
-        if const { matches!(size_of::<K>(), 4 | 8) }
-            && items.len() >= MIN_NUMBER_KEYS
-            && self.fast_len().is_some_and(|fast_len| items.len() <= fast_len)
-        {
-            if !items.is_sorted_by_key(&self.0) {
-                indirect::by_number_key(items, &self.0);
-            }
-        } else {
+        if !self.sort_as_numbers(items) {
             items.sort_unstable_by_key(&self.0);
         }
     }
@@ -103,5 +97,24 @@ impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
 
     fn select_nth(&self, items: &mut [T], index: usize) {
         items.select_nth_unstable_by_key(index, &self.0);
+    }
+}
+
+impl<F: Sync> ByKey<F> {
+    /// Sorts a short slice stably if its keys are numbers, and tells whether it did.
+    fn sort_as_numbers<T: Send, K: Ord>(&self, items: &mut [T]) -> bool
+    where
+        F: Fn(&T) -> K,
+    {
+        // The constant spares most other keys the compilation of this path.
+        if const { matches!(size_of::<K>(), 4 | 8) } {
+            let suits = items.len() >= MIN_NUMBER_KEYS
+                && self.fast_len().is_some_and(|fast_len| items.len() <= fast_len);
+            if suits && !monotonic::settle_here(items, self) {
+                indirect::by_number_key(items, &self.0);
+            }
+            return suits;
+        }
+        false
     }
 }

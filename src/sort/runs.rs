@@ -1,9 +1,12 @@
-//! The first half of a merge sort: turning a slice into a few sorted runs.
+//! The first half of a merge sort: turning a slice into sorted runs.
 
 use super::order::Order;
-use super::{merge, monotonic, tasks};
+use super::{merge, monotonic, pivot, tasks};
 
 const MIN_LEAF_LEN: usize = 2048;
+
+/// A leaf this large, and its scratch space, stay in a core's cache.
+const CACHED_BYTES: usize = 256 << 10;
 
 /// A leaf whose rising runs are this long on average, and hold this many bytes, is merged from them.
 const MIN_RUN_LEN: usize = 24;
@@ -23,7 +26,7 @@ pub(super) fn form<T: Send>(
     sort_leaf: &(dyn Fn(&mut [T]) + Sync),
 ) -> Vec<usize> {
     let len = items.len();
-    let leaf_len = leaf_len(len);
+    let leaf_len = leaf_len(items, order);
     let mut leaves: Vec<_> =
         items.chunks_mut(leaf_len).map(|items| Run { items, falls: false }).collect();
     tasks::each(&mut leaves, tasks::steps_to_sort(len), &|leaf| {
@@ -71,12 +74,37 @@ pub(super) fn sort_leaf<T: Send>(items: &mut [T], order: &impl Order<T>) {
 }
 
 /// Aims at a power of two of leaves, so that every item goes through as many merges.
-fn leaf_len(len: usize) -> usize {
+fn leaf_len<T>(items: &[T], order: &impl Order<T>) -> usize {
+    let (len, threads) = (items.len(), crate::current_num_threads());
     // Spare leaves even out the threads' loads, but each doubling adds a merge.
-    let threads = crate::current_num_threads();
     let wanted = (threads * threads.clamp(2, 4)).next_power_of_two();
     let possible = 1 << (len / MIN_LEAF_LEN).max(1).ilog2();
-    len.div_ceil(wanted.min(possible))
+    let leaves = wanted.min(possible);
+
+    // Short leaves are sorted in the cache, but only long ones let std drop equal items early.
+    let short_len = order.fast_len().unwrap_or((CACHED_BYTES / size_of::<T>()).max(MIN_LEAF_LEN));
+    if len.div_ceil(leaves) <= short_len || has_many_ties(items, order) {
+        len.div_ceil(leaves)
+    } else {
+        len.div_ceil(len.div_ceil(short_len).next_power_of_two())
+    }
+}
+
+/// Looks at a sample, in which ties show if there are fewer than some hundreds of distinct items.
+fn has_many_ties<T>(items: &[T], order: &impl Order<T>) -> bool {
+    const SAMPLE_LEN: usize = 64;
+    const MANY: usize = 4;
+
+    let step = items.len() / SAMPLE_LEN;
+    let mut distinct: Vec<&T> = Vec::with_capacity(SAMPLE_LEN);
+    for place in 0..SAMPLE_LEN {
+        let item = &items[place * step + pivot::scatter(place, step)];
+        let rank = distinct.partition_point(|seen| order.less(seen, item));
+        if distinct.get(rank).is_none_or(|next| order.less(item, next)) {
+            distinct.insert(rank, item);
+        }
+    }
+    distinct.len() + MANY <= SAMPLE_LEN
 }
 
 /// Tells whether `items` fall. If so, reversing them is now a stable sort.

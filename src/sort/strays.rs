@@ -35,18 +35,38 @@ pub(super) fn try_sort<T>(
 
 /// Gathers a sorted run at the front and returns its length, unless too much is left over.
 fn set_aside<T>(items: &mut [T], order: &impl Order<T>) -> Option<usize> {
-    let mut kept = 0;
-    for next in 0..items.len() {
+    let (mut kept, mut next) = (0, 0);
+    while next < items.len() {
         if kept == 0 || !order.less(&items[next], &items[kept - 1]) {
-            items.swap(kept, next);
-            kept += 1;
+            let rising = items[next..].windows(2).take_while(|two| !order.less(&two[1], &two[0]));
+            let run_len = 1 + rising.count();
+            pull_forward(&mut items[kept..next + run_len], next - kept);
+            (kept, next) = (kept + run_len, next + run_len);
         } else if next - kept > next / RARITY + GRACE {
             return None;
         } else {
-            kept -= 1;
+            (kept, next) = (kept - 1, next + 1);
         }
     }
     Some(kept)
+}
+
+/// Moves the run that follows `loose` items, whose order is of no account, in front of them.
+fn pull_forward<T>(items: &mut [T], loose: usize) {
+    let (front, run) = items.split_at_mut(loose);
+    match front.get_mut(..run.len()) {
+        Some(front) => front.swap_with_slice(run),
+        None => items.rotate_left(loose),
+    }
+}
+
+/// Moves the run that `loose` items follow behind them.
+fn push_back<T>(items: &mut [T], loose: usize) {
+    let (run, back) = items.split_at_mut(items.len() - loose);
+    match loose.checked_sub(run.len()) {
+        Some(skipped) => back[skipped..].swap_with_slice(run),
+        None => items.rotate_right(loose),
+    }
 }
 
 /// Turns `count` sorted strays, a run and `count` fillers into the fillers and then one run.
@@ -55,9 +75,7 @@ fn merge_from_back<T>(items: &mut [T], count: usize, order: &impl Order<T>) {
     let mut run_len = rest.len() - count;
     for (before, stray) in strays.iter_mut().enumerate().rev() {
         let greater = gallop(run_len, |back| order.less(stray, &rest[run_len - 1 - back]));
-        for index in (run_len - greater..run_len).rev() {
-            rest.swap(index, index + before + 1);
-        }
+        push_back(&mut rest[run_len - greater..=run_len + before], before + 1);
         run_len -= greater;
         std::mem::swap(stray, &mut rest[run_len + before]);
     }

@@ -52,10 +52,10 @@ fn memory_is_at_most_one_buffer() {
         // Starts every thread, so that none allocates for itself during a measurement.
         crate::POOLS.iter().for_each(|pool| _ = pool.broadcast(|_| ()));
         for (algorithm, pool, buffers) in [
-            (Algorithm::Stable, 1, 1.0),
+            (Algorithm::Stable, 1, 0.6),
             (Algorithm::Stable, 3, 1.0),
             (Algorithm::Unstable, 2, 0.0),
-            (Algorithm::Unstable, 3, 1.0),
+            (Algorithm::Unstable, 3, 0.6),
             (Algorithm::Median, 3, 0.0),
         ] {
             for shape in [Shape::Random, Shape::NearlySorted(100)] {
@@ -64,6 +64,9 @@ fn memory_is_at_most_one_buffer() {
                 assert!(used < buffers + 0.05, "{algorithm:?} of {shape:?} on pool {pool}: {used}");
             }
         }
+        // Each of two threads may hold 96 KiB while it sorts a leaf by its keys.
+        let mut items = Shape::Random.records(LEN, 1);
+        assert!(extra_memory(1, || items.par_sort_unstable_by_key(|item| item.0)) < 0.2);
         let mut numbers = Shape::Random.keys(2 * LEN, 1);
         assert!(extra_memory(3, || numbers.par_sort_unstable()) < 0.05);
     });

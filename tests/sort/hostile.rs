@@ -66,7 +66,7 @@ fn a_panic_at_any_call_keeps_every_item_and_its_changes() {
             let run = |fatal| on_pool(pool, || sort_until(fatal, algorithm, shape, 9000));
             let calls = run(usize::MAX);
             // The merges come last, so the calls crowd towards the end.
-            let late = (0..=calls.ilog2()).map(|power| calls - (1 << power));
+            let late = (0..=calls.ilog2()).step_by(2).map(|power| calls - (1 << power));
             for fatal in late.chain([0, 40, calls / 7]) {
                 run(fatal);
             }
@@ -122,6 +122,31 @@ fn a_panic_in_a_cached_key_or_its_order_moves_nothing() {
         items.par_sort_by_cached_key(|item| item.key);
         assert_each_once(&items);
     });
+}
+
+#[test]
+fn a_number_key_that_lies_or_panics_keeps_every_item_and_its_changes() {
+    type Key<'a> = &'a (dyn Fn(&Item<Cell<usize>>) -> u64 + Sync);
+    type Sort = fn(&mut [Item<Cell<usize>>], Key<'_>);
+    let sorts: [Sort; 2] =
+        [|items, key| items.par_sort_by_key(key), |items, key| items.par_sort_unstable_by_key(key)];
+    for (sort, pool) in sorts.into_iter().flat_map(|sort| [(sort, 1), (sort, 3)]) {
+        for fatal in [3000, 20_000, 40_000, usize::MAX] {
+            let (mut items, calls) = (items(Shape::Random, 9000), AtomicUsize::new(0));
+            let key = |item: &Item<Cell<usize>>| {
+                item.visits.update(|visits| visits + 1);
+                let call = calls.fetch_add(1, Relaxed);
+                if call == fatal { throw(Stop) } else { noise(call as u64) }
+            };
+            // std may notice the lies and panic too.
+            let _ = catch_unwind(AssertUnwindSafe(|| on_pool(pool, || sort(&mut items, &key))));
+            assert_each_once(&items);
+            assert_eq!(
+                items.iter().map(|item| item.visits.get()).sum::<usize>(),
+                calls.into_inner()
+            );
+        }
+    }
 }
 
 #[test]

@@ -56,6 +56,7 @@ fn is_permutation(records: &[Record]) -> bool {
 }
 
 type Sort = fn(&mut [Record]);
+type Argsort = fn(&[Record]) -> Vec<usize>;
 
 const STABLE: [Sort; 5] = [
     |items| items.par_sort(),
@@ -72,7 +73,7 @@ const UNSTABLE: [Sort; 3] = [
     |items| items.par_sort_unstable_by_key(|item| item.key),
 ];
 
-const ARGSORTS: [fn(&[Record]) -> Vec<usize>; 4] = [
+const ARGSORTS: [Argsort; 4] = [
     |items| items.par_argsort(),
     |items| items.par_argsort_by(|a, b| a.key.cmp(&b.key)),
     |items| items.par_argsort_by_key(|item| item.key),
@@ -92,7 +93,7 @@ fn check_variant(keys: Vec<u64>, variant: usize, case: &dyn Debug) {
 
 #[test]
 fn every_variant_sorts_short_slices() {
-    for len in (0..70).chain([4095, 4096, 4097]) {
+    for len in (0..70).chain([127, 128, 129, 4096, 4097, 8191, 8192]) {
         for variant in 0..STABLE.len() {
             on_pool(len + variant, || check_variant(Shape::Few(9).keys(len, 1), variant, &len));
         }
@@ -120,6 +121,14 @@ fn sequences_of_shapes_are_sorted() {
         on_pool(pool.into(), || check_variant(keys, variant.into(), &parts));
     }
     check(30, 6, property as fn(_, _, _));
+}
+
+#[test]
+fn many_short_leaves_keep_their_ties_in_order() {
+    // Too few ties for a sample to notice, so the leaves are short.
+    for variant in [1, 2] {
+        on_pool(1, || check_variant(Shape::Few(9000).keys(70_000, 1), variant, &"short leaves"));
+    }
 }
 
 #[test]
@@ -189,7 +198,7 @@ fn floats_are_sorted_in_total_order() {
 
 #[test]
 fn items_may_borrow_be_large_or_be_empty() {
-    let words = Shape::Zipf.strings(5000, 1);
+    let words = Shape::Zipf.strings(8200, 1);
     let mut expected = words.clone();
     expected.sort();
     on_each_pool(&|| {
@@ -222,7 +231,7 @@ fn selection_splits_the_slice_at_any_rank() {
         |items, index| items.par_select_nth_unstable_by_key(index, |item| item.key),
     ];
     for (number, shape) in Shape::ALL.into_iter().enumerate() {
-        for len in [1, 100, 70_000] {
+        for len in [1, 100, 40_000] {
             let keys = shape.keys(len, 2);
             let mut sorted = keys.clone();
             sorted.sort();

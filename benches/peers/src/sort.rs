@@ -16,6 +16,10 @@ const MEDIUM: usize = 1_000_000;
 /// A key, and the record's first index.
 type Record = (u64, u64);
 
+fn compare_keys(a: &Record, b: &Record) -> std::cmp::Ordering {
+    a.0.cmp(&b.0)
+}
+
 /// The same sort by nearfork, rayon and std.
 struct Contest<T> {
     name: &'static str,
@@ -83,11 +87,21 @@ const STABLE_RECORDS: Contest<Record> = Contest {
 const COMPARED_RECORDS: Contest<Record> = Contest {
     name: "records, unstable by comparison",
     sorts: [
-        |items| Ours::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
-        |items| Rayon::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
-        |items| items.sort_unstable_by(|a, b| a.0.cmp(&b.0)),
+        |items| Ours::par_sort_unstable_by(items, compare_keys),
+        |items| Rayon::par_sort_unstable_by(items, compare_keys),
+        |items| items.sort_unstable_by(compare_keys),
     ],
     ..RECORDS
+};
+
+const STABLE_COMPARED_RECORDS: Contest<Record> = Contest {
+    name: "records, stable by comparison",
+    sorts: [
+        |items| Ours::par_sort_by(items, compare_keys),
+        |items| Rayon::par_sort_by(items, compare_keys),
+        |items| items.sort_by(compare_keys),
+    ],
+    ..STABLE_RECORDS
 };
 
 const CACHED_RECORDS: Contest<Record> = Contest {
@@ -121,18 +135,18 @@ macro_rules! each {
 
 pub fn run(bench: &Bench) {
     if let Some(probe) = &bench.options.probe {
-        each!([U64, U32, F64].answer(probe));
+        each!([U64, U32, F64, RECORDS, STABLE_RECORDS].answer(probe));
         return;
     }
     each!([U64, U32, F64].large(bench, Shape::Random, 2.5, None));
     each!([U64, U32, F64].with_avx2(bench));
-    each!([RECORDS, COMPARED_RECORDS].large(bench, Shape::Random, 1.3, Some(1.7)));
+    RECORDS.large(bench, Shape::Random, 1.3, Some(1.7));
+    each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].large(bench, Shape::Random, 1.0, None));
     STABLE_RECORDS.large(bench, Shape::Random, 1.5, None);
     STABLE_RECORDS.large(bench, Shape::Few(100), 1.5, None);
     each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, STRINGS, STABLE_STRINGS].shapes(bench));
-    each!(
-        [U64, STABLE_U64, RECORDS, COMPARED_RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench)
-    );
+    each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench));
+    each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].lengths(bench));
     CACHED_RECORDS.large(bench, Shape::Random, 1.0, None);
     argsort(bench);
     let numbers: [Select<u64>; 2] = [
@@ -182,7 +196,10 @@ impl<T: Clone> Contest<T> {
     fn with_avx2(&self, bench: &Bench) {
         let work = format!("AVX2 only, 10^7 {}", self.name);
         let turn = |contender: usize| {
-            bench.in_child(&format!("{contender} {}", self.name), &[("NEARFORK_SIMD", "avx2")])
+            bench.in_child(
+                &format!("{contender} {LARGE} {}", self.name),
+                &[("NEARFORK_SIMD", "avx2")],
+            )
         };
         if bench.wants(&work) {
             let [ours, rayon] = bench.compare([&mut || turn(0), &mut || turn(1)]);
@@ -190,10 +207,13 @@ impl<T: Clone> Contest<T> {
         }
     }
 
+    /// Takes one turn if `probe` is a contender's number, a length and this contest's name.
     fn answer(&self, probe: &str) {
-        if let Some(contender) = probe.strip_suffix(self.name) {
-            let contender = contender.trim().parse().expect("a contender's number");
-            println!("{}", self.turn(contender, &(self.make)(Shape::Random, LARGE), LARGE));
+        if let [contender, len, name] = probe.splitn(3, ' ').collect::<Vec<_>>()[..]
+            && name == self.name
+        {
+            let [contender, len] = [contender, len].map(|text| text.parse().expect("a number"));
+            println!("{}", self.turn(contender, &(self.make)(Shape::Random, len), len));
         }
     }
 
@@ -222,7 +242,7 @@ impl<T: Clone> Contest<T> {
             (3..=16).flat_map(|power| [(1 << power) - 1, (1 << power) + 1, 3 << (power - 1)]);
         let rows = (0..7).chain(near_powers).chain([100_000]).map(|len: usize| {
             // Short sorts are timed in bulk, each on its own keys. Longer ones meet a resting pool.
-            let calls = if len < 4096 { 30_000 / len.max(1) } else { 1 };
+            let calls = if len <= 4096 { 30_000 / len.max(1) } else { 1 };
             let input = (self.make)(Shape::Random, len * calls);
             let [ours, rayon, std] = self.compare(bench, &input, len);
             let target = Target::Within { factor: 1.1, slack: 300e-9 };

@@ -2,13 +2,16 @@
 
 use super::kernel::{self, Kernel};
 use super::word::{Coding, Word};
-use crate::sort::{monotonic, partition, pivot, tasks};
+use crate::sort::{ByKey, monotonic, partition, pivot, strays, tasks};
 
 /// Shorter slices are sorted by one thread, with no call into the pool.
 const MIN_FORK_LEN: usize = 1 << 13;
 
 /// A shorter slice is partitioned sooner than other threads could help.
 const MIN_SHARED_PARTITION_LEN: usize = 1 << 17;
+
+/// More threads sort nearly sorted words from scratch sooner than one can mend them.
+const MAX_THREADS_FOR_STRAYS: usize = 2;
 
 /// Sorting takes a kernel this many times less work than a sort by comparisons.
 const KERNEL_GAIN: usize = 4;
@@ -30,14 +33,21 @@ pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W
         return;
     }
     tasks::in_pool(&mut || {
-        if !monotonic::holds_throughout(words, &is_monotonic) {
-            let threads = crate::current_num_threads();
-            // The margin keeps the halves of an uneven split from being shared out again.
-            let share = (len / threads + len / threads / 4).max(MIN_SHARED_PARTITION_LEN);
-            let chunk_len = partition::chunk_len(len, threads);
-            Sorter { coding, kernel, share, chunk_len }.sort(words, keys, depth);
-        } else if falls {
-            monotonic::reverse(words);
+        if monotonic::holds_throughout(words, &is_monotonic) {
+            if falls {
+                monotonic::reverse(words);
+            }
+            return;
+        }
+        let threads = crate::current_num_threads();
+        // The margin keeps the halves of an uneven split from being shared out again.
+        let share = (len / threads + len / threads / 4).max(MIN_SHARED_PARTITION_LEN);
+        let sorter =
+            Sorter { coding, kernel, share, chunk_len: partition::chunk_len(len, threads) };
+        let sort_part = |part: &mut [W]| sorter.sort(part, keys, depth);
+        let order = ByKey(|&word: &W| coding.key(word));
+        if threads > MAX_THREADS_FOR_STRAYS || !strays::try_sort(words, &order, &sort_part) {
+            sort_part(words);
         }
     });
 }

@@ -143,7 +143,7 @@ pub trait ParallelSliceMut<T: Send> {
     /// Sorts the slice, keeping equal items in their order.
     ///
     /// It takes O(n log n) time at worst, about linear time on sorted, reversed or few-valued
-    /// input, and at most one buffer as large as the slice. Primitive 32- and 64-bit integers are
+    /// input, and scratch space of about half the slice, and at most all of it. Primitive 32- and 64-bit integers are
     /// sorted in place, with AVX-512 or AVX2 if the CPU has them.
     ///
     /// ```
@@ -199,6 +199,7 @@ pub trait ParallelSliceMut<T: Send> {
     }
 
     /// Like [`par_sort_by_key`](Self::par_sort_by_key), but calls `f` at most once for each item.
+    /// From 16 items on, those calls are parallel.
     ///
     /// ```
     /// use nearfork::prelude::*;
@@ -218,7 +219,7 @@ pub trait ParallelSliceMut<T: Send> {
     /// Sorts the slice. Equal items may change their order.
     ///
     /// It takes O(n log n) time at worst, and about linear time on sorted, reversed or few-valued
-    /// input. It works in place, except that on eight threads or more it uses a buffer as large as
+    /// input. It works in place, except that on eight threads or more it uses a buffer half as large as
     /// the slice if it can get one. Primitive 32- and 64-bit integers are always sorted in place,
     /// with AVX-512 or AVX2 if the CPU has them.
     ///
@@ -253,6 +254,9 @@ pub trait ParallelSliceMut<T: Send> {
     }
 
     /// Sorts the slice by the keys that `f` gives. Equal items may change their order.
+    ///
+    /// Keys that are primitive 32- or 64-bit integers are faster than others, here and in
+    /// [`par_sort_by_key`](Self::par_sort_by_key). They take up to 96 KiB of scratch space a thread.
     ///
     /// ```
     /// use nearfork::prelude::*;
