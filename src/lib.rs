@@ -16,7 +16,6 @@ pub mod placed;
 mod pool;
 pub mod prelude;
 mod scheduler;
-#[allow(dead_code)]
 mod simd;
 mod sort;
 pub mod speedup;
