@@ -20,7 +20,6 @@ chapters! {
     arrays: "book/src/arrays.md",
     #[cfg(feature = "ndarray")]
     batches: "book/src/batches.md",
-
     sort: "book/src/sort.md",
     from_rayon: "book/src/from-rayon.md",
 }

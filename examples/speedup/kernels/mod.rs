@@ -10,9 +10,7 @@ mod sum;
 use crate::runner::{Outcome, Runner};
 
 pub const ALL: &[Kernel] =
-    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, integer_sort::KERNEL, batch::KERNEL];
-
-    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, sort::KERNEL, integer_sort::KERNEL];
+    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, sort::KERNEL, integer_sort::KERNEL, batch::KERNEL];
 
 pub struct Kernel {
     pub name: &'static str,
