@@ -22,4 +22,6 @@ chapters! {
     batches: "book/src/batches.md",
     sort: "book/src/sort.md",
     from_rayon: "book/src/from-rayon.md",
+    #[cfg(feature = "ndarray")]
+    linalg: "book/src/linalg.md",
 }

@@ -4,11 +4,12 @@
 //! the shape and strides of the whole product. Only then are rows and columns divided, which may
 //! depend on the number of threads.
 
-use super::blocked::{self, Blocked};
+use super::blocked::Blocked;
 use super::element::Float;
-use super::kernel::{Fetch, Kernels, Panels};
+use super::kernel::{Kernels, Panels};
 use super::machine::{CACHE_LINE, Machine};
 use super::matrix::{Layout, MatrixMut};
+use super::plan::FEW_ROWS;
 use super::portable;
 use super::product::{Product, steps};
 use super::scratch::with_scratch;
@@ -26,22 +27,24 @@ pub(super) fn cost<T>((rows, depth, cols): (usize, usize, usize)) -> usize {
     arithmetic.saturating_add(elements / (lanes / 2)).saturating_add(32)
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
     let (rows, depth, cols) = product.shape();
     let Product { alpha, a, b, beta, mut c } = product;
     // The commonest small case needs no plan, no packing and no pool.
     if let Some(kernels) = T::kernels(machine.level)
-        && (rows | depth | cols) < machine.l1 / 1024
+        && rows.max(depth).max(cols) <= machine.l1 / 768
         && depth > 0
-        && cols > kernels.dot_cols.min(depth / kernels.lanes)
+        && (cols > kernels.dot_cols || depth < cols * kernels.lanes)
         && b.has_dense_rows()
         && c.has_dense_rows()
     {
-        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Fetch::Nothing);
+        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, None);
     }
-    if c.len() == 0 || depth == 0 && beta == T::one() {
-    } else if depth > 0 {
+    if c.len() == 0 {
+        return;
+    }
+    if depth > 0 {
         plan_and_multiply(machine, Product { alpha, a, b, beta, c });
     } else if beta.is_zero() {
         c.fill(T::zero());
@@ -57,8 +60,9 @@ fn plan_and_multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
         Some(kernels) => Method::choose(kernels, product),
         None => (Method::Portable, product),
     };
+    let is_far = product.a.len() + product.b.len() > 16 * machine.l1 / size_of::<T>();
     Team::gather(machine, cost, |team| {
-        Driver { machine, team, method }.with_dense_result(product);
+        Driver { machine, team, method, is_far }.with_dense_result(product);
     });
 }
 
@@ -112,6 +116,8 @@ struct Driver<'a, T: 'static> {
     machine: &'a Machine,
     team: Team<'a>,
     method: Method<T>,
+    /// Whether the factors of the whole product are too large to be in a near cache.
+    is_far: bool,
 }
 
 impl<T: Float> Driver<'_, T> {
@@ -168,7 +174,7 @@ impl<T: Float> Driver<'_, T> {
         let long = self.machine.l1 / 64;
         let least = match self.method {
             // Halves are contiguous runs of `b`, where columns would be short pieces of its rows.
-            Method::Tiles(_) if rows <= blocked::FEW_ROWS => long / 4,
+            Method::Tiles(_) if rows <= FEW_ROWS => rows * long / 4,
             Method::Dots(_) => long.max(rows.saturating_mul(64)),
             _ => long.max(8 * rows.max(cols)),
         };
@@ -177,7 +183,9 @@ impl<T: Float> Driver<'_, T> {
 
     fn run(&self, product: Product<'_, T>) {
         match self.method {
-            Method::Tiles(kernels) => Blocked::run(self.machine, self.team, kernels, product),
+            Method::Tiles(kernels) => {
+                Blocked::run(self.machine, self.team, kernels, self.is_far, product)
+            }
             Method::Dots(kernels) => self.dots(kernels, product),
             Method::Portable => portable::multiply(self.machine, self.team, product),
         }
@@ -193,6 +201,7 @@ impl<T: Float> Driver<'_, T> {
         };
         // The columns of `b` are read again for every few rows, so they should stay in cache.
         for depths in steps(depth, 2 * self.machine.l1 / size_of::<T>() / cols) {
+            self.team.obey_cancellation();
             let step = product.step(depths);
             if step.b.has_dense_cols() {
                 by_rows(step);

@@ -15,6 +15,8 @@ use std::thread::LocalKey;
 pub trait Element: Float {}
 
 pub(super) trait Float: LinalgScalar + PartialEq + Send + Sync {
+    const ZERO: Self;
+
     /// The vector kernels of a level, if it has any.
     fn kernels(level: Level) -> Option<&'static Kernels<Self>>;
 
@@ -33,6 +35,8 @@ macro_rules! element {
         impl Element for $type {}
 
         impl Float for $type {
+            const ZERO: Self = 0.0;
+
             #[inline]
             fn kernels(level: Level) -> Option<&'static Kernels<Self>> {
                 super::kernel::$kernels(level)

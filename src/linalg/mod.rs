@@ -18,7 +18,7 @@
 // |---|---|
 // | Public functions, which check shapes | `multiply`, `batched`, `transpose` |
 // | Choosing a method and dividing the work | `driver`, `blocked`, `portable`, `team` |
-// | Block sizes and packing space | `machine`, `scratch` |
+// | Block sizes and packing space | `plan`, `machine`, `scratch` |
 // | Vector code | `kernel` |
 // | Strided views | `matrix`, `product` |
 
@@ -37,6 +37,7 @@ mod matrix;
 mod multiply;
 #[allow(unsafe_code)]
 mod output;
+mod plan;
 mod portable;
 mod product;
 mod scratch;

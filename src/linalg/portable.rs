@@ -2,13 +2,16 @@
 
 use super::element::Float;
 use super::machine::Machine;
-use super::product::Product;
+use super::product::{Product, steps};
 use super::team::Team;
 use ndarray::Axis;
 use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};
 
 /// A multiple of the sides of ndarray's tiles.
 const UNIT: usize = 16;
+
+/// Keeps each call of ndarray short, since it cannot be cancelled.
+const LEAF_DEPTH: usize = 4096;
 
 /// Where a leaf ends can change how ndarray rounds, so the leaves depend on the shape alone.
 pub(super) fn multiply<T: Float>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
@@ -18,9 +21,13 @@ pub(super) fn multiply<T: Float>(machine: &Machine, team: Team<'_>, product: Pro
     divide(team, product, side.max(UNIT));
 }
 
-fn divide<T: Float>(team: Team<'_>, product: Product<'_, T>, side: usize) {
+fn divide<T: Float>(team: Team<'_>, mut product: Product<'_, T>, side: usize) {
     if product.c.rows.max(product.c.cols) <= side {
-        return leaf(product);
+        for depths in steps(product.a.cols, LEAF_DEPTH) {
+            team.obey_cancellation();
+            leaf(product.step(depths));
+        }
+        return;
     }
     let (first, second) = product.halve(UNIT);
     team.both(|| divide(team, first, side), || divide(team, second, side));

@@ -40,10 +40,15 @@ impl Team<'_> {
         });
     }
 
-    pub(super) fn both(self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+    /// Unwinds if the job has been cancelled.
+    pub(super) fn obey_cancellation(self) {
         if let Some(watch) = self.watch {
             watch.check();
         }
+    }
+
+    pub(super) fn both(self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
+        self.obey_cancellation();
         if self.threads > 1 {
             crate::join(first, second);
         } else {

@@ -71,7 +71,7 @@ impl Arbitrary for Case {
     fn arbitrary(g: &mut Gen) -> Self {
         let limits = [[20, 20, 20], [40, 40, 80], [80, 40, 40], [4, 900, 4], [20, 400, 12]];
         let thin = [[90, 150, 4], [4, 150, 90], [1, 90, 300], [300, 90, 1], [70, 3, 150]];
-        let wide = [[14, 70, 200], [30, 30, 300]];
+        let wide = [[14, 70, 200], [30, 30, 300], [300, 30, 40], [400, 12, 300]];
         let limits = pick(g, &[&limits[..], &thin, &wide].concat());
         let [rows, depth, cols] = limits.map(|limit| 1 + usize::arbitrary(g) % limit);
         Self {
@@ -177,7 +177,7 @@ fn any_case_holds<T: Float + NdFloat>(case: Case) {
     POOLS.with(|pools| Level::available().for_each(|level| case.check::<T>(level, pools)));
 }
 
-const CASES: u64 = 200;
+const CASES: u64 = 150;
 
 #[test]
 fn any_f32_product_is_right_and_the_same_on_any_pool() {

@@ -2,6 +2,9 @@
 //!
 //! A row's name is its group, type, thread count and shape, so `"thin f64 2t"` is a filter.
 
+#[cfg(target_arch = "x86_64")]
+mod peak;
+
 use std::{any::type_name, cell::RefCell, hint::black_box};
 
 use faer::{Accum, MatMut, MatRef, Par, traits::ComplexField};
@@ -60,6 +63,8 @@ impl Number for f32 {}
 impl Number for f64 {}
 
 pub fn run(bench: &Bench) {
+    #[cfg(target_arch = "x86_64")]
+    peak::run(bench);
     run_for::<f64>(bench);
     run_for::<f32>(bench);
 }

@@ -3,14 +3,24 @@
 mod batch;
 mod fib;
 mod integer_sort;
+#[cfg(feature = "ndarray")]
+mod matmul;
 mod primes;
 mod sort;
 mod sum;
 
 use crate::runner::{Outcome, Runner};
 
-pub const ALL: &[Kernel] =
-    &[fib::KERNEL, sum::KERNEL, primes::KERNEL, sort::KERNEL, integer_sort::KERNEL, batch::KERNEL];
+pub const ALL: &[Kernel] = &[
+    fib::KERNEL,
+    sum::KERNEL,
+    primes::KERNEL,
+    sort::KERNEL,
+    integer_sort::KERNEL,
+    batch::KERNEL,
+    #[cfg(feature = "ndarray")]
+    matmul::KERNEL,
+];
 
 pub struct Kernel {
     pub name: &'static str,

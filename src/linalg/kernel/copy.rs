@@ -28,6 +28,7 @@ pub(super) unsafe fn from_rows<V: Vector>(
                 target.copy_from_nonoverlapping(source, width);
                 continue;
             }
+            // The optimiser would make plain loads a call of `memcpy`, too.
             let mut col = 0;
             while col + V::LANES <= from.cols {
                 V::load_masked(source.add(col), V::mask(V::LANES.min(from.cols - col)))

@@ -3,8 +3,8 @@
 // Indices into arrays of registers; closures and adaptors would lose the target features.
 #![allow(clippy::needless_range_loop)]
 
-use super::tile::is_zero;
 use super::vector::Vector;
+use crate::linalg::element::Float;
 use crate::linalg::product::Product;
 
 /// The rows that share each load of a column.
@@ -86,7 +86,11 @@ unsafe fn some_rows<V: Vector, const HEIGHT: usize, const COLS: usize, const CHA
                 }
                 let offset = (top + row) as isize * c.row_stride + col as isize * c.col_stride;
                 let (element, scaled) = (c.as_mut_ptr().offset(offset), alpha * sums.sum());
-                element.write(if is_zero(beta) { scaled } else { scaled + beta * *element });
+                element.write(if beta == V::Element::ZERO {
+                    scaled
+                } else {
+                    scaled + beta * *element
+                });
             }
         }
     }

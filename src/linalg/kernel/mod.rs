@@ -18,7 +18,7 @@ use super::element::Float;
 use super::matrix::{Matrix, MatrixMut};
 use super::product::Product;
 use crate::simd::Level;
-use prefetch::Cursor;
+pub(super) use prefetch::Prefetch;
 use std::marker::PhantomData;
 use tile::Strips;
 
@@ -52,7 +52,7 @@ pub(super) struct Kernels<T> {
     /// The most columns that [`Self::dots`] takes.
     pub(super) dot_cols: usize,
     /// By the height of a strip, from one row up.
-    strips: [unsafe fn(&mut Strips<T>, usize); TILE_ROWS],
+    strips: [unsafe fn(&mut Strips<'_, T>, usize); TILE_ROWS],
     dots: unsafe fn(Product<'_, T>),
     copy_rows: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
     copy_cols: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
@@ -89,20 +89,12 @@ impl<'a, T> Panels<'a, T> {
     }
 }
 
-/// What tiles ask the caches for as they go, so that memory works while they compute.
-#[derive(Clone, Copy)]
-pub(super) enum Fetch<'a, T> {
-    Nothing,
-    /// The strip of `a` below the current one.
-    NextStrip,
-    Rows(Matrix<'a, T>),
-}
-
 impl<T: Float> Kernels<T> {
     /// [`Self::dots`] takes this many rows at once. It sums those left over in another order.
     pub(super) const DOT_ROWS: usize = dot::ROWS;
 
-    /// Computes `c = alpha * a * b + beta * c`, each sum from its first term to its last.
+    /// Computes `c = alpha * a * b + beta * c`, each sum from its first term to its last. If
+    /// given `ahead`, it fetches that meanwhile, and each tile of `c` before it is needed.
     #[inline(always)]
     pub(super) fn tiles(
         &self,
@@ -111,7 +103,7 @@ impl<T: Float> Kernels<T> {
         b: Panels<'_, T>,
         beta: T,
         mut c: MatrixMut<'_, T>,
-        fetch: Fetch<'_, T>,
+        mut ahead: Option<&mut [Prefetch; 2]>,
     ) {
         assert!(a.rows == c.rows && a.cols == b.rows && b.cols == c.cols && c.has_dense_rows());
         assert!(
@@ -119,6 +111,10 @@ impl<T: Float> Kernels<T> {
                 || b.row_stride as usize == self.tile_cols
                 || b.cols <= (b.row_stride as usize).min(self.tile_cols)
         );
+        for prefetch in ahead.iter_mut().flat_map(|ahead| ahead.iter_mut()) {
+            let tiles = a.rows.div_ceil(TILE_ROWS) * c.cols.div_ceil(self.tile_cols);
+            prefetch.spread_over(tiles * a.cols.div_ceil(tile::TERMS_PER_STEP));
+        }
         let mut strips = Strips {
             alpha,
             beta,
@@ -132,14 +128,7 @@ impl<T: Float> Kernels<T> {
             b_panel_stride: b.packed_len.unwrap_or(self.tile_cols),
             c: c.as_mut_ptr(),
             c_row_stride: c.row_stride,
-            fetches_strips: matches!(fetch, Fetch::NextStrip) && a.col_stride == 1,
-            fetches_c: !matches!(fetch, Fetch::Nothing),
-            ahead: match fetch {
-                Fetch::Rows(rows) if rows.has_dense_rows() => {
-                    Cursor::over(rows.as_ptr(), rows.rows, rows.cols, rows.row_stride)
-                }
-                _ => Cursor::DONE,
-            },
+            ahead,
         };
         let mut run = |height: usize, count: usize| {
             if height > 0 && count > 0 {

@@ -3,16 +3,16 @@
 // Indices into arrays of registers; closures and adaptors would lose the target features.
 #![allow(clippy::needless_range_loop)]
 
-use super::prefetch::{Cursor, prefetch};
+use super::prefetch::{Prefetch, prefetch};
 use super::vector::Vector;
-use ndarray::LinalgScalar;
+use crate::linalg::element::Float;
 
 /// The terms between two requests to the caches.
-const UNROLL: usize = 4;
+pub(super) const TERMS_PER_STEP: usize = 16;
 
 /// The strips of a product that remain. A strip is a row of tiles. Strides count elements, and the
 /// elements in a row of `c`, or of a panel of `b`, are adjacent.
-pub(super) struct Strips<T> {
+pub(super) struct Strips<'a, T> {
     pub(super) alpha: T,
     pub(super) beta: T,
     pub(super) depth: usize,
@@ -25,9 +25,7 @@ pub(super) struct Strips<T> {
     pub(super) b_panel_stride: usize,
     pub(super) c: *mut T,
     pub(super) c_row_stride: isize,
-    pub(super) fetches_strips: bool,
-    pub(super) fetches_c: bool,
-    pub(super) ahead: Cursor,
+    pub(super) ahead: Option<&'a mut [Prefetch; 2]>,
 }
 
 /// Computes the next `count` strips of `ROWS` rows.
@@ -37,38 +35,42 @@ pub(super) struct Strips<T> {
 /// of `V::PER_TILE_ROW` vectors. `c` is not shared, and holds numbers unless `beta` is zero.
 #[inline(always)]
 pub(super) unsafe fn strips<V: Vector, const ROWS: usize>(
-    job: &mut Strips<V::Element>,
+    job: &mut Strips<'_, V::Element>,
     count: usize,
 ) {
     let width = V::PER_TILE_ROW * V::LANES;
     let (whole, rest) = (job.cols / width, job.cols % width);
+    let mut offsets = [0; ROWS];
+    for row in 1..ROWS {
+        offsets[row] = opaque(row as isize * job.a_row_stride);
+    }
     for _ in 0..count {
-        let below = job.a.wrapping_offset(job.a_row_stride.wrapping_mul(ROWS as isize));
-        if job.fetches_strips {
-            job.ahead = Cursor::over(below, ROWS, job.depth, job.a_row_stride);
-        }
         let (mut b, mut c) = (job.b, job.c);
         // SAFETY: the caller's contract; the tiles cover `cols` columns, the last through a mask.
         unsafe {
             for _ in 0..whole {
                 match V::PER_TILE_ROW {
-                    2 => tile::<V, ROWS, 2>(job, b, c, None),
-                    _ => tile::<V, ROWS, 4>(job, b, c, None),
+                    2 => tile::<V, ROWS, 2>(job, offsets, b, c, None),
+                    _ => tile::<V, ROWS, 4>(job, offsets, b, c, None),
                 }
                 (b, c) = (b.wrapping_add(job.b_panel_stride), c.wrapping_add(width));
             }
             if rest > 0 {
                 let mask = Some(V::mask((rest - 1) % V::LANES + 1));
                 match (rest - 1) / V::LANES {
-                    0 => tile::<V, ROWS, 1>(job, b, c, mask),
-                    1 => tile::<V, ROWS, 2>(job, b, c, mask),
-                    2 if const { V::PER_TILE_ROW > 2 } => tile::<V, ROWS, 3>(job, b, c, mask),
-                    3 if const { V::PER_TILE_ROW > 2 } => tile::<V, ROWS, 4>(job, b, c, mask),
+                    0 => tile::<V, ROWS, 1>(job, offsets, b, c, mask),
+                    1 => tile::<V, ROWS, 2>(job, offsets, b, c, mask),
+                    2 if const { V::PER_TILE_ROW > 2 } => {
+                        tile::<V, ROWS, 3>(job, offsets, b, c, mask)
+                    }
+                    3 if const { V::PER_TILE_ROW > 2 } => {
+                        tile::<V, ROWS, 4>(job, offsets, b, c, mask)
+                    }
                     _ => unreachable!("less than a tile is left"),
                 }
             }
         }
-        job.a = below;
+        job.a = job.a.wrapping_offset(job.a_row_stride.wrapping_mul(ROWS as isize));
         job.c = job.c.wrapping_offset(job.c_row_stride.wrapping_mul(ROWS as isize));
     }
 }
@@ -77,17 +79,18 @@ pub(super) unsafe fn strips<V: Vector, const ROWS: usize>(
 /// As for [`strips`], with `b` and `c` at a tile whose last vector has the lanes of `last`.
 #[inline(always)]
 unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
-    job: &mut Strips<V::Element>,
+    job: &mut Strips<'_, V::Element>,
+    offsets: [isize; ROWS],
     mut b: *const V::Element,
     c: *mut V::Element,
     last: Option<V::Mask>,
 ) {
     let mut masks = [None; VECTORS];
     masks[VECTORS - 1] = last;
-    let (mut a, mut ahead) = (job.a, job.ahead);
+    let mut a = job.a;
     // SAFETY: rows stay below `ROWS`, vectors within the tile, and terms below `depth`.
     unsafe {
-        if job.fetches_c {
+        if job.ahead.is_some() {
             for row in 0..ROWS {
                 let start = c.offset(row as isize * job.c_row_stride);
                 for vector in 0..=VECTORS {
@@ -97,19 +100,22 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
         }
 
         let mut sums = [[V::zero(); VECTORS]; ROWS];
-        for _ in 0..job.depth / UNROLL {
-            ahead.advance();
-            for _ in 0..UNROLL {
-                add_term(job, &mut a, &mut b, masks, &mut sums);
+        let mut left = job.depth;
+        while left > 0 {
+            let mut terms = left;
+            if let Some([first, second]) = &mut job.ahead {
+                first.step();
+                second.step();
+                terms = left.min(TERMS_PER_STEP);
             }
+            for _ in 0..terms {
+                add_term(job, offsets, &mut a, &mut b, masks, &mut sums);
+            }
+            left -= terms;
         }
-        for _ in 0..job.depth % UNROLL {
-            add_term(job, &mut a, &mut b, masks, &mut sums);
-        }
-        job.ahead = ahead;
 
         let (alpha, beta, stride) = (V::splat(job.alpha), V::splat(job.beta), job.c_row_stride);
-        if is_zero(job.beta) {
+        if job.beta == V::Element::ZERO {
             for row in 0..ROWS {
                 for vector in 0..VECTORS {
                     let at = c.offset(row as isize * stride).add(vector * V::LANES);
@@ -141,7 +147,8 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
 /// As for [`tile`], with a term left.
 #[inline(always)]
 unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
-    job: &Strips<V::Element>,
+    job: &Strips<'_, V::Element>,
+    offsets: [isize; ROWS],
     a: &mut *const V::Element,
     b: &mut *const V::Element,
     masks: [Option<V::Mask>; VECTORS],
@@ -154,7 +161,7 @@ unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
             factors[vector] = V::load_some(b.add(vector * V::LANES), masks[vector]);
         }
         for row in 0..ROWS {
-            let element = V::splat(*a.offset(row as isize * job.a_row_stride));
+            let element = V::splat(*a.offset(offsets[row]));
             for vector in 0..VECTORS {
                 sums[row][vector] = element.mul_add(factors[vector], sums[row][vector]);
             }
@@ -163,7 +170,18 @@ unsafe fn add_term<V: Vector, const ROWS: usize, const VECTORS: usize>(
     (*a, *b) = (a.wrapping_offset(job.a_col_stride), b.wrapping_offset(job.b_row_stride));
 }
 
+/// Hides a value from the optimiser. If it saw that rows lie evenly apart, it would reach each from
+/// the one before, in a chain of additions that takes longer than a narrow tile's arithmetic.
 #[inline(always)]
-pub(super) fn is_zero<T: LinalgScalar>(value: T) -> bool {
-    value.is_zero()
+fn opaque(value: isize) -> isize {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    let value = {
+        let mut value = value;
+        // SAFETY: there is no instruction.
+        unsafe {
+            std::arch::asm!("/* {0} */", inout(reg) value, options(pure, nomem, nostack, preserves_flags));
+        }
+        value
+    };
+    value
 }

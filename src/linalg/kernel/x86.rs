@@ -31,7 +31,7 @@ macro_rules! kernels {
 
         pub(super) static $table: Kernels<$element> = {
             #[target_feature(enable = $features)]
-            unsafe fn strips<const ROWS: usize>(job: &mut Strips<$element>, count: usize) {
+            unsafe fn strips<const ROWS: usize>(job: &mut Strips<'_, $element>, count: usize) {
                 // SAFETY: the same contract.
                 unsafe { tile::strips::<$vector, ROWS>(job, count) }
             }

@@ -1,0 +1,33 @@
+//! The product of two square matrices.
+
+use super::{Forms, Kernel, scrambled};
+use crate::runner::{Outcome, Runner};
+use ndarray::{Array2, Axis, linalg::general_mat_mul};
+
+pub const KERNEL: Kernel =
+    Kernel { name: "matmul", size_means: "rows and columns", default_size: 1024, run };
+
+fn run(side: usize, runner: &Runner) -> Outcome {
+    let len = side.checked_mul(side).ok_or("the matrix is too large")?;
+    // Whole numbers, so that every order of summing gives the same result.
+    let elements = scrambled(len).into_iter().map(|bits| f64::from(bits as i8));
+    let a = Array2::from_shape_vec((side, side), elements.collect())?;
+    runner.compare(Forms {
+        title: format!("A {side} x {side} matrix of f64 times itself, beside ndarray's `dot`"),
+        input: &|| (),
+        serial: &|()| a.dot(&a),
+        nearfork: &|()| nearfork::linalg::matmul(a.view(), a.view()).expect("it is square"),
+        rayon: &|()| {
+            use rayon::prelude::*;
+            let mut c = Array2::zeros((side, side));
+            let rows = side.div_ceil(rayon::current_num_threads()).max(1);
+            let bands =
+                a.axis_chunks_iter(Axis(0), rows).zip(c.axis_chunks_iter_mut(Axis(0), rows));
+            Vec::from_iter(bands)
+                .into_par_iter()
+                .for_each(|(band, mut out)| general_mat_mul(1.0, &band, &a, 0.0, &mut out));
+            c
+        },
+        agree: PartialEq::eq,
+    })
+}

@@ -1,0 +1,94 @@
+//! The block sizes of one product, and which of its factors repay packing.
+
+use super::element::Float;
+use super::kernel::{Kernels, TILE_ROWS};
+use super::machine::Machine;
+use super::product::Product;
+
+/// Up to this many rows use each element of `b` too seldom to repay packing it.
+pub(super) const FEW_ROWS: usize = 2 * TILE_ROWS;
+
+/// Up to this many rows, reading `b` from memory takes a good part of the time.
+const SHORT_ROWS: usize = 256;
+
+/// Up to this many rows, factors that are awkward but near are read where they lie.
+const UNPACKED_ROWS: usize = 128;
+
+/// What is worth fetching from memory while tiles are computed.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Lookahead {
+    Nothing,
+    /// The rows of `a` below the current ones.
+    NextStrip,
+    /// The next stretch of the inner dimension, in both factors.
+    NextBlock,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Plan {
+    /// The rows of a block of `b`. Sums are rounded there, so only the product and L1 decide it.
+    pub(super) block_depth: usize,
+    pub(super) block_cols: usize,
+    pub(super) packs_a: bool,
+    pub(super) packs_b: bool,
+    pub(super) lookahead: Lookahead,
+}
+
+impl Plan {
+    /// `is_far` says that the factors will not be found in a near cache.
+    pub(super) fn new<T: Float>(
+        machine: &Machine,
+        threads: usize,
+        kernels: &Kernels<T>,
+        is_far: bool,
+        product: &Product<'_, T>,
+    ) -> Self {
+        let (rows, depth, cols) = product.shape();
+        let [l1, l2, l3] = [machine.l1, machine.l2, machine.l3].map(|size| size / size_of::<T>());
+        let (a, b, width) = (product.a, product.b, kernels.tile_cols);
+        let streams_b = rows <= FEW_ROWS && b.has_dense_rows();
+        let is_short = is_far && rows <= SHORT_ROWS;
+
+        // A strip of `f64` this deep takes three eighths of L1.
+        let usual_depth = machine.l1 / 128;
+        let (deepest, lookahead) = if streams_b && is_far && cols > 2 * width {
+            // Few enough rows at once for the processor to fetch each ahead by itself.
+            (8, Lookahead::Nothing)
+        } else if is_short {
+            // L2 must hold the next blocks as well.
+            ((usual_depth / 3).max(l1 / (rows + cols)), Lookahead::NextBlock)
+        } else {
+            // A narrow block can be deeper, which reads `a` in longer runs.
+            let deepest = usual_depth.max(4 * l1 / cols.next_multiple_of(kernels.lanes));
+            let spills = a.len() + product.c.len() > l3 / 2;
+            (deepest, if spills { Lookahead::NextStrip } else { Lookahead::Nothing })
+        };
+        let block_depth = even_step(depth, deepest.max(8), 8);
+
+        let widest = match (streams_b, is_short) {
+            (true, _) => l1,
+            (false, true) => l2 / 6 / block_depth,
+            (false, false) => l2 / 2 / block_depth,
+        };
+        let mut blocks = cols.div_ceil(widest.next_multiple_of(width).max(width));
+        if 2 * cols >= rows || blocks > 1 {
+            // Threads with blocks of their own pass nothing between their caches. Blocks of under
+            // two tiles would have them all read `a` too often, so then they share.
+            let most = (cols / (2 * width)).max(2).max(blocks);
+            blocks = blocks.next_multiple_of(threads).min(most);
+        }
+        let block_cols = cols.div_ceil(blocks).next_multiple_of(width);
+
+        let b_span = block_depth.saturating_mul(b.row_stride.unsigned_abs());
+        let b_is_handy = b.has_dense_rows() && b_span <= 4 * l1 && rows <= UNPACKED_ROWS;
+        let a_is_scattered = !a.has_dense_rows() && a.len() > l1 && rows > UNPACKED_ROWS;
+        let a_is_much_reused = cols >= 8 * block_cols && a.len() > l2 && !is_short;
+        let (packs_a, packs_b) = (a_is_scattered || a_is_much_reused, !streams_b && !b_is_handy);
+        Self { block_depth, block_cols, packs_a, packs_b, lookahead }
+    }
+}
+
+/// The multiple of `unit` that cuts `len` most evenly into parts of about `most` or less.
+pub(super) fn even_step(len: usize, most: usize, unit: usize) -> usize {
+    if len <= most { len } else { len.div_ceil(len.div_ceil(most)).next_multiple_of(unit) }
+}
