@@ -10,7 +10,7 @@ use std::{fmt, sync::Arc};
 
 /// The default window, for each thread: so many batches, or fewer if they exceed so many bytes.
 const BATCHES_PER_THREAD: usize = 4;
-const BYTES_PER_THREAD: usize = 8 << 20;
+const BYTES_PER_THREAD: usize = 4 << 20;
 
 /// Makes the features or the labels of a batch, in the memory of an earlier one if it gets that.
 pub(super) type Build<'a, T> = Arc<dyn Fn(&BatchRows, Option<T>) -> Result<T> + Send + Sync + 'a>;
@@ -68,7 +68,7 @@ pub struct Batch<X, Y = ()> {
 impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// Sets how many batches may exist besides those that the consumer has taken or finished with.
     ///
-    /// The default is four for each thread of the pool, within about 8 MiB for each, and at
+    /// The default is four for each thread of the pool, within about 4 MiB for each, and at
     /// least two. Several threads work on a large batch, so few of those keep the pool busy.
     ///
     /// # Errors
@@ -134,7 +134,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
     pub(super) fn window(&self, epoch: &Epoch) -> usize {
         let threads = crate::current_num_threads();
         let batch_bytes = self.row_bytes.saturating_mul(epoch.batch_size()).max(1);
-        let affordable = BYTES_PER_THREAD.saturating_mul(threads) / batch_bytes;
+        let affordable = BYTES_PER_THREAD.saturating_mul(threads).div_ceil(batch_bytes);
         self.prefetch.unwrap_or(affordable.clamp(2, BATCHES_PER_THREAD * threads))
     }
 
