@@ -18,7 +18,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{env, error::Error, fs, ops::ControlFlow, process::ExitCode, time::Instant};
+use std::{env, error::Error, fs, ops::ControlFlow, path::Path, process::ExitCode, time::Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use launcher::Shard;
@@ -32,12 +32,17 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 const PENGUINS: &str = include_str!("../data/penguins.csv");
 
+/// Unlike that of `fs::read_to_string`, its error gives the place of a bad byte.
+fn read_text(path: &Path) -> Result<String> {
+    Ok(String::from_utf8(fs::read(path)?)?)
+}
+
 fn read(options: &Options) -> Result<Table> {
     let Some(path) = &options.file else { return from_csv::parse(PENGUINS, options) };
     let table = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
         from_npy::read(path, options)
     } else {
-        fs::read_to_string(path).map_err(Box::from).and_then(|text| from_csv::parse(&text, options))
+        read_text(path).and_then(|text| from_csv::parse(&text, options))
     };
     table.map_err(|error| format!("{}: {error}", path.display()).into())
 }

@@ -1,5 +1,6 @@
 //! The computations that the example measures. To add one, write a file and list it in [`ALL`].
 
+#[cfg(feature = "ndarray")]
 mod batch;
 mod fib;
 mod integer_sort;
@@ -17,6 +18,7 @@ pub const ALL: &[Kernel] = &[
     primes::KERNEL,
     sort::KERNEL,
     integer_sort::KERNEL,
+    #[cfg(feature = "ndarray")]
     batch::KERNEL,
     #[cfg(feature = "ndarray")]
     matmul::KERNEL,
