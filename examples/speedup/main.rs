@@ -18,7 +18,7 @@ Speedup is over serial code; self-speedup, and its prediction, over the same cod
 Overhead, idle and inflation are the shares of all the threads' time that were lost to the parallel
 code's extra steps, to having nothing to run, and to the same work running slower in parallel.";
 
-fn arguments() -> ArgMatches {
+fn command() -> Command {
     let describe = |kernel: &Kernel| {
         let size = format!("size: {} [default: {}]", kernel.size_means, kernel.default_size);
         PossibleValue::new(kernel.name).help(size)
@@ -45,7 +45,6 @@ fn arguments() -> ArgMatches {
             arg!(--out <DIR> "A folder for each kernel's JSON, CSV and SVG files")
                 .value_parser(value_parser!(PathBuf)),
         ])
-        .get_matches()
 }
 
 fn run(arguments: &ArgMatches) -> Outcome {
@@ -71,11 +70,54 @@ fn run(arguments: &ArgMatches) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    match run(&arguments()) {
+    match run(&command().get_matches()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use nearfork::speedup::Report;
+
+    fn run_with(words: &[&str]) -> Outcome {
+        run(&command().try_get_matches_from([&["speedup"], words].concat())?)
+    }
+
+    #[test]
+    fn every_kernel_agrees_with_its_serial_form_and_is_saved() {
+        let folder = tempfile::tempdir().unwrap();
+        let out = folder.path().join("new");
+        for Kernel { name, .. } in kernels::ALL {
+            let options = ["--size=12", "--threads=3", "--rounds=2", "--cores=8"];
+            run_with(&[&["--kernel", name, "--out", out.to_str().unwrap()], &options[..]].concat())
+                .unwrap();
+            let read = |extension| fs::read_to_string(out.join(name).with_extension(extension));
+            let report = Report::from_json(&read("json").unwrap()).unwrap();
+            assert_eq!((report.rounds, report.curves[1].points[1].threads), (2, 3));
+            assert_eq!(
+                [read("csv").unwrap(), read("svg").unwrap()],
+                [report.to_csv(), report.to_svg()]
+            );
+        }
+    }
+
+    #[test]
+    fn bad_options_are_named() {
+        for (words, cause) in [
+            (&["--threads=1,0"][..], "--threads"),
+            (&["--threads="], "--threads"),
+            (&["--rounds=0"], "--rounds"),
+            (&["--kernel=fob"], "fob"),
+            (&["--size=5"], "--kernel"),
+            (&["--kernel=fib", "--size=94"], "overflows"),
+        ] {
+            let message = run_with(words).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
         }
     }
 }

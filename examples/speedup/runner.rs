@@ -3,7 +3,7 @@
 use crate::kernels::Forms;
 use indicatif::{ProgressBar, ProgressStyle};
 use nearfork::speedup::Sweep;
-use std::{error::Error, fs, io::Write, path::Path};
+use std::{error::Error, fs, path::Path};
 
 pub type Outcome = Result<(), Box<dyn Error>>;
 
@@ -21,6 +21,9 @@ impl Runner<'_> {
         let Forms { title, input, serial, nearfork, rayon, agree } = forms;
         let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs")?;
         let bar = ProgressBar::no_length().with_style(style).with_message(title.clone());
+        if bar.is_hidden() {
+            eprintln!("Measuring {}...", self.kernel);
+        }
         let mut sweep = Sweep::strong(title, input, serial, nearfork)
             .contender("rayon", |threads| {
                 let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
@@ -38,7 +41,7 @@ impl Runner<'_> {
         let report = sweep.run_with_check(agree);
         bar.finish_and_clear();
         let report = report?;
-        writeln!(std::io::stdout(), "{report}")?;
+        println!("{report}");
 
         let Some(folder) = self.out else { return Ok(()) };
         let files =

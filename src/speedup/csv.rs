@@ -1,6 +1,6 @@
 //! A report as one table, for spreadsheets and data frames.
 
-use super::{Curve, Estimate, Point, Report};
+use super::{Curve, Estimate, Limit, Point, Report};
 use std::ops::RangeInclusive;
 
 /// What one line is made from.
@@ -18,7 +18,7 @@ const COLUMNS: &[Column] = &[
     ("scaling", |line| line.report.scaling.name().into()),
     ("curve", |line| as_text(&line.curve.name)),
     ("threads", |line| line.point.threads.to_string()),
-    ("beyond", |line| line.point.beyond.map_or("", |limit| limit.name()).into()),
+    ("beyond", |line| line.point.beyond.map_or("", limit_name).into()),
     ("serial_seconds", |line| or_blank(median(&line.point.serial_samples))),
     ("seconds", |line| line.point.seconds.median.to_string()),
     ("seconds_low", |line| line.point.seconds.low.to_string()),
@@ -61,6 +61,13 @@ impl Report {
 fn as_text(name: &str) -> String {
     let is_formula = name.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{name}", if is_formula { "'" } else { "" })
+}
+
+fn limit_name(limit: Limit) -> &'static str {
+    match limit {
+        Limit::Cores => "cores",
+        Limit::Quota => "quota",
+    }
 }
 
 fn median(samples: &[f64]) -> Option<f64> {

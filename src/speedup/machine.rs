@@ -40,15 +40,6 @@ pub enum Limit {
     Quota,
 }
 
-impl Limit {
-    pub(super) fn name(self) -> &'static str {
-        match self {
-            Self::Cores => "cores",
-            Self::Quota => "quota",
-        }
-    }
-}
-
 impl Machine {
     pub(super) fn current() -> Self {
         Self { processor: processor_name(), ..Self::of(Topology::current()) }

@@ -34,7 +34,7 @@ pub struct Profile {
     pub cores: usize,
     /// The seconds that one thread takes to do all of it.
     pub work: f64,
-    /// The work when split for one core: less, if splitting adds steps such as merges.
+    /// The work when split for one core: less if splitting adds steps, more if it suits the cache.
     pub unsplit_work: f64,
     /// The seconds along the longest chain. Below a few microseconds it is mostly the clock's noise.
     pub span: f64,
@@ -114,7 +114,9 @@ impl Profile {
         if cores == 1 {
             return 1.0..=1.0;
         }
-        let high = (cores as f64).min(self.unsplit_work / self.span).max(1.0);
+        // The work on these cores is taken to lie between the two that were measured.
+        let saving = (self.unsplit_work / self.work).max(1.0);
+        let high = (cores as f64 * saving).min(self.unsplit_work / self.span).max(1.0);
         (self.unsplit_work / self.slowest_time(cores as f64)).min(high)..=high
     }
 

@@ -238,3 +238,13 @@ fn the_band_is_bounded_by_cores_and_parallelism() {
     let lows = Vec::from_iter((2..2000).map(|cores| *profile.predict(cores).start()));
     assert!(lows.windows(2).all(|pair| pair[1] > pair[0] * 0.999));
 }
+
+#[test]
+fn the_band_allows_for_work_that_splitting_adds_or_saves() {
+    let band = |split_micros| {
+        let leaf = || if crate::current_num_threads() == 1 { 1000 } else { split_micros };
+        measure(64, || tree(8, leaf())).predict(2)
+    };
+    assert!(band(500).contains(&3.99) && band(500).contains(&2.0) && !band(500).contains(&4.01));
+    assert!(band(2000).contains(&1.0) && *band(2000).end() == 2.0);
+}
