@@ -24,4 +24,5 @@ chapters! {
     from_rayon: "book/src/from-rayon.md",
     #[cfg(feature = "ndarray")]
     linalg: "book/src/linalg.md",
+    speedup: "book/src/speedup.md",
 }
