@@ -105,10 +105,6 @@ impl Layout {
         self.homes.get().map_or(UNKNOWN, |homes| homes[worker % homes.len()].cpu)
     }
 
-    pub(super) fn has_several_nodes(&self) -> bool {
-        self.homes.get().is_some() && self.topology().nodes().len() > 1
-    }
-
     /// How far apart two CPUs are: a [`Distance`], and past `REMOTE` the order of other nodes.
     pub(super) fn rank(&self, from: usize, to: usize) -> u8 {
         let known = |cpu| self.topology().node_of(cpu).is_some();

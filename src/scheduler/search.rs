@@ -76,22 +76,17 @@ struct Notes<'a> {
     silent: Vec<(&'a Member, Ticket)>,
 }
 
-/// Orders victims so that work crosses nodes in a few large pieces. An old arm is a large one.
-///
-/// Among equally near victims, a thief takes the youngest arm on its own node and the oldest on
-/// another. A remote arm much younger than the oldest is not yet ripe, and comes last.
-fn sort_by_rank_and_size(victims: &mut Vec<(u8, &Member)>) {
-    let age = |victim: &Member| {
-        let (_, since) = victim.try_lock()?.frames.oldest(|_| true)?;
-        Some(since.elapsed_nanos())
-    };
-    let mut aged: Vec<_> = victims.drain(..).map(|(rank, it)| (rank, age(it), it)).collect();
-    let oldest_remote = aged.iter().filter(|it| it.0 >= REMOTE).filter_map(|it| it.1).max();
-    aged.sort_by_key(|&(rank, age, _)| match age {
-        _ if rank < REMOTE => (false, rank, age.unwrap_or(u64::MAX)),
-        age => (age < oldest_remote.map(|it| it / 4), rank, u64::MAX - age.unwrap_or(0)),
-    });
-    victims.extend(aged.into_iter().map(|(rank, _, victim)| (rank, victim)));
+/// Orders victims on other nodes so that work crosses in a few large pieces. An old arm is a large
+/// one: among equally near victims the oldest goes first, and one much younger than the oldest of
+/// all is not yet ripe, and comes last.
+fn prefer_large_arms(victims: &mut [(u8, &Member)]) {
+    let age = |victim: &Member| Some(victim.try_lock()?.frames.oldest(|_| true)?.1.elapsed_nanos());
+    let mut aged: Vec<_> = victims.iter().map(|&(rank, it)| (rank, age(it), it)).collect();
+    let ripe = aged.iter().filter_map(|&(_, age, _)| age).max().map(|oldest| oldest / 4);
+    aged.sort_by_key(|&(rank, age, _)| (age < ripe, rank, std::cmp::Reverse(age)));
+    for (slot, (rank, _, victim)) in victims.iter_mut().zip(aged) {
+        *slot = (rank, victim);
+    }
 }
 
 impl Thread {
@@ -114,21 +109,32 @@ impl Thread {
     fn steal(&self, reach: Reach<'_>) -> Found {
         self.registry.guests.with(|guests| {
             let mut notes = Notes::default();
-            let mut nearest_prospect = u8::MAX;
-            for (rank, victim) in self.victims(guests) {
-                if rank >= REMOTE && rank > nearest_prospect && !self.has_idled(NEAR_FIRST_NANOS) {
-                    break;
-                }
-                if let Some(work) = self.visit(victim, rank >= REMOTE, reach, &mut notes) {
-                    self.registry.counters(self.role).steals[usize::from(rank.min(REMOTE))].bump();
-                    return Found::Work(work);
-                }
-                if notes.prospects {
-                    nearest_prospect = nearest_prospect.min(rank);
-                }
+            let mut victims = self.victims(guests);
+            let on_this_node = victims.partition_point(|&(rank, _)| rank < REMOTE);
+            let (near, remote) = victims.split_at_mut(on_this_node);
+            let mut work = self.visit_each(near, reach, &mut notes);
+            if work.is_none() && (!notes.prospects || self.has_idled(NEAR_FIRST_NANOS)) {
+                prefer_large_arms(remote);
+                work = self.visit_each(remote, reach, &mut notes);
+            }
+            if let Some(work) = work {
+                return Found::Work(work);
             }
             self.sweep(&notes.silent);
             if notes.prospects { Found::Prospects } else { Found::Nothing }
+        })
+    }
+
+    fn visit_each<'a>(
+        &self,
+        victims: &[(u8, &'a Member)],
+        reach: Reach<'_>,
+        notes: &mut Notes<'a>,
+    ) -> Option<Work> {
+        victims.iter().find_map(|&(rank, victim)| {
+            let work = self.visit(victim, rank >= REMOTE, reach, notes)?;
+            self.registry.counters(self.role).steals[usize::from(rank.min(REMOTE))].bump();
+            Some(work)
         })
     }
 
@@ -195,11 +201,7 @@ impl Thread {
             let spread = turn.wrapping_mul(0x9E37_79B9) >> 8;
             let first = spread % victims.len();
             victims.rotate_left(first);
-            if layout.has_several_nodes() {
-                sort_by_rank_and_size(&mut victims);
-            } else {
-                victims.sort_by_key(|&(rank, _)| rank);
-            }
+            victims.sort_by_key(|&(rank, _)| rank);
         }
         victims
     }

@@ -214,8 +214,8 @@ impl Pace {
             }
         }
         self.block = block.min(self.largest).max(self.smallest);
-        // Blocks held down by the loop's shortness need not each be timed.
-        self.stride = if block > self.largest { block } else { 0 };
+        // Blocks that something other than time keeps short need not each be timed.
+        self.stride = if block == self.block { 0 } else { block };
     }
 
     fn is_due(&mut self, now: Moment) -> bool {
