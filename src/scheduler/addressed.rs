@@ -4,6 +4,7 @@ use super::job::Job;
 use super::lanes::Order;
 use super::lineage::Node;
 use super::registry::Registry;
+use super::spare::Duty;
 use super::sync::Arc;
 use super::thread::{Role, Thread};
 use super::wake::Urgency;
@@ -56,7 +57,7 @@ impl Registry {
         self.rescue();
     }
 
-    /// Wakes a sleeping worker of a node. One that is awake looks in the node's inbox after each
+    /// Wakes a sleeping worker of a node, or else a stand-in. A worker that is awake looks in the node's inbox after each
     /// job and, ordered by the roster's lock, before it sleeps.
     pub(super) fn wake_for_node(self: &Arc<Self>, node: usize) {
         let mut roster = self.roster.lock();
@@ -66,6 +67,9 @@ impl Registry {
                 drop(roster);
                 return self.workers[worker].parker.unpark();
             }
+        }
+        if roster.spares.stand_in_is_due() {
+            self.engage(&mut roster, Duty::StandIn);
         }
     }
 }

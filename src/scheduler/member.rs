@@ -58,7 +58,7 @@ pub(super) struct Member {
     status: AtomicU8,
     /// Set on a worker whose seat has a guest: it leaves fork-join work alone.
     pub(super) crowded: AtomicBool,
-    /// Set on a worker that is between jobs: it will start what is reserved for it without delay.
+    /// Set on a worker that is awake and between jobs: it will start what is reserved for it without delay.
     pub(super) on_call: std::sync::atomic::AtomicBool,
     pub(super) place: Place,
     pub(super) parker: Arc<Parker>,

@@ -8,7 +8,7 @@ use super::lineage::{Hold, Node};
 use super::member::{Member, Status};
 use super::registry::Inbox;
 use super::sync::{Arc, MODELLED, Relaxed};
-use super::thread::Thread;
+use super::thread::{Role, Thread};
 use super::wake::Urgency;
 
 /// Work that has been pending for less than this is left to its owner, who may be about to reach
@@ -180,7 +180,8 @@ impl Thread {
         };
         let is_home = |node| {
             let home = |worker| registry.settings.layout.home(worker).node;
-            self.role.worker_index().is_some_and(|worker| home(worker) == node)
+            // A spare has no home; the job moves it to the node.
+            self.role == Role::Spare || self.role.worker_index().is_some_and(|it| home(it) == node)
         };
         let of_node = registry.occupied_node_inboxes().find(|(node, _)| is_home(*node));
         let of_pool = || registry.inbox.is_occupied().then(|| take(&registry.inbox))?;

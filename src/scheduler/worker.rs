@@ -23,6 +23,8 @@ impl Registry {
         thread.locate();
         let settings = &thread.registry.settings;
         let call = |handler: &Handler<usize>| {
+            // A handler may take any time, so no share is left waiting for it.
+            thread.member.on_call.fetch_and(handler.is_none(), Relaxed);
             handler
                 .iter()
                 .for_each(|handler| report_panic(&settings.panic_handler, || handler(index)));
@@ -88,7 +90,6 @@ impl Thread {
         let mut patience = Patience::new();
         let mut last_use = Moment::now();
         self.set_idle(true);
-        self.member.on_call.store(true, Relaxed);
         if registry.settings.start_on_demand {
             self.sleep_until_activated(index, &mut patience);
         } else {
@@ -159,11 +160,12 @@ impl Thread {
         {
             let mut roster = registry.roster.lock();
             roster.seats[index].worker = Worker::Idle;
+            self.member.on_call.store(false, Relaxed);
             registry.release(&mut roster, index);
             if watch && roster.watcher.is_none() && roster.seats[index].is_free() {
                 roster.watcher = Some(index);
             }
-            // A share reserved since its last look woke nobody, and thieves leave it to this worker.
+            // A share reserved since its last look woke nobody, and is meant for this worker.
             if self.member.status().has(Status::JOBS) && roster.seats[index].is_free() {
                 registry.activate(&mut roster, index);
             }
@@ -204,6 +206,7 @@ impl Thread {
         let registry = &self.registry;
         self.show_all();
         let Role::Worker(index) = self.role else { return };
+        self.member.on_call.store(false, Relaxed);
         registry.roster.lock().seats[index].worker = Worker::Gone;
         // Broadcast jobs sent before the roster said so.
         while !{ self.lock().mail.is_empty() } {

@@ -64,3 +64,33 @@ fn confining_a_pool_to_what_is_not_usable_lists_what_is() {
     let error = new().nodes([2]).build().unwrap_err().to_string();
     assert!(error.contains("the usable nodes are 0-1"), "{error}");
 }
+
+#[test]
+fn a_job_for_a_node_whose_workers_are_blocked_gets_a_stand_in() {
+    let machine = Topology::builder().node(0, [0]).node(1, [1]).build().unwrap();
+    let pool = ThreadPoolBuilder::new().num_threads(2).topology(machine).build().unwrap();
+    let (done, outcome) = mpsc::channel();
+    let wait_for_a_neighbour = move || {
+        let (sender, receiver) = mpsc::channel();
+        nearfork::spawn_on_node(0, move || sender.send(7).unwrap()).unwrap();
+        done.send(nearfork::blocking(|| receiver.recv().unwrap())).unwrap();
+    };
+    pool.spawn_on_node(0, wait_for_a_neighbour).unwrap();
+    assert_eq!(outcome.recv_timeout(std::time::Duration::from_secs(60)), Ok(7));
+}
+
+#[test]
+fn a_share_does_not_wait_for_a_worker_that_is_in_a_handler() {
+    use nearfork::prelude::*;
+    use std::sync::Arc;
+
+    let sweep = || assert_eq!((0..100).into_par_iter().with_affinity().count(), 100);
+    let swept = Arc::new(Barrier::new(2));
+    let in_handler = Arc::clone(&swept);
+    let builder = ThreadPoolBuilder::new().num_threads(2).exit_handler(move |_| sweep());
+    let pool = builder.start_handler(move |index| _ = (index == 1).then(|| in_handler.wait()));
+    let pool = pool.build().unwrap();
+    pool.install(sweep);
+    swept.wait();
+    pool.shutdown();
+}
