@@ -135,7 +135,7 @@ impl Pace {
             trusting: in_cheap_items,
             block: smallest,
             smallest,
-            largest: (len / MIN_BLOCKS).max(smallest),
+            largest: len.div_ceil(MIN_BLOCKS).max(smallest),
             left: len,
             clock: timed.then(|| last_reading.unwrap_or_else(Moment::now)),
             untimed: 0,
