@@ -12,7 +12,7 @@ const GROWTH: usize = 6;
 
 /// No block is more than this share of its loop, so that a few cheap items at the front cannot
 /// lure all the dear ones into one block.
-const MIN_BLOCKS: usize = 6;
+const MIN_BLOCKS: usize = 4;
 
 /// A loop with this much left to do pays for a wake.
 const WORTH_A_WAKE_NANOS: u64 = 50_000;
