@@ -1,4 +1,14 @@
 //! Fork-join parallelism on a cache- and NUMA-aware work-stealing pool.
+//!
+//! Fork with [`join`], spawn with [`scope`], and loop with the traits of the [`prelude`]. What rayon
+//! offers its callers has the same name and path here.
+//!
+//! ```
+//! use nearfork::prelude::*;
+//!
+//! let squares = || (1..=100u32).into_par_iter().map(|n| n * n).sum::<u32>();
+//! assert_eq!(nearfork::join(squares, || "done"), (338_350, "done"));
+//! ```
 
 #![deny(unsafe_code)]
 
