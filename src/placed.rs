@@ -4,6 +4,7 @@
 //! are plain parallel constructors.
 
 use crate::prelude::*;
+use crate::scheduler;
 use crate::topology::{Topology, os};
 
 /// Builds `[item(0), item(1), ...]` with each page on the node where a
@@ -40,10 +41,19 @@ pub fn interleaved<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send)
 }
 
 fn fill<T: Send>(vec: &mut Vec<T>, len: usize, item: impl Fn(usize) -> T + Sync + Send) {
-    // A page that a thief touches is misplaced for good, so between nodes no share is split.
-    let has_nodes = Topology::current().memory_nodes().len() > 1;
-    let share = if has_nodes { (len / crate::current_num_threads()).max(1) } else { 1 };
-    vec.par_extend((0..len).into_par_iter().with_min_len(share).with_affinity().map(item));
+    let indices = (0..len).into_par_iter();
+    if Topology::current().memory_nodes().len() < 2 {
+        return vec.par_extend(indices.with_affinity().map(item));
+    }
+    // A misplaced page stays so. No share is split for thieves, and no page touched away from home.
+    let share = (len / crate::current_num_threads()).max(1);
+    let per_page = (os::page_size() / size_of::<T>().max(1)).next_power_of_two();
+    vec.par_extend(indices.with_min_len(share).with_affinity().map(|index| {
+        if index & (per_page - 1) == 0 {
+            scheduler::stay_home();
+        }
+        item(index)
+    }));
 }
 
 /// An empty vector whose pages have no node yet, even if the allocator has used them before.

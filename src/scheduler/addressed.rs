@@ -2,12 +2,19 @@
 
 use super::job::Job;
 use super::lanes::Order;
-use super::lineage::Node;
+use super::layout::REMOTE;
+use super::lineage::{self, Node};
+use super::member::Member;
 use super::registry::Registry;
 use super::spare::Duty;
 use super::sync::Arc;
 use super::thread::{Role, Thread};
 use super::wake::Urgency;
+
+/// Undoes the system's moving of a worker in the middle of a `with_affinity` loop.
+pub(crate) fn stay_home() {
+    Thread::with_inside(|thread| thread.with_lineage(|node| thread.go_home_for(node)));
+}
 
 impl Registry {
     /// The workers' indices, those of one node together.
@@ -57,8 +64,8 @@ impl Registry {
         self.rescue();
     }
 
-    /// Wakes a sleeping worker of a node, or else a stand-in. A worker that is awake looks in the node's inbox after each
-    /// job and, ordered by the roster's lock, before it sleeps.
+    /// Wakes a sleeping worker of a node, or else a stand-in. A worker that is awake looks in the
+    /// node's inbox after each job and, ordered by the roster's lock, before it sleeps.
     pub(super) fn wake_for_node(self: &Arc<Self>, node: usize) {
         let mut roster = self.roster.lock();
         let at_home = |worker: &usize| self.settings.layout.home(*worker).node == node;
@@ -83,10 +90,12 @@ impl Thread {
         cpu
     }
 
-    /// Moves a worker that has drifted back to its home node.
-    pub(super) fn go_home(&self) {
-        if let Role::Worker(index) = self.role {
-            self.go_to(self.registry.settings.layout.home(index).node);
+    /// Moves a worker that has drifted off its node back, if `node` is a `with_affinity` loop's work.
+    pub(super) fn go_home_for(&self, node: Option<&Node>) {
+        if let (Role::Worker(index), Some(_)) = (self.role, lineage::homebound(node))
+            && !self.adopted.get()
+        {
+            self.registry.settings.layout.move_home(index, self.locate());
         }
     }
 
@@ -95,6 +104,15 @@ impl Thread {
         if !self.is_caller() && !self.adopted.get() {
             self.registry.settings.layout.move_to(node, self.locate());
         }
+    }
+
+    /// Whether both would do a `with_affinity` loop's work on one node, wherever they are now.
+    pub(super) fn shares_a_home_with(&self, other: &Member) -> bool {
+        let layout = &self.registry.settings.layout;
+        let home = |member: &Member| {
+            member.worker.map_or_else(|| member.place.get(), |worker| layout.known_home(worker))
+        };
+        layout.rank(home(&self.member), home(other)) < REMOTE
     }
 
     /// Gives each worker its share of `parts` numbered jobs: the same share every time, and to the

@@ -240,12 +240,7 @@ pub(crate) fn for_each_at_home(parts: usize, f: &(dyn Fn(usize) + Sync)) {
         }
         let node = thread.new_node_with(|heritage| heritage.homebound = Some(Moment::now()));
         Group::run_as(node, &thread.registry, |group: &Group<'_>| {
-            let job_for = |part| {
-                group.job(move |_: &Group<'_>| {
-                    Thread::with_inside(Thread::go_home);
-                    f(part);
-                })
-            };
+            let job_for = |part| group.job(move |_: &Group<'_>| f(part));
             thread.deal(&group.node, parts, &job_for);
         });
     });

@@ -147,10 +147,22 @@ impl Layout {
         }
     }
 
+    fn is_off_node(&self, node: usize, cpu: usize) -> bool {
+        self.topology().node_of(cpu).is_some_and(|current| current != node)
+    }
+
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was.
     pub(super) fn move_to(&self, node: usize, here: usize) {
-        if self.topology().node_of(here).is_some_and(|current| current != node) {
+        if self.is_off_node(node, here) {
             os::move_current_thread(&self.cpus_of_node(node));
+        }
+    }
+
+    /// As `move_to`, for a worker's own node. Its own CPU is the one that no other worker wants.
+    pub(super) fn move_home(&self, worker: usize, here: usize) {
+        let home = self.home(worker);
+        if self.is_off_node(home.node, here) {
+            os::move_current_thread(&[home.cpu]);
         }
     }
 }

@@ -35,6 +35,10 @@ pub(super) fn heritage(node: Option<&Node>) -> Heritage {
     node.map(|node| node.heritage.clone()).unwrap_or_default()
 }
 
+pub(super) fn homebound(node: Option<&Node>) -> Option<Moment> {
+    node?.heritage.homebound
+}
+
 fn depth(lineage: &Lineage) -> usize {
     lineage.as_ref().map_or(0, |node| node.depth)
 }

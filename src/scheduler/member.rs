@@ -53,6 +53,8 @@ pub(super) struct State {
 
 #[derive(Default)]
 pub(super) struct Member {
+    /// Its index, if it is a worker.
+    pub(super) worker: Option<usize>,
     state: CachePadded<Mutex<State>>,
     /// Apart from the lock, since searchers poll it.
     status: AtomicU8,
@@ -65,6 +67,10 @@ pub(super) struct Member {
 }
 
 impl Member {
+    pub(super) fn of_worker(index: usize) -> Self {
+        Self { worker: Some(index), ..Self::default() }
+    }
+
     /// A hint while searching. Before sleep it is exact, by the fences described in `wake`.
     pub(super) fn status(&self) -> Status {
         Status(self.status.load(Relaxed))

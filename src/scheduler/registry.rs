@@ -1,6 +1,7 @@
 //! The state that a pool's threads share, and its lifetime.
 
 use super::barrier::Barrier;
+use super::clock::Birth;
 use super::counters::Counters;
 use super::guests::Guests;
 use super::job::Job;
@@ -17,7 +18,7 @@ use super::wake::Urgency;
 use crossbeam_utils::CachePadded;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU64;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The most CPUs that Linux can be built for.
 pub(crate) const MAX_THREADS: usize = 8192;
@@ -73,7 +74,7 @@ pub(crate) struct Registry {
     pub(super) leases: CachePadded<AtomicUsize>,
     /// One for each worker, then one for all guests.
     counters: Box<[CachePadded<Counters>]>,
-    born: Instant,
+    born: Birth,
 }
 
 /// Jobs from threads that have no lanes in this pool.
@@ -107,7 +108,8 @@ impl Registry {
 
     pub(super) fn with_barrier(threads: usize, settings: Settings, barrier: Barrier) -> Arc<Self> {
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
-        let workers: Box<[Arc<Member>]> = (0..threads).map(|_| Arc::default()).collect();
+        let workers: Box<[Arc<Member>]> =
+            (0..threads).map(Member::of_worker).map(Arc::new).collect();
         // A thread that is still starting will look in its own lanes first.
         let starting = workers.iter().skip(usize::from(settings.adopts_builder));
         starting.for_each(|member| member.on_call.store(worker == Worker::Active, Relaxed));
@@ -130,7 +132,7 @@ impl Registry {
             heir: OnceLock::new(),
             leases: CachePadded::new(AtomicUsize::new(1)),
             counters: (0..=threads).map(|_| CachePadded::default()).collect(),
-            born: Instant::now(),
+            born: Birth::now(),
         })
     }
 
@@ -164,7 +166,7 @@ impl Registry {
     }
 
     pub(crate) fn age_nanos(&self) -> u64 {
-        self.born.elapsed().as_nanos() as u64
+        self.born.age_nanos()
     }
 
     pub(crate) fn all_counters(&self) -> impl Iterator<Item = &Counters> {

@@ -4,7 +4,7 @@ use super::clock::Moment;
 use super::frames::{Frames, StolenArm, Ticket};
 use super::lanes::{Lane, Taken};
 use super::layout::REMOTE;
-use super::lineage::{Hold, Node};
+use super::lineage::{self, Hold, Node};
 use super::member::{Member, Status};
 use super::registry::Inbox;
 use super::sync::{Arc, MODELLED, Relaxed};
@@ -132,7 +132,7 @@ impl Thread {
         notes: &mut Notes<'a>,
     ) -> Option<Work> {
         victims.iter().find_map(|&(rank, victim)| {
-            let work = self.visit(victim, rank >= REMOTE, reach, notes)?;
+            let work = self.visit(victim, reach, notes)?;
             self.registry.counters(self.role).steals[usize::from(rank.min(REMOTE))].bump();
             Some(work)
         })
@@ -142,11 +142,13 @@ impl Thread {
         self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
     }
 
-    /// Whether work of this node may cross to another NUMA node. That of a `with_affinity` loop may
-    /// once this thread has been idle for half of the loop's time: the imbalance is then real.
-    fn may_export(&self, node: Option<&Node>) -> bool {
-        let began = node.and_then(|node| node.heritage.homebound);
-        began.is_none_or(|began| self.has_idled(began.elapsed_nanos() / 2))
+    /// Whether this thread may take a victim's work for `node`. That of a `with_affinity` loop leaves
+    /// its NUMA node only once this thread has idled for half of the loop's time: the imbalance is
+    /// then real.
+    fn may_take(&self, victim: &Member, node: Option<&Node>) -> bool {
+        lineage::homebound(node).is_none_or(|began| {
+            self.shares_a_home_with(victim) || self.has_idled(began.elapsed_nanos() / 2)
+        })
     }
 
     /// Takes mail, or else a job that this thread queued.
@@ -211,7 +213,6 @@ impl Thread {
     fn visit<'a>(
         &self,
         victim: &'a Member,
-        remote: bool,
         reach: Reach<'_>,
         notes: &mut Notes<'a>,
     ) -> Option<Work> {
@@ -221,7 +222,7 @@ impl Thread {
         };
         let arm = state.frames.oldest(|node| reach.takes_arms_of(node));
         let lane = state.lanes.iter().enumerate().find(|(_, lane)| reach.takes_lane(lane));
-        let lane = lane.map(|(index, lane)| (index, self.is_ripe(lane, victim, remote)));
+        let lane = lane.map(|(index, lane)| (index, self.is_ripe(lane, victim)));
         if arm.is_none()
             && reach.takes_arms_of(state.frames.working_for())
             && let Some((ticket, since)) = state.frames.ask()
@@ -233,7 +234,7 @@ impl Thread {
         }
         notes.prospects |= arm.is_some() || lane.is_some();
         let arm = arm.filter(|&(at, since)| {
-            since.has_aged(RIPE_NANOS) && (!remote || self.may_export(state.frames.lineage_of(at)))
+            since.has_aged(RIPE_NANOS) && self.may_take(victim, state.frames.lineage_of(at))
         });
         let lane = lane.filter(|&(_, ripe)| ripe);
         if arm.is_none() && lane.is_none() {
@@ -252,12 +253,12 @@ impl Thread {
         }
     }
 
-    fn is_ripe(&self, lane: &Lane, owner: &Member, remote: bool) -> bool {
+    fn is_ripe(&self, lane: &Lane, owner: &Member) -> bool {
         let owner_is_coming = || owner.on_call.load(Relaxed) && !owner.crowded.load(Relaxed);
         lane.hold.is_none()
             || lane.since.has_aged(RIPE_NANOS)
                 && !(lane.reserved && owner_is_coming())
-                && (!remote || self.may_export(lane.node()))
+                && self.may_take(owner, lane.node())
     }
 
     /// Shows the arms of owners that do not answer, with one barrier for all of them.
@@ -290,10 +291,12 @@ impl Thread {
                 if arm.was_forced() {
                     self.registry.counters(self.role).forced_steals.bump();
                 }
+                self.go_home_for(Some(arm.node()));
                 Some(self.in_segment(Some(Arc::clone(arm.node())), false, || arm.run()))
             }
             Work::Job(Taken { job, hold, batch, is_mail }) => {
                 let lineage = hold.as_ref().map(|hold| Arc::clone(hold.node()));
+                self.go_home_for(lineage.as_deref());
                 self.in_segment(lineage, false, || {
                     if let Some(batch) = batch {
                         self.lock().lanes.add(batch);

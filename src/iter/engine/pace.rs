@@ -209,6 +209,7 @@ impl Pace {
             self.halving |= ahead > BLOCK_NANOS;
             // The first call comes early; later ones find threads that have since fallen idle.
             if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && self.is_due(now) {
+                scheduler::stay_home();
                 scheduler::share_now();
                 self.clock = Some(Moment::now());
             }
