@@ -112,7 +112,7 @@ impl Thread {
         let home = |member: &Member| {
             member.worker.map_or_else(|| member.place.get(), |worker| layout.known_home(worker))
         };
-        layout.rank(home(&self.member), home(other)) < REMOTE
+        layout.ranks_from(home(&self.member)).to(home(other)) < REMOTE
     }
 
     /// Gives each worker its share of `parts` numbered jobs: the same share every time, and to the

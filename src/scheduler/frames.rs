@@ -12,7 +12,7 @@
 
 use super::barrier::Barrier;
 use super::clock::Moment;
-use super::lineage::{Hold, Lineage, Node};
+use super::lineage::{Hold, Lineage, Marks, Node};
 use super::parker::Parker;
 use super::sync::{
     Acquire, Arc, AtomicBool, AtomicPtr, AtomicUsize, MODELLED, Relaxed, Release, SeqCst,
@@ -144,6 +144,8 @@ struct Shown {
 /// The arms forked by one job. A thread starts a segment for each job that it takes.
 struct Segment {
     lineage: Lineage,
+    /// Those of its lineage and of all outer segments'.
+    marks: Marks,
     /// Inside `sequential`: arms are never shown.
     private: bool,
     /// Where its arms start in `shown`.
@@ -197,8 +199,14 @@ unsafe impl Send for Frames {}
 
 impl Default for Frames {
     fn default() -> Self {
-        let base =
-            Segment { lineage: None, private: false, start: 0, next: 0, outer_head: ptr::null() };
+        let base = Segment {
+            lineage: None,
+            marks: Marks::default(),
+            private: false,
+            start: 0,
+            next: 0,
+            outer_head: ptr::null(),
+        };
         Self {
             view: View::Whole,
             ticket: Ticket(0),
@@ -221,6 +229,11 @@ impl Frames {
     /// The node that the owner is working for now.
     pub(super) fn working_for(&self) -> Option<&Node> {
         self.segment().lineage.as_deref()
+    }
+
+    /// Those of every node that the owner's arms may belong to.
+    pub(super) fn marks(&self) -> Marks {
+        self.segment().marks
     }
 
     /// Whether the owner is inside no job that it took, and no `join`.
@@ -316,7 +329,8 @@ impl Frames {
     pub(super) fn begin_segment(&mut self, local: &Local, lineage: Lineage, private: bool) {
         self.show_all(local);
         let (start, outer_head) = (self.shown.len(), local.head());
-        self.segments.push(Segment { lineage, private, start, next: start, outer_head });
+        let marks = self.marks().with(Marks::of(lineage.as_deref()));
+        self.segments.push(Segment { lineage, marks, private, start, next: start, outer_head });
         // SAFETY: null needs no frame.
         unsafe { local.set_head(ptr::null()) };
     }

@@ -76,10 +76,6 @@ impl Lanes {
         self.lanes.iter()
     }
 
-    pub(super) fn has_detached(&self) -> bool {
-        self.lanes.iter().any(|lane| lane.hold.is_none())
-    }
-
     /// Queues a job, and returns whether that opened a lane.
     #[inline]
     pub(super) fn push(&mut self, node: Option<&Arc<Node>>, order: Order, job: Job) -> bool {

@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 /// The rank of the nearest other node.
 pub(super) const REMOTE: u8 = Distance::Remote as u8;
 
+/// The rank of a CPU that the topology does not know.
+const UNRANKED: u8 = Distance::Node as u8;
+
 /// The CPU on which a thread was last seen. Only a hint, so loom need not see it.
 pub(super) struct Place(AtomicUsize);
 
@@ -59,7 +62,29 @@ pub(crate) struct Layout {
     /// Whether workers are taken to be at home, wherever the system runs them.
     simulated: bool,
     binding: Binding,
-    homes: OnceLock<Box<[Home]>>,
+    map: OnceLock<Map>,
+}
+
+#[derive(Clone)]
+struct Map {
+    /// In placement order; worker `i` has entry `i`, wrapping round.
+    homes: Box<[Home]>,
+    /// By CPU id. A row is filled when a thread is first seen on its CPU.
+    ranks: Box<[OnceLock<Box<[u8]>>]>,
+}
+
+fn cpu_id_limit(topology: &Topology) -> usize {
+    topology.cpus().last().map_or(0, |highest| highest + 1)
+}
+
+/// How far each CPU is from some one: a [`Distance`], and past `REMOTE` the order of other nodes.
+#[derive(Clone, Copy)]
+pub(super) struct Ranks<'a>(&'a [u8]);
+
+impl Ranks<'_> {
+    pub(super) fn to(self, cpu: usize) -> u8 {
+        self.0.get(cpu).copied().unwrap_or(UNRANKED)
+    }
 }
 
 thread_local! {
@@ -79,20 +104,21 @@ pub(crate) fn unbinder() -> impl FnOnce() + Send + 'static {
 
 impl Layout {
     pub(crate) fn new(topology: Option<Topology>, simulated: bool, binding: Binding) -> Self {
-        Self { topology, simulated, binding, homes: OnceLock::new() }
+        Self { topology, simulated, binding, map: OnceLock::new() }
     }
 
     pub(crate) fn topology(&self) -> &Topology {
         self.topology.as_ref().unwrap_or_else(|| Topology::current())
     }
 
-    /// The homes in placement order; worker `i` has entry `i`, wrapping round.
     fn homes(&self) -> &[Home] {
-        self.homes.get_or_init(|| {
+        let map = self.map.get_or_init(|| {
             let topology = self.topology();
             let home = |cpu| Home { cpu, node: topology.node_of(cpu).unwrap_or(0) };
-            topology.placement().into_iter().map(home).collect()
-        })
+            let ranks = (0..cpu_id_limit(topology)).map(|_| OnceLock::new()).collect();
+            Map { homes: topology.placement().into_iter().map(home).collect(), ranks }
+        });
+        &map.homes
     }
 
     pub(super) fn home(&self, worker: usize) -> Home {
@@ -102,17 +128,20 @@ impl Layout {
 
     /// As `home`, but never the cause of a detection.
     pub(super) fn known_home(&self, worker: usize) -> usize {
-        self.homes.get().map_or(UNKNOWN, |homes| homes[worker % homes.len()].cpu)
+        self.map.get().map_or(UNKNOWN, |map| map.homes[worker % map.homes.len()].cpu)
     }
 
-    /// How far apart two CPUs are: a [`Distance`], and past `REMOTE` the order of other nodes.
-    pub(super) fn rank(&self, from: usize, to: usize) -> u8 {
-        let known = |cpu| self.topology().node_of(cpu).is_some();
-        if self.homes.get().is_some() && known(from) && known(to) {
-            self.topology().rank(from, to)
-        } else {
-            Distance::Node as u8
-        }
+    /// How far other CPUs are from this one. Never the cause of a detection.
+    pub(super) fn ranks_from(&self, cpu: usize) -> Ranks<'_> {
+        let Some(row) = self.map.get().and_then(|map| map.ranks.get(cpu)) else {
+            return Ranks(&[]);
+        };
+        Ranks(row.get_or_init(|| {
+            let topology = self.topology();
+            let known = |cpu| topology.node_of(cpu).is_some();
+            let rank = |to| if known(cpu) && known(to) { topology.rank(cpu, to) } else { UNRANKED };
+            (0..cpu_id_limit(topology)).map(rank).collect()
+        }))
     }
 
     /// Where the calling thread is, given its index if it is a worker.

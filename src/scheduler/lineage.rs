@@ -7,7 +7,7 @@
 use super::cancel::Watch;
 use super::clock::Moment;
 use super::parker::Parker;
-use super::sync::{AcqRel, Acquire, Arc, AtomicUsize, Relaxed};
+use super::sync::{AcqRel, Acquire, Arc, AtomicUsize, MODELLED, Relaxed};
 
 /// The node that running code works for; `None` for a detached job or an outside call.
 pub(super) type Lineage = Option<Arc<Node>>;
@@ -18,9 +18,40 @@ pub(super) struct Node {
     /// logarithmic time.
     shortcut: Lineage,
     depth: usize,
+    marks: Marks,
     holds: AtomicUsize,
     pub(super) waiter: Arc<Parker>,
     pub(super) heritage: Heritage,
+}
+
+/// A Bloom filter of some nodes and all their ancestors. It lets a waiter pass over strangers
+/// without taking their locks.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(super) struct Marks(pub(super) u64);
+
+impl Marks {
+    /// The low bits that are never set, and are left for a member's status.
+    pub(super) const UNUSED_BITS: u32 = 8;
+
+    pub(super) fn of(node: Option<&Node>) -> Self {
+        node.map_or(Self(0), |node| node.marks)
+    }
+
+    fn single(waiter: &Arc<Parker>, depth: usize) -> Self {
+        // A model must repeat itself, which addresses do not.
+        let seed = if MODELLED { 0 } else { Arc::as_ptr(waiter).addr() };
+        let hash = ((seed ^ depth) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        Self(1 << 63 >> ((hash * u64::from(u64::BITS - Self::UNUSED_BITS)) >> 32))
+    }
+
+    pub(super) fn with(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    /// False only if none of the nodes is `node` or descends from it.
+    pub(super) fn may_be_under(self, node: &Node) -> bool {
+        self.with(node.marks) == self
+    }
 }
 
 /// What a node passes on to all that descend from it.
@@ -57,7 +88,16 @@ impl Node {
             _ => parent.clone(),
         };
         let depth = depth(&parent) + 1;
-        Arc::new(Self { parent, shortcut, depth, holds: AtomicUsize::new(0), waiter, heritage })
+        let marks = Marks::of(parent.as_deref()).with(Marks::single(&waiter, depth));
+        Arc::new(Self {
+            parent,
+            shortcut,
+            depth,
+            marks,
+            holds: AtomicUsize::new(0),
+            waiter,
+            heritage,
+        })
     }
 
     /// Whether no job of this node is queued or running.
@@ -142,6 +182,7 @@ mod tests {
             for j in 0..70 {
                 assert_eq!(node.covers(Some(&trunk[j])), i <= j);
                 assert_eq!(node.covers(Some(&branch[j])), i <= 30);
+                assert!(i > 30 || branch[j].marks.may_be_under(node));
             }
         }
     }

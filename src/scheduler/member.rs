@@ -3,14 +3,15 @@
 use super::frames::Frames;
 use super::lanes::Lanes;
 use super::layout::Place;
+use super::lineage::Marks;
 use super::parker::Parker;
-use super::sync::{Arc, AtomicBool, AtomicU8, Mutex, MutexGuard, Relaxed};
+use super::sync::{Arc, AtomicBool, AtomicU64, Mutex, MutexGuard, Relaxed};
 use crossbeam_utils::CachePadded;
 use std::ops::{Deref, DerefMut};
 
 /// A summary of a member that can be read without its lock.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct Status(u8);
+pub(super) struct Status(u64);
 
 impl Status {
     /// It has shown arms that nobody has taken.
@@ -32,6 +33,11 @@ impl Status {
 
     pub(super) fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)
+    }
+
+    /// The marks of the nodes that its arms and jobs belong to.
+    pub(super) fn marks(self) -> Marks {
+        Marks(self.0 >> Marks::UNUSED_BITS << Marks::UNUSED_BITS)
     }
 
     fn when(self, condition: bool) -> Self {
@@ -57,7 +63,7 @@ pub(super) struct Member {
     pub(super) worker: Option<usize>,
     state: CachePadded<Mutex<State>>,
     /// Apart from the lock, since searchers poll it.
-    status: AtomicU8,
+    status: AtomicU64,
     /// Set on a worker whose seat has a guest: it leaves fork-join work alone.
     pub(super) crowded: AtomicBool,
     /// Set on a worker that is awake and between jobs: it will start what is reserved for it without delay.
@@ -95,12 +101,18 @@ pub(super) struct Locked<'a> {
 impl Drop for Locked<'_> {
     #[inline]
     fn drop(&mut self) {
-        let status = Status::ARMS
+        let marks = self.frames.marks();
+        let mut status = Status::ARMS
             .when(self.frames.has_available())
             .with(Status::PARTIAL.when(self.frames.is_partial()))
-            .with(Status::JOBS.when(!self.lanes.is_empty()))
-            .with(Status::DETACHED.when(self.lanes.has_detached()))
             .with(Status::MAIL.when(!self.mail.is_empty()));
+        // Left out where there is no work, so that taking a job disturbs no searcher's cache.
+        status = status.with(Status(marks.0).when(status.has(Status::PROMISING)));
+        for lane in self.lanes.iter() {
+            let owner =
+                lane.node().map_or(Status::DETACHED, |node| Status(Marks::of(Some(node)).0));
+            status = status.with(Status::JOBS).with(owner);
+        }
         if status != self.member.status() {
             self.member.status.store(status.0, Relaxed);
         }

@@ -36,6 +36,16 @@ pub(super) enum Reach<'a> {
 }
 
 impl Reach<'_> {
+    /// False only if a member of this status has nothing within reach.
+    fn may_find_work_at(self, status: Status) -> bool {
+        status.has(Status::PROMISING)
+            && match self {
+                Self::Anything => true,
+                Self::Within(wait) => status.marks().may_be_under(wait),
+                Self::Unattended => status.has(Status::DETACHED),
+            }
+    }
+
     fn takes_arms_of(self, node: Option<&Node>) -> bool {
         match self {
             Self::Anything => true,
@@ -109,7 +119,7 @@ impl Thread {
     fn steal(&self, reach: Reach<'_>) -> Found {
         self.registry.guests.with(|guests| {
             let mut notes = Notes::default();
-            let mut victims = self.victims(guests);
+            let mut victims = self.victims(guests, reach);
             let on_this_node = victims.partition_point(|&(rank, _)| rank < REMOTE);
             let (near, remote) = victims.split_at_mut(on_this_node);
             let mut work = self.visit_each(near, reach, &mut notes);
@@ -191,13 +201,13 @@ impl Thread {
     }
 
     /// The members that may have work, nearest first, with their ranks. Equals take turns.
-    fn victims<'a>(&'a self, guests: &'a [Arc<Member>]) -> Vec<(u8, &'a Member)> {
-        let (layout, here) = (&self.registry.settings.layout, self.locate());
+    fn victims<'a>(&'a self, guests: &'a [Arc<Member>], reach: Reach<'_>) -> Vec<(u8, &'a Member)> {
+        let ranks = self.registry.settings.layout.ranks_from(self.locate());
         let everyone = self.registry.workers.iter().chain(guests);
         let mut victims: Vec<_> = everyone
-            .filter(|member| member.status().has(Status::PROMISING))
+            .filter(|member| reach.may_find_work_at(member.status()))
             .filter(|member| !Arc::ptr_eq(member, &self.member))
-            .map(|member| (layout.rank(here, member.place.get()), &**member))
+            .map(|member| (ranks.to(member.place.get()), &**member))
             .collect();
         if victims.len() > 1 {
             let turn = self.rotation.replace(self.rotation.get().wrapping_add(1));

@@ -73,9 +73,10 @@ impl Registry {
         favourite: Option<usize>,
     ) -> Option<usize> {
         let layout = &self.settings.layout;
+        let ranks = layout.ranks_from(near);
         let unheld = roster.seats.iter().enumerate().filter(|(_, seat)| !seat.held);
         let best = unheld.min_by_key(|&(index, seat)| {
-            let remote = layout.rank(near, layout.known_home(index)) >= REMOTE;
+            let remote = ranks.to(layout.known_home(index)) >= REMOTE;
             let (watching, started) = (roster.watcher == Some(index), seat.worker == Worker::Idle);
             (!seat.is_free(), remote, favourite != Some(index), watching, started)
         });

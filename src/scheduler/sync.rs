@@ -7,7 +7,7 @@ use std as backend;
 use loom as backend;
 
 pub(super) use backend::sync::atomic::{
-    AtomicBool, AtomicPtr, AtomicU8, AtomicU16, AtomicUsize, fence,
+    AtomicBool, AtomicPtr, AtomicU8, AtomicU16, AtomicU64, AtomicUsize, fence,
 };
 pub(super) use backend::sync::{Condvar, MutexGuard};
 pub(super) use backend::thread::{Builder as ThreadBuilder, JoinHandle, yield_now};

@@ -113,11 +113,12 @@ impl Registry {
         if !summary.has(Summary::FREE_WORKER) && !summary.has(Summary::STAND_IN_DUE) && !crowd() {
             return;
         }
+        let ranks = self.settings.layout.ranks_from(place);
         let mut roster = self.roster.lock();
         while self.searching.load(Relaxed) == 0 {
             let wakeable = roster.seats.iter().enumerate().filter(|(_, seat)| seat.is_wakeable());
             let nearest = wakeable.min_by_key(|&(index, seat)| {
-                let distance = self.settings.layout.rank(place, self.workers[index].place.get());
+                let distance = ranks.to(self.workers[index].place.get());
                 (seat.guests, distance, roster.watcher != Some(index), seat.worker != Worker::Idle)
             });
             let stand_in = roster.spares.stand_in_is_due();
