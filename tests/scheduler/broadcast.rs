@@ -3,7 +3,8 @@
 use crate::harness::*;
 use crate::support::drops::{Drops, Tracked};
 use crate::support::panics::{throw, thrown_by};
-use nearfork::{BroadcastContext, broadcast};
+use crate::support::watchdog::watchdog;
+use nearfork::{BroadcastContext, ThreadPoolBuilder, broadcast};
 use std::collections::HashSet;
 use std::sync::Barrier;
 use std::thread;
@@ -146,4 +147,51 @@ fn a_panic_in_a_scopes_broadcast_comes_out_of_the_scope() {
         let call = || nearfork::scope(|scope| scope.spawn_broadcast(|_, _| throw("each")));
         assert_eq!(thrown_by::<&str, _>(call), "each");
     });
+}
+
+#[test]
+fn an_adopted_thread_runs_its_broadcast_jobs_before_it_ends() {
+    for workers in WORKER_COUNTS {
+        let ran = Log::new();
+        let log = ran.clone();
+        watchdog(move || {
+            let builder = ThreadPoolBuilder::new().num_threads(workers).use_current_thread();
+            builder.build().unwrap().spawn_broadcast(move |context| log.push(own_index(context)));
+        });
+        watchdog(move || assert_eq!(ran.wait_for(workers).sorted(), indices_below(workers)));
+    }
+}
+
+/// Ends a pool whose worker 0 broadcasts from its exit handler. The others' handlers call
+/// `farewell` with the count of broadcasts sent.
+fn broadcast_as_the_pool_ends(workers: usize, farewell: fn(&Counter)) {
+    watchdog(move || {
+        let (sent, ran) = (Counter::default(), Log::new());
+        let log = ran.clone();
+        let builder = ThreadPoolBuilder::new().num_threads(workers).exit_handler(move |index| {
+            if index != 0 {
+                return farewell(&sent);
+            }
+            nearfork::in_place_scope(|scope| {
+                scope.spawn_broadcast(|_, context| log.push(context.index()));
+                sent.add(1);
+            });
+        });
+        builder.build().unwrap().shutdown();
+        assert_eq!(ran.sorted(), indices_below(workers));
+    });
+}
+
+#[test]
+fn a_broadcast_reaches_workers_that_are_in_their_exit_handlers() {
+    for workers in WORKER_COUNTS {
+        broadcast_as_the_pool_ends(workers, |sent| sent.wait_for(1));
+    }
+}
+
+#[test]
+fn a_broadcast_loses_no_job_to_workers_that_end_meanwhile() {
+    for workers in WORKER_COUNTS.repeat(25) {
+        broadcast_as_the_pool_ends(workers, |_| ());
+    }
 }

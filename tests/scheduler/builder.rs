@@ -201,6 +201,21 @@ fn a_thread_cannot_be_the_current_thread_of_two_pools() {
 }
 
 #[test]
+fn a_thread_that_another_pool_adopts_during_the_build_stays_with_that_one() {
+    watchdog(|| {
+        let adopting = || ThreadPoolBuilder::new().num_threads(2).use_current_thread();
+        let mut inner = None;
+        let outer = adopting().spawn_handler(|worker| {
+            inner = Some(adopting().build().unwrap());
+            start(worker)
+        });
+        assert!(outer.build().unwrap_err().to_string().contains("already works in a pool"));
+        assert_eq!(inner.as_ref().unwrap().current_thread_index(), Some(0));
+        assert_eq!(stolen_join(|| 1, || 2), (1, 2));
+    });
+}
+
+#[test]
 fn a_failed_build_does_not_keep_the_current_thread() {
     watchdog(|| {
         let builder = || ThreadPoolBuilder::new().num_threads(2).use_current_thread();

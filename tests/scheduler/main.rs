@@ -11,12 +11,15 @@ mod harness;
 #[cfg(target_os = "linux")]
 mod linux;
 
+mod affinity;
 mod barrier_paths;
 mod broadcast;
 mod builder;
 mod callers;
 mod cross_pool;
 mod environment;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod exiting;
 mod fork_trees;
 #[cfg(target_os = "linux")]
 mod idle;

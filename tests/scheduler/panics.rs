@@ -3,9 +3,12 @@
 use crate::harness::*;
 use crate::support::drops::{Drops, Tracked};
 use crate::support::panics::{catch, throw, thrown_by};
+use crate::support::watchdog::watchdog;
+use nearfork::CancelToken;
 use nearfork::prelude::*;
 use std::any::Any;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::mpsc;
 
 /// Panics when dropped.
 struct Bomb(#[expect(dead_code, reason = "held for its drop")] Tracked<()>);
@@ -282,5 +285,60 @@ fn a_panic_in_collect_drops_every_input_and_output_once() {
             assert_eq!(thrown_by::<i32, Vec<_>>(|| outputs.collect()), culprit);
             drops.assert_balanced();
         }
+    });
+}
+
+/// Asserts that `call` passes on the panic of its second job, though its first is cancelled earlier.
+fn assert_the_panic_wins(call: fn(&(dyn Fn() + Sync), &(dyn Fn() + Sync))) {
+    let (token, abandoned) = (CancelToken::new(), Counter::default());
+    let cancelled = || {
+        token.cancel();
+        let unwinding = catch_unwind(|| (0..9).into_par_iter().for_each(drop)).unwrap_err();
+        abandoned.add(1);
+        resume_unwind(unwinding)
+    };
+    let failing = || {
+        abandoned.wait_for(1);
+        linger();
+        throw("fault")
+    };
+    assert_eq!(thrown_by::<&str, _>(|| token.run(|| call(&cancelled, &failing))), "fault");
+}
+
+#[test]
+fn an_arms_panic_wins_over_the_first_arms_cancellation() {
+    everywhere(|_| {
+        assert_the_panic_wins(|cancelled, failing| _ = nearfork::join(cancelled, failing));
+        assert_the_panic_wins(|cancelled, failing| _ = stolen_join(cancelled, failing));
+    });
+}
+
+#[test]
+fn a_jobs_panic_wins_over_the_cancellation_of_its_scopes_body_or_another_job() {
+    /// Returns once `failing` has started, since a job that is cancelled before that never runs.
+    fn start<'scope>(scope: &nearfork::Scope<'scope>, failing: &'scope (dyn Fn() + Sync)) {
+        let (announce, started) = mpsc::channel();
+        scope.spawn(move |_| {
+            announce.send(()).unwrap();
+            failing();
+        });
+        started.recv().unwrap();
+    }
+
+    watchdog(|| {
+        pool_of(2).install(|| {
+            assert_the_panic_wins(|cancelled, failing| {
+                nearfork::scope(|scope| {
+                    start(scope, failing);
+                    cancelled();
+                });
+            });
+            assert_the_panic_wins(|cancelled, failing| {
+                nearfork::scope(|scope| {
+                    start(scope, failing);
+                    scope.spawn(|_| cancelled());
+                });
+            });
+        });
     });
 }
