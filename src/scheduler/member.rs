@@ -3,7 +3,7 @@
 use super::frames::Frames;
 use super::lanes::Lanes;
 use super::layout::Place;
-use super::lineage::Marks;
+use super::lineage::{self, Marks};
 use super::parker::Parker;
 use super::sync::{Arc, AtomicBool, AtomicU64, Mutex, MutexGuard, Relaxed};
 use crossbeam_utils::CachePadded;
@@ -24,6 +24,8 @@ impl Status {
     pub(super) const DETACHED: Self = Self(8);
     /// It has been sent broadcast jobs.
     pub(super) const MAIL: Self = Self(16);
+    /// It is working on a `with_affinity` loop.
+    pub(super) const HOMEBOUND: Self = Self(32);
     /// A thief may find something.
     pub(super) const PROMISING: Self = Self(Self::ARMS.0 | Self::PARTIAL.0 | Self::JOBS.0);
 
@@ -101,13 +103,16 @@ pub(super) struct Locked<'a> {
 impl Drop for Locked<'_> {
     #[inline]
     fn drop(&mut self) {
-        let marks = self.frames.marks();
         let mut status = Status::ARMS
             .when(self.frames.has_available())
             .with(Status::PARTIAL.when(self.frames.is_partial()))
             .with(Status::MAIL.when(!self.mail.is_empty()));
         // Left out where there is no work, so that taking a job disturbs no searcher's cache.
-        status = status.with(Status(marks.0).when(status.has(Status::PROMISING)));
+        if status.has(Status::PROMISING) {
+            let homebound = lineage::homebound(self.frames.working_for()).is_some();
+            status =
+                status.with(Status(self.frames.marks().0)).with(Status::HOMEBOUND.when(homebound));
+        }
         for lane in self.lanes.iter() {
             let owner =
                 lane.node().map_or(Status::DETACHED, |node| Status(Marks::of(Some(node)).0));

@@ -22,6 +22,10 @@ const ANSWER_NANOS: u64 = 6_000;
 /// sweep and let an arm ripen.
 const NEAR_FIRST_NANOS: u64 = 30_000;
 
+/// How long a thief leaves a `with_affinity` loop alone. A smaller imbalance costs less than moving
+/// the data to another cache and back.
+const HOMEBOUND_NANOS: u64 = 8_000;
+
 /// The least time between two barriers of one pool, since each interrupts every running thread.
 const BARRIER_GAP_NANOS: u64 = 20_000;
 
@@ -148,8 +152,9 @@ impl Thread {
         })
     }
 
+    /// A spare never bides its time: it is there because work is stuck.
     fn has_idled(&self, nanos: u64) -> bool {
-        self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
+        self.role == Role::Spare || self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
     }
 
     /// Whether this thread may take a victim's work for `node`. That of a `with_affinity` loop leaves
@@ -226,7 +231,8 @@ impl Thread {
         reach: Reach<'_>,
         notes: &mut Notes<'a>,
     ) -> Option<Work> {
-        let Some(mut state) = victim.try_lock() else {
+        let too_soon = victim.status().has(Status::HOMEBOUND) && !self.has_idled(HOMEBOUND_NANOS);
+        let Some(mut state) = (!too_soon).then(|| victim.try_lock()).flatten() else {
             notes.prospects = true;
             return None;
         };

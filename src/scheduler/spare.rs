@@ -1,7 +1,6 @@
 //! Extra threads: stand-ins for blocked workers, rescuers of stranded jobs, and the sentry that
 //! starts overdue ones.
 
-use super::clock::Moment;
 use super::lanes::{Lane, Lanes, Taken};
 use super::member::{Member, Status};
 use super::registry::Registry;
@@ -165,8 +164,6 @@ impl Thread {
     /// Does a duty, stands in while that is needed, and joins the idle spares.
     fn serve(&self, duty: Duty) {
         let registry = &self.registry;
-        // Another node's work goes only to a thread that has been idle for a while.
-        self.idle_since.set(Some(Moment::now()));
         let first_job = match duty {
             Duty::StandIn => None,
             Duty::Sentry => self.stand_guard(),
