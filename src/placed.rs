@@ -6,6 +6,7 @@
 use crate::prelude::*;
 use crate::scheduler;
 use crate::topology::{Topology, os};
+use std::mem::MaybeUninit;
 
 /// Builds `[item(0), item(1), ...]` with each page on the node where a
 /// [`with_affinity`](IndexedParallelIterator::with_affinity) loop over it, in the same pool, will
@@ -23,9 +24,7 @@ use crate::topology::{Topology, os};
 /// assert_eq!(heat[80], 10.0);
 /// ```
 pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    let mut vec = unplaced(len);
-    fill(&mut vec, len, item);
-    vec
+    build(len, item, |_| ())
 }
 
 /// Builds `[item(0), item(1), ...]` with its pages dealt round the nodes, for data that every
@@ -33,34 +32,25 @@ pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send)
 ///
 /// Where the system refuses, as most containers do, the pages lie as after [`first_touch`].
 pub fn interleaved<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    let mut vec = unplaced(len);
-    let nodes = Topology::current().memory_nodes();
-    let _policy = (nodes.len() > 1).then(|| os::Interleaving::new(vec.spare_capacity_mut(), nodes));
-    fill(&mut vec, len, item);
-    vec
+    build(len, item, |memory| os::Interleaving::new(memory, Topology::current().memory_nodes()))
 }
 
-fn fill<T: Send>(vec: &mut Vec<T>, len: usize, item: impl Fn(usize) -> T + Sync + Send) {
-    let indices = (0..len).into_par_iter();
-    if Topology::current().memory_nodes().len() < 2 {
-        return vec.par_extend(indices.with_affinity().map(item));
-    }
-    // A misplaced page stays so. No share is split for thieves, and no page touched away from home.
-    let share = (len / crate::current_num_threads()).max(1);
-    let per_page = (os::page_size() / size_of::<T>().max(1)).next_power_of_two();
-    vec.par_extend(indices.with_min_len(share).with_affinity().map(|index| {
-        if index & (per_page - 1) == 0 {
-            scheduler::stay_home();
-        }
-        item(index)
-    }));
-}
-
-/// An empty vector whose pages have no node yet, even if the allocator has used them before.
-fn unplaced<T>(capacity: usize) -> Vec<T> {
-    let mut vec = Vec::with_capacity(capacity);
+/// `set_policy` may choose the nodes of the pages that are touched while its result lives.
+fn build<T: Send, Policy>(
+    len: usize,
+    item: impl Fn(usize) -> T + Sync + Send,
+    set_policy: impl FnOnce(&mut [MaybeUninit<T>]) -> Policy,
+) -> Vec<T> {
+    let mut vec = Vec::with_capacity(len);
     if Topology::current().memory_nodes().len() > 1 {
-        os::release_pages(vec.spare_capacity_mut());
+        let memory = &mut vec.spare_capacity_mut()[..len];
+        // The allocator may have used these pages before.
+        os::release_pages(memory);
+        let _policy = set_policy(memory);
+        // A misplaced page stays so. Hence no share is split for thieves, and no worker may drift.
+        let shares = memory.par_chunks_mut(len.div_ceil(crate::current_num_threads()).max(1));
+        shares.with_affinity().for_each(|share| scheduler::held_at_home(|| os::touch_pages(share)));
     }
+    vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
     vec
 }

@@ -10,10 +10,24 @@ use super::spare::Duty;
 use super::sync::Arc;
 use super::thread::{Role, Thread};
 use super::wake::Urgency;
+use crate::topology::os;
 
 /// Undoes the system's moving of a worker in the middle of a `with_affinity` loop.
 pub(crate) fn stay_home() {
     Thread::with_inside(|thread| thread.with_lineage(|node| thread.go_home_for(node)));
+}
+
+/// Runs `f`, which must start no thread, where the system cannot move this worker off its node.
+pub(crate) fn held_at_home(f: impl FnOnce()) {
+    let cpus = Thread::with_inside(|thread| {
+        let layout = &thread.registry.settings.layout;
+        let worker = thread.role.worker_index().filter(|_| !thread.adopted.get())?;
+        layout.cpus_to_hold(worker)
+    });
+    match cpus.flatten() {
+        Some(cpus) => os::while_pinned(&cpus, f),
+        None => f(),
+    }
 }
 
 impl Registry {
@@ -116,8 +130,10 @@ impl Thread {
     }
 
     /// Gives each worker its share of `parts` numbered jobs: the same share every time, and to the
-    /// workers of one node adjacent ones. A caller takes the share of the seat that it counts against.
+    /// workers of one node adjacent ones. A caller takes the share of the seat that it counts
+    /// against, unless that belongs on another node.
     pub(super) fn deal(&self, node: &Arc<Node>, parts: usize, job_for: &dyn Fn(usize) -> Job) {
+        self.locate();
         self.seat_self();
         let own_seat = self.role.worker_index().or_else(|| self.lock().seat);
         let workers = self.registry.workers_by_node();
@@ -125,7 +141,7 @@ impl Thread {
         let mut own_share = 0..0;
         for (turn, &worker) in workers.iter().enumerate() {
             let share = start(turn)..start(turn + 1);
-            if own_seat == Some(worker) {
+            if own_seat == Some(worker) && self.shares_a_home_with(&self.registry.workers[worker]) {
                 own_share = share;
             } else if !share.is_empty() {
                 self.registry.reserve(worker, node, share.map(job_for));

@@ -176,6 +176,12 @@ impl Layout {
         }
     }
 
+    /// The mask that would keep a worker on its node, unless it has one already or no real node.
+    pub(super) fn cpus_to_hold(&self, worker: usize) -> Option<Vec<usize>> {
+        let may_drift = !self.simulated && matches!(self.binding, Binding::None | Binding::Pool);
+        may_drift.then(|| self.cpus_of_node(self.home(worker).node))
+    }
+
     fn is_off_node(&self, node: usize, cpu: usize) -> bool {
         self.topology().node_of(cpu).is_some_and(|current| current != node)
     }
@@ -183,7 +189,7 @@ impl Layout {
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was.
     pub(super) fn move_to(&self, node: usize, here: usize) {
         if self.is_off_node(node, here) {
-            os::move_current_thread(&self.cpus_of_node(node));
+            os::while_pinned(&self.cpus_of_node(node), || ());
         }
     }
 
@@ -191,7 +197,7 @@ impl Layout {
     pub(super) fn move_home(&self, worker: usize, here: usize) {
         let home = self.home(worker);
         if self.is_off_node(home.node, here) {
-            os::move_current_thread(&[home.cpu]);
+            os::while_pinned(&[home.cpu], || ());
         }
     }
 }

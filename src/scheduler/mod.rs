@@ -57,7 +57,7 @@ mod wait;
 mod wake;
 mod worker;
 
-pub(crate) use addressed::stay_home;
+pub(crate) use addressed::{held_at_home, stay_home};
 pub(crate) use blocking::{block_until, block_until_deadline, blocking};
 pub(crate) use detached::Lease;
 pub(crate) use entry::{Site, enter};

@@ -20,14 +20,12 @@ pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
     system::pin_current_thread(cpus)
 }
 
-/// Moves this thread onto one of `cpus`, and leaves its mask as it was.
-pub(crate) fn move_current_thread(cpus: &[usize]) {
+/// Runs `f` on one of `cpus`, and leaves this thread there with its mask as it was.
+pub(crate) fn while_pinned(cpus: &[usize], f: impl FnOnce()) {
     // The kernel has moved the thread by the time that the first pin returns.
-    if let Some(mask) = system::cpus_of_thread(0)
-        && pin_current_thread(cpus)
-    {
-        pin_current_thread(&mask);
-    }
+    let mask = system::cpus_of_thread(0).filter(|_| pin_current_thread(cpus));
+    f();
+    mask.inspect(|mask| _ = pin_current_thread(mask));
 }
 
 /// The size in bytes of an ordinary page.
@@ -56,6 +54,13 @@ impl Drop for Interleaving {
 pub(crate) fn release_pages<T>(memory: &mut [MaybeUninit<T>]) {
     if let Some(pages) = whole_pages(memory) {
         system::release(pages);
+    }
+}
+
+/// Writes to each whole page inside `memory`, which places those that have no node yet.
+pub(crate) fn touch_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    for page in whole_pages(memory).into_iter().flat_map(|all| all.chunks_mut(page_size())) {
+        std::hint::black_box(page[0].write(0));
     }
 }
 
