@@ -1,11 +1,15 @@
 //! The traits that give types their parallel methods: `use nearfork::prelude::*`.
 
 #[cfg(feature = "ndarray")]
+#[doc(no_inline)]
 pub use crate::array::ParallelArray;
+#[doc(no_inline)]
 pub use crate::iter::{
     FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
     IntoParallelRefMutIterator, ParallelBridge, ParallelDrainFull, ParallelDrainRange,
-    ParallelExtend, ParallelIterator, ParallelProgress, ParallelScan,
+    ParallelExtend, ParallelIterator, ParallelScan,
 };
+#[doc(no_inline)]
 pub use crate::slice::{ParallelSlice, ParallelSliceMut};
+#[doc(no_inline)]
 pub use crate::str::ParallelString;

@@ -2,9 +2,8 @@
 
 use super::engine::{Piece, Policy};
 use super::indexed_adaptors::*;
-use super::{IntoParallelIterator, ParallelExtend, ParallelIterator, scan};
+use super::{IntoParallelIterator, ParallelExtend, ParallelIterator, collect, scan};
 use std::cmp::Ordering;
-use std::mem;
 
 /// A parallel iterator with a known length, which can be split at any index.
 #[allow(clippy::len_without_is_empty)]
@@ -64,9 +63,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     {
         left.clear();
         right.clear();
-        let mut both = (mem::take(left), mem::take(right));
-        both.par_extend(self);
-        (*left, *right) = both;
+        collect::extend_both(self, left, right);
     }
 
     /// Pairs each item with the one at the same index of `zip_op`, up to the shorter length.

@@ -255,6 +255,31 @@ pub trait ParallelIterator: Sized + Send {
         Inspect::new(self, inspect_op)
     }
 
+    /// Calls `report` with the number of items that have just finished, once for each block.
+    ///
+    /// A block is a few microseconds of work, or one slow item. It has finished when the rest of
+    /// the loop has consumed it; before `chunks` and its kin, when it is in its chunk. `report`
+    /// runs on the thread that ran the block, and is never given zero.
+    ///
+    /// ```
+    /// # use nearfork::prelude::*;
+    /// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    ///
+    /// let done = AtomicUsize::new(0);
+    /// let squares: Vec<u64> = (0..50_000u64)
+    ///     .into_par_iter()
+    ///     .report_progress(|items| _ = done.fetch_add(items, Relaxed))
+    ///     .map(|x| x * x)
+    ///     .collect();
+    /// assert_eq!(done.into_inner(), squares.len());
+    /// ```
+    fn report_progress<F>(self, report: F) -> ReportProgress<Self, F>
+    where
+        F: Fn(usize) + Sync + Send,
+    {
+        ReportProgress::new(self, report)
+    }
+
     /// Lets `update_op` change each item as it passes.
     ///
     /// ```

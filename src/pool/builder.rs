@@ -1,13 +1,13 @@
 //! Configuring and building pools.
 
+use super::build_error::{Cause, ThreadPoolBuildError};
 use super::placement::{Pin, Placement};
 use super::thread_pool::ThreadPool;
 use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
 use crate::scheduler::sizing::{Size, Sizing};
 use crate::scheduler::{Registry, Settings, Thread, global};
-use crate::topology::{Topology, TopologyError};
+use crate::topology::Topology;
 use std::any::Any;
-use std::error::Error;
 use std::sync::Arc;
 use std::time::Duration;
 use std::{fmt, io};
@@ -329,41 +329,5 @@ impl<S> fmt::Debug for ThreadPoolBuilder<S> {
             .field("use_current_thread", &self.options.use_current_thread)
             .field("stack_size", &self.options.settings.stack_size)
             .finish_non_exhaustive()
-    }
-}
-
-/// Why a pool could not be built.
-#[derive(Debug)]
-pub struct ThreadPoolBuildError(pub(super) Cause);
-
-#[derive(Debug)]
-pub(super) enum Cause {
-    GlobalPoolExists,
-    CurrentThreadInPool,
-    Setting(String),
-    Placement(TopologyError),
-    Spawn(io::Error),
-}
-
-impl fmt::Display for ThreadPoolBuildError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.0 {
-            Cause::GlobalPoolExists => f.write_str("the global pool has already been initialized"),
-            Cause::CurrentThreadInPool => {
-                f.write_str("use_current_thread: this thread already works in a pool")
-            }
-            Cause::Setting(fault) => f.write_str(fault),
-            Cause::Placement(error) => error.fmt(f),
-            Cause::Spawn(error) => write!(f, "could not start a worker thread: {error}"),
-        }
-    }
-}
-
-impl Error for ThreadPoolBuildError {
-    fn source(&self) -> Option<&(dyn Error + 'static)> {
-        match &self.0 {
-            Cause::Spawn(error) => Some(error),
-            _ => None,
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod blocking;
 mod broadcast;
+mod build_error;
 mod builder;
 mod cancel;
 #[cfg(doctest)]
@@ -21,14 +22,14 @@ mod submit;
 mod task;
 mod thread_pool;
 mod worker_thread;
+mod yielding;
 
 pub use blocking::blocking;
 pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
-pub use builder::{ThreadPoolBuildError, ThreadPoolBuilder};
+pub use build_error::ThreadPoolBuildError;
+pub use builder::ThreadPoolBuilder;
 pub use cancel::{CancelToken, Cancelled, is_cancelled};
-pub use current::{
-    Yield, current_num_threads, current_thread_index, max_num_threads, yield_local, yield_now,
-};
+pub use current::{current_num_threads, current_thread_index, max_num_threads};
 pub use executor::Executor;
 pub use join::{FnContext, join, join_context, sequential};
 pub use pipeline::pipeline;
@@ -41,3 +42,4 @@ pub use submit::{spawn_future, submit};
 pub use task::Task;
 pub use thread_pool::ThreadPool;
 pub use worker_thread::ThreadBuilder;
+pub use yielding::{Yield, yield_local, yield_now};

@@ -1,12 +1,12 @@
 //! A pool that the program owns.
 
 use super::broadcast::{BroadcastContext, broadcast_in, spawn_broadcast_in};
-use super::current::{Yield, yield_on};
 use super::placement::{NoSuchNode, spawn_on_node_in};
 use super::scope::{Scope, ScopeFifo};
 use super::stats::Stats;
 use super::submit::{spawn_future_in, submit_in};
 use super::task::Task;
+use super::yielding::{Yield, yield_on};
 use crate::scheduler::{Group, Order, Registry, Thread};
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};

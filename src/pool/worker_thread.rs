@@ -41,19 +41,27 @@ impl ThreadBuilder {
 
     /// std's builder, with this worker's name and stack size.
     pub(super) fn std_builder(&self) -> io::Result<thread::Builder> {
-        let mut builder = thread::Builder::new();
-        if let Some(name) = self.name() {
-            if name.contains('\0') {
-                let message = format!("the thread name {name:?} contains a NUL byte");
-                return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
-            }
-            builder = builder.name(name.to_owned());
-        }
-        if let Some(size) = self.stack_size() {
-            builder = builder.stack_size(size);
-        }
-        Ok(builder)
+        std_builder(self.name(), self.stack_size())
     }
+}
+
+/// std's builder, or an error where that would panic on the name.
+pub(super) fn std_builder(
+    name: Option<&str>,
+    stack_size: Option<usize>,
+) -> io::Result<thread::Builder> {
+    let mut builder = thread::Builder::new();
+    if let Some(name) = name {
+        if name.contains('\0') {
+            let message = format!("the thread name {name:?} contains a NUL byte");
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, message));
+        }
+        builder = builder.name(name.to_owned());
+    }
+    if let Some(size) = stack_size {
+        builder = builder.stack_size(size);
+    }
+    Ok(builder)
 }
 
 impl fmt::Debug for ThreadBuilder {

@@ -1,6 +1,8 @@
 //! One iterator after another.
 
-use crate::iter::engine::{Piece, Policy, Position, Sink};
+use super::splits_as;
+use crate::iter::engine::{Piece, Position, Sink};
+use crate::iter::sinks::new_run;
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use crate::scheduler::{self, Second};
 use std::iter;
@@ -30,8 +32,7 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
             return self.b.drive(sink, acc, &b_at);
         }
         // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
-        let run_b =
-            |b: B| b_at.guard(|| sink.finish(b.drive(sink, sink.start(&b_at), &b_at), &b_at));
+        let run_b = |b: B| new_run(sink, &b_at, |acc| b.drive(sink, acc, &b_at));
         let (acc, second) =
             scheduler::fork(self.b, run_b, || a_at.guard(|| self.a.drive(sink, acc, &a_at)));
         let out = match second {
@@ -66,12 +67,7 @@ where
         Chained { a_len: self.a.len(), a: self.a.piece(), b: self.b.piece() }
     }
 
-    const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
-    const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
-
-    fn policy(&self) -> Policy {
-        self.a.policy().and(self.b.policy())
-    }
+    splits_as!(a: A, b: B);
 }
 
 struct Chained<A, B> {

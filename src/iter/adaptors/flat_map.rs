@@ -2,6 +2,7 @@
 
 use super::{adaptor_type, runs_of_inner_sink};
 use crate::iter::engine::{Position, Sink};
+use crate::iter::sinks::is_over;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::convert::identity;
 
@@ -90,7 +91,7 @@ where
     fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         for (index, item) in items.enumerate() {
             acc = (self.map_op)(item).into_par_iter().drive(self.sink, acc, &at.part(index, 1));
-            if at.is_abandoned() || self.sink.is_full(&acc, at) {
+            if is_over(self.sink, &acc, at) {
                 break;
             }
         }
@@ -122,7 +123,6 @@ where
         if has_fixed_len::<SI>() {
             return self.sink.feed(acc, items.flat_map(self.map_op), at);
         }
-        let stops = |acc: &S::Acc| at.is_abandoned() || self.sink.is_full(acc, at);
         let mut fed = 0usize;
         let mut next_block = || {
             fed = fed.saturating_add(1);
@@ -134,13 +134,13 @@ where
                 acc = self.sink.feed(acc, inner, &next_block());
             } else {
                 let mut taken = STRETCH;
-                while taken == STRETCH && !stops(&acc) {
+                while taken == STRETCH && !is_over(self.sink, &acc, at) {
                     taken = 0;
                     let stretch = inner.by_ref().take(STRETCH).inspect(|_| taken += 1);
                     acc = at.guard(|| self.sink.feed(acc, stretch, &next_block()));
                 }
             }
-            if stops(&acc) {
+            if is_over(self.sink, &acc, at) {
                 break;
             }
         }

@@ -3,8 +3,7 @@
 use super::{Template, adaptor_type};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::Try;
-use std::iter;
+use crate::iter::sinks::{Try, yield_after};
 use std::marker::PhantomData;
 
 adaptor_type! {
@@ -160,16 +159,6 @@ impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
             _ => acc,
         }
     }
-}
-
-/// Feeds one item that follows all that the range `at` has yielded.
-pub(super) fn yield_after<T, S: Sink<T>>(
-    sink: &S,
-    acc: S::Acc,
-    item: T,
-    at: &Position<'_>,
-) -> S::Acc {
-    if sink.is_full(&acc, at) { acc } else { sink.feed(acc, iter::once(item), &at.summary()) }
 }
 
 impl<T, V, ID, R, S> Sink<T> for Folding<'_, ID, R, S>

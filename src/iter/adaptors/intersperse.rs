@@ -1,8 +1,8 @@
 //! A separator between items.
 
-use super::Template;
-use super::fold::yield_after;
-use crate::iter::engine::{Piece, Policy, Position, Sink};
+use super::{Template, splits_as};
+use crate::iter::engine::{Piece, Position, Sink};
+use crate::iter::sinks::yield_after;
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::mem;
 use std::ops::Range;
@@ -97,12 +97,7 @@ impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Inters
         Separated { base: self.base.piece(), separator: self.separator.clone(), indices }
     }
 
-    const AFFINITY: bool = I::AFFINITY;
-    const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-    fn policy(&self) -> Policy {
-        self.base.policy()
-    }
+    splits_as!(base: I);
 }
 
 /// A piece, or its iterator. Even indices are the base's items, and odd ones are separators.

@@ -7,6 +7,7 @@ mod filter;
 mod flat_map;
 mod fold;
 mod intersperse;
+mod progress;
 mod template;
 mod unordered;
 
@@ -16,6 +17,7 @@ pub use filter::Filter;
 pub use flat_map::{FlatMap, FlatMapIter, Flatten, FlattenIter};
 pub use fold::{Fold, FoldWith, TryFold, TryFoldWith};
 pub use intersperse::Intersperse;
+pub use progress::ReportProgress;
 pub(crate) use template::Template;
 pub use unordered::{PanicFuse, SkipAny, SkipAnyWhile, TakeAny, TakeAnyWhile, WhileSome};
 
@@ -48,7 +50,21 @@ macro_rules! adaptor_type {
         }
     };
 }
-use adaptor_type;
+pub(super) use adaptor_type;
+
+/// The indexed methods by which an adaptor passes on what the iterators in its fields say about
+/// splitting.
+macro_rules! splits_as {
+    ($field:ident: $type:ty $(, $other:ident: $other_type:ty)?) => {
+        const AFFINITY: bool = <$type>::AFFINITY $(|| <$other_type>::AFFINITY)?;
+        const RUNS_CLOSURES: bool = <$type>::RUNS_CLOSURES $(|| <$other_type>::RUNS_CLOSURES)?;
+
+        fn policy(&self) -> $crate::iter::engine::Policy {
+            self.$field.policy()$(.and(self.$other.policy()))?
+        }
+    };
+}
+pub(super) use splits_as;
 
 /// The rest of a sink that hands items on to `self.sink` and keeps nothing of its own in a run.
 macro_rules! runs_of_inner_sink {

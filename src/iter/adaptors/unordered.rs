@@ -2,8 +2,8 @@
 //!
 //! Their flags and counters guard no other memory, so every access is relaxed.
 
-use super::{adaptor_type, runs_of_inner_sink};
-use crate::iter::engine::{Piece, Policy, Position, Sink};
+use super::{adaptor_type, runs_of_inner_sink, splits_as};
+use crate::iter::engine::{Piece, Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::iter;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -133,12 +133,7 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
         self.base.piece()
     }
 
-    const AFFINITY: bool = I::AFFINITY;
-    const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-    fn policy(&self) -> Policy {
-        self.base.policy()
-    }
+    splits_as!(base: I);
 }
 
 /// Lets items through until it is closed. `pass` may refuse an item only by closing it.

@@ -1,19 +1,13 @@
 //! One loop as a series of parallel loops.
 
+use crate::iter::adaptors::adaptor_type;
 use crate::iter::engine::{Piece, Position, Sink, drive_portion};
+use crate::iter::sinks::is_over;
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
-/// The iterator of [`by_exponential_blocks`](IndexedParallelIterator::by_exponential_blocks).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone, Debug)]
-pub struct ExponentialBlocks<I> {
-    base: I,
-}
-
-impl<I> ExponentialBlocks<I> {
-    pub(crate) fn new(base: I) -> Self {
-        Self { base }
-    }
+adaptor_type! {
+    /// The iterator of [`by_exponential_blocks`](IndexedParallelIterator::by_exponential_blocks).
+    pub struct ExponentialBlocks<I> {}
 }
 
 impl<I: IndexedParallelIterator> ParallelIterator for ExponentialBlocks<I> {
@@ -26,18 +20,9 @@ impl<I: IndexedParallelIterator> ParallelIterator for ExponentialBlocks<I> {
     }
 }
 
-/// The iterator of [`by_uniform_blocks`](IndexedParallelIterator::by_uniform_blocks).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone, Debug)]
-pub struct UniformBlocks<I> {
-    base: I,
-    block_size: usize,
-}
-
-impl<I> UniformBlocks<I> {
-    pub(crate) fn new(base: I, block_size: usize) -> Self {
-        Self { base, block_size }
-    }
+adaptor_type! {
+    /// The iterator of [`by_uniform_blocks`](IndexedParallelIterator::by_uniform_blocks).
+    pub struct UniformBlocks<I> { block_size: usize }
 }
 
 impl<I: IndexedParallelIterator> ParallelIterator for UniformBlocks<I> {
@@ -59,9 +44,9 @@ fn drive_blocks<I: IndexedParallelIterator, S: Sink<I::Item>>(
 ) -> S::Acc {
     let (total, policy) = (base.len(), base.policy());
     let (mut rest, mut done) = (base.piece(), 0);
-    while done < total && !at.is_abandoned() && !sink.is_full(&acc, &at.part(done, total - done)) {
-        let (block, len);
-        len = size.min(total - done);
+    while done < total && !is_over(sink, &acc, &at.part(done, total - done)) {
+        let len = size.min(total - done);
+        let block;
         (block, rest) = rest.split_at(len);
         acc = drive_portion(block, len, policy, sink, acc, &at.part(done, len));
         done += len;

@@ -3,8 +3,9 @@
 use super::indexed;
 use super::zip::Zipped;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy};
-use crate::iter::sources::range::Counting;
+use crate::iter::adaptors::splits_as;
+use crate::iter::engine::Piece;
+use crate::iter::sources::steps::Counting;
 
 indexed! {
     /// The iterator of [`enumerate`](IndexedParallelIterator::enumerate).
@@ -18,11 +19,6 @@ indexed! {
             Zipped(Counting { first: 0usize, len: self.len() }, self.base.piece())
         }
 
-        const AFFINITY: bool = I::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.base.policy()
-        }
+        splits_as!(base: I);
     }
 }

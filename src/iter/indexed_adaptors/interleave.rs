@@ -2,7 +2,8 @@
 
 use super::{Take, indexed};
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy};
+use crate::iter::adaptors::splits_as;
+use crate::iter::engine::Piece;
 use std::ops::Range;
 
 indexed! {
@@ -20,12 +21,7 @@ indexed! {
             Alternating { a: self.a.piece(), b: self.b.piece(), turns, indices }
         }
 
-        const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES || J::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.a.policy().and(self.b.policy())
-        }
+        splits_as!(a: I, b: J);
     }
 }
 
@@ -42,12 +38,7 @@ indexed! {
             self.both.piece()
         }
 
-        const AFFINITY: bool = I::AFFINITY || J::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES || J::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.both.policy()
-        }
+        splits_as!(both: Interleave<Take<I>, Take<J>>);
     }
 }
 

@@ -1,27 +1,12 @@
 //! The indices of matching items.
 
+use crate::iter::adaptors::adaptor_type;
 use crate::iter::engine::{Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use std::fmt;
 
-/// The iterator of [`positions`](IndexedParallelIterator::positions).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone)]
-pub struct Positions<I, P> {
-    base: I,
-    predicate: P,
-}
-
-impl<I, P> Positions<I, P> {
-    pub(crate) fn new(base: I, predicate: P) -> Self {
-        Self { base, predicate }
-    }
-}
-
-impl<I: fmt::Debug, P> fmt::Debug for Positions<I, P> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Positions").field("base", &self.base).finish_non_exhaustive()
-    }
+adaptor_type! {
+    /// The iterator of [`positions`](IndexedParallelIterator::positions).
+    pub struct Positions<I, P> { predicate: P }
 }
 
 impl<I, P> ParallelIterator for Positions<I, P>

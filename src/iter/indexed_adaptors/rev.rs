@@ -2,7 +2,8 @@
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy};
+use crate::iter::adaptors::splits_as;
+use crate::iter::engine::Piece;
 
 indexed! {
     /// The iterator of [`rev`](IndexedParallelIterator::rev).
@@ -16,12 +17,7 @@ indexed! {
             Reversed { len: self.len(), base: self.base.piece() }
         }
 
-        const AFFINITY: bool = I::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.base.policy()
-        }
+        splits_as!(base: I);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use super::chunks::{Gather, Grouped};
 use super::indexed;
+use crate::iter::adaptors::splits_as;
 use crate::iter::engine::{Piece, Policy, Position, Sink, drive_portion};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::marker::PhantomData;
@@ -19,12 +20,7 @@ indexed! {
             self.base.piece().split_at(len).0
         }
 
-        const AFFINITY: bool = I::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.base.policy()
-        }
+        splits_as!(base: I);
     }
 }
 
@@ -45,12 +41,7 @@ indexed! {
             rest
         }
 
-        const AFFINITY: bool = I::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.base.policy()
-        }
+        splits_as!(base: I);
     }
 }
 

@@ -2,7 +2,8 @@
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy};
+use crate::iter::adaptors::splits_as;
+use crate::iter::engine::Piece;
 
 indexed! {
     /// The iterator of [`zip`](IndexedParallelIterator::zip).
@@ -18,12 +19,7 @@ indexed! {
             Zipped(self.a.piece().split_at(len).0, self.b.piece().split_at(len).0)
         }
 
-        const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
-        const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.a.policy().and(self.b.policy())
-        }
+        splits_as!(a: A, b: B);
     }
 }
 
@@ -40,12 +36,7 @@ indexed! {
             self.zip.piece()
         }
 
-        const AFFINITY: bool = A::AFFINITY || B::AFFINITY;
-        const RUNS_CLOSURES: bool = A::RUNS_CLOSURES || B::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.zip.policy()
-        }
+        splits_as!(zip: Zip<A, B>);
     }
 }
 

@@ -12,7 +12,7 @@ pub mod range_inclusive;
 pub(super) mod repeat;
 pub mod result;
 pub mod slice;
-mod steps;
+pub(super) mod steps;
 pub mod str;
 pub mod string;
 pub mod vec;

@@ -2,6 +2,7 @@
 
 use super::wrapper::wrapper;
 use crate::iter::engine::{Piece, Position, Sink};
+use crate::iter::sinks::is_over;
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 /// A parallel iterator that yields the value of an `Option`, if there is one.
@@ -27,7 +28,7 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
     #[inline]
     fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let at = at.part(0, self.len());
-        if at.is_abandoned() || sink.is_full(&acc, &at) {
+        if is_over(sink, &acc, &at) {
             return acc;
         }
         at.guard(|| sink.feed(acc, self.item.into_iter(), &at))

@@ -3,6 +3,7 @@
 use super::option;
 use super::wrapper::wrapper;
 use crate::iter::engine::{Piece, Position, Sink, driven_as_piece};
+use crate::iter::sinks::is_over;
 use crate::iter::{Either, IndexedParallelIterator, IntoParallelIterator, ParallelIterator, Zip};
 use std::marker::PhantomData;
 use std::{fmt, iter};
@@ -117,7 +118,7 @@ impl<T: Clone + Send> ParallelIterator for Repeat<T> {
         // A lap can end only where `usize` is narrow.
         for lap in 0.. {
             let at = at.part(lap, 1);
-            if at.is_abandoned() || sink.is_full(&acc, &at) {
+            if is_over(sink, &acc, &at) {
                 break;
             }
             acc = repeat_n(self.element.clone(), usize::MAX).drive(sink, acc, &at);

@@ -1,6 +1,7 @@
 //! Counting through integers and characters.
 
 use crate::iter::engine::{self, Piece, Policy, Position, Sink};
+use crate::iter::sinks::{is_over, new_run};
 use crate::scheduler::{self, Second};
 
 /// A type whose ranges are parallel iterators.
@@ -53,12 +54,69 @@ impl Step for char {
     }
 }
 
-/// The length of a range that is used as an indexed iterator.
-#[inline]
-#[track_caller]
-pub(super) fn indexed_len(len: Option<usize>) -> usize {
-    len.expect("the range has more than usize::MAX items, so it cannot be indexed")
+/// Declares the `Iter` of a kind of range, from whether it can have more than `usize::MAX` values,
+/// and from its start, its end and whether that end is one of the values.
+macro_rules! range_iterator {
+    ($(#[$doc:meta])* $type:ident, vast if $may_be_vast:expr, |$range:ident| $ends:expr) => {
+        use $crate::iter::engine::{self, Piece, Position, Sink};
+        use $crate::iter::sources::steps::{Counting, Step, drive_vast};
+
+        $(#[$doc])*
+        #[derive(Clone, Debug)]
+        pub struct Iter<T> {
+            range: $type<T>,
+        }
+
+        #[inline]
+        fn ends<T: Step>($range: &$type<T>) -> (T, T, bool) {
+            $ends
+        }
+
+        impl<T: Step> $crate::iter::IntoParallelIterator for $type<T> {
+            type Iter = Iter<T>;
+            type Item = T;
+
+            fn into_par_iter(self) -> Iter<T> {
+                Iter { range: self }
+            }
+        }
+
+        impl<T: Step> $crate::iter::ParallelIterator for Iter<T> {
+            type Item = T;
+
+            #[inline]
+            fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+                if const { $may_be_vast } && self.opt_len().is_none() {
+                    let (start, end, has_end) = ends(&self.range);
+                    let more = T::distance(start, end) - u128::from(!has_end);
+                    return drive_vast((start, more), sink, acc, at);
+                }
+                engine::drive_indexed(self, sink, acc, at)
+            }
+
+            #[inline]
+            fn opt_len(&self) -> Option<usize> {
+                let (start, end, has_end) = ends(&self.range);
+                usize::try_from(T::distance(start, end)).ok()?.checked_add(has_end.into())
+            }
+        }
+
+        impl<T: Step> $crate::iter::IndexedParallelIterator for Iter<T> {
+            const RUNS_CLOSURES: bool = false;
+
+            #[track_caller]
+            fn len(&self) -> usize {
+                let len = $crate::iter::ParallelIterator::opt_len(self);
+                len.expect("the range has more than usize::MAX items, so it cannot be indexed")
+            }
+
+            fn piece(&mut self) -> impl Piece<Item = T> {
+                Counting { first: ends(&self.range).0, len: self.len() }
+            }
+        }
+    };
 }
+pub(super) use range_iterator;
 
 /// `len` values from `first` on.
 pub(crate) struct Counting<T> {
@@ -101,18 +159,14 @@ pub(super) fn drive_vast<T: Step, S: Sink<T>>(
             at,
         );
     }
-    if at.is_abandoned() || sink.is_full(&acc, at) {
+    if is_over(sink, &acc, at) {
         return acc;
     }
     let half = more / 2;
     let right = (first.forward(half + 1), more - half - 1);
     let (left_at, right_at) = (at.part(0, 1), at.part(1, 1));
     let left = || drive_vast((first, half), sink, acc, &left_at);
-    let stolen = |right| {
-        right_at.guard(|| {
-            sink.finish(drive_vast(right, sink, sink.start(&right_at), &right_at), &right_at)
-        })
-    };
+    let stolen = |right| new_run(sink, &right_at, |acc| drive_vast(right, sink, acc, &right_at));
     let (acc, second) = if S::FRONT_FIRST {
         (left(), Second::Untouched(right))
     } else {

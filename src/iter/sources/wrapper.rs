@@ -101,7 +101,7 @@ pub(crate) use wrapper;
 macro_rules! iterated_as_slice {
     ($container:ty $(, const $len:ident)?) => {
         impl<'data, T: Sync $(, const $len: usize)?> IntoParallelIterator for &'data $container {
-            type Iter = $crate::slice::Iter<'data, T>;
+            type Iter = $crate::iter::sources::slice::Iter<'data, T>;
             type Item = &'data T;
 
             #[inline]
@@ -111,7 +111,7 @@ macro_rules! iterated_as_slice {
         }
 
         impl<'data, T: Send $(, const $len: usize)?> IntoParallelIterator for &'data mut $container {
-            type Iter = $crate::slice::IterMut<'data, T>;
+            type Iter = $crate::iter::sources::slice::IterMut<'data, T>;
             type Item = &'data mut T;
 
             #[inline]

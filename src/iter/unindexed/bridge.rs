@@ -5,8 +5,8 @@
 //! other. The rest are taken one by one, since the next may be long in coming.
 
 use super::stopwatch::Stopwatch;
-use super::{is_over, new_run};
 use crate::iter::engine::{Position, Sink};
+use crate::iter::sinks::{is_over, new_run};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use crate::scheduler::{self, Second, clock::Moment};
 use std::iter;

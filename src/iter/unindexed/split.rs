@@ -1,9 +1,9 @@
 //! Data that a closure divides.
 
 use super::stopwatch::Stopwatch;
-use super::{is_over, new_run};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Position, Sink};
+use crate::iter::sinks::{is_over, new_run};
 use crate::scheduler::{self, Second};
 use std::{fmt, iter};
 

@@ -5,8 +5,8 @@
 
 use super::stopwatch::Stopwatch;
 use super::tree_order::{Block, Order, Postfix, Prefix, Task};
-use super::{is_over, new_run};
 use crate::iter::engine::{Position, Sink};
+use crate::iter::sinks::{is_over, new_run};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use crate::scheduler::{self, Second};
 use std::mem;

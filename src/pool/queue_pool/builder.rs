@@ -2,7 +2,7 @@
 
 use super::QueuePool;
 use super::queue::{Queue, Settings};
-use crate::pool::builder::{Cause, ThreadPoolBuildError};
+use crate::pool::build_error::{Cause, ThreadPoolBuildError};
 use std::any::Any;
 use std::fmt;
 use std::sync::Arc;

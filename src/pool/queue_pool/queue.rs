@@ -4,6 +4,7 @@
 //! thread leaves only on finding the queue empty.
 
 use super::QueueCounts;
+use crate::pool::worker_thread::std_builder;
 use crate::scheduler::cancel::Watch;
 use crate::scheduler::unwind::{PanicHandler, report_panic};
 use crate::scheduler::{blocking, process, unbinder};
@@ -191,13 +192,7 @@ impl Queue {
     }
 
     fn start_thread(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
-        let mut builder = thread::Builder::new();
-        if let Some(name) = &self.settings.thread_name {
-            builder = builder.name(name.clone());
-        }
-        if let Some(size) = self.settings.stack_size {
-            builder = builder.stack_size(size);
-        }
+        let builder = std_builder(self.settings.thread_name.as_deref(), self.settings.stack_size)?;
         let (queue, unbind) = (Arc::clone(self), unbinder());
         let thread = builder.spawn(move || {
             unbind();

@@ -2,7 +2,7 @@
 
 use crate::iter::ParallelDrainFull;
 use crate::iter::sources::wrapper::wrapper;
-use crate::{slice, vec};
+use crate::iter::sources::{slice, vec};
 use std::collections::BinaryHeap;
 
 wrapper! {

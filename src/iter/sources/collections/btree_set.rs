@@ -1,7 +1,7 @@
 //! Parallel iterators over `BTreeSet`.
 
+use crate::iter::sources::vec;
 use crate::iter::sources::wrapper::wrapper;
-use crate::vec;
 use std::collections::BTreeSet;
 
 wrapper! {

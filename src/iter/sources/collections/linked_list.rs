@@ -1,7 +1,7 @@
 //! Parallel iterators over `LinkedList`.
 
+use crate::iter::sources::vec;
 use crate::iter::sources::wrapper::wrapper;
-use crate::vec;
 use std::collections::LinkedList;
 
 wrapper! {

@@ -10,5 +10,4 @@ pub mod btree_set;
 pub mod hash_map;
 pub mod hash_set;
 pub mod linked_list;
-mod ring;
 pub mod vec_deque;

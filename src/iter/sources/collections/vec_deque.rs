@@ -1,10 +1,11 @@
 //! Parallel iterators over `VecDeque`.
 
-use super::ring::Ring;
-use crate::iter::ParallelDrainRange;
-use crate::iter::sources::drain;
 use crate::iter::sources::wrapper::wrapper;
-use crate::vec;
+use crate::iter::sources::{drain, slice, vec};
+use crate::iter::{
+    Chain, IndexedParallelIterator, IntoParallelIterator, MinLen, ParallelDrainRange,
+    ParallelIterator,
+};
 use std::collections::VecDeque;
 use std::ops::RangeBounds;
 
@@ -19,18 +20,18 @@ wrapper! {
 
 wrapper! {
     /// A parallel iterator over references to the items of a deque.
-    pub struct Iter['a, T](Ring<&'a [T]>);
+    pub struct Iter['a, T](Joined<slice::Iter<'a, T>>);
     impl['a, T: Sync] Item = &'a T;
     is Clone, Indexed;
-    from[] |deque: &'a VecDeque<T>| Ring::new(deque.as_slices());
+    from[] |deque: &'a VecDeque<T>| joined(deque.as_slices());
 }
 
 wrapper! {
     /// A parallel iterator over mutable references to the items of a deque.
-    pub struct IterMut['a, T](Ring<&'a mut [T]>);
+    pub struct IterMut['a, T](Joined<slice::IterMut<'a, T>>);
     impl['a, T: Send] Item = &'a mut T;
     is Indexed;
-    from[] |deque: &'a mut VecDeque<T>| Ring::new(deque.as_mut_slices());
+    from[] |deque: &'a mut VecDeque<T>| joined(deque.as_mut_slices());
 }
 
 wrapper! {
@@ -49,4 +50,15 @@ impl<'a, T: Send> ParallelDrainRange<usize> for &'a mut VecDeque<T> {
         let range = drain::indices(range, self.len());
         Drain::new(vec::IntoIter::gather(self.drain(range)))
     }
+}
+
+/// The two slices of a ring buffer as one sequence. A bare chain would run them as two loops, and so
+/// let the place where the ring wraps show in a `deterministic` result.
+type Joined<I> = MinLen<Chain<I, I>>;
+
+fn joined<S>((front, back): (S, S)) -> Joined<S::Iter>
+where
+    S: IntoParallelIterator<Iter: IndexedParallelIterator>,
+{
+    front.into_par_iter().chain(back).with_min_len(1)
 }

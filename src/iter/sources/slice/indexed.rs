@@ -1,5 +1,6 @@
 //! Slices as items, chunks and windows, all of which are found by arithmetic.
 
+use super::iterator_of;
 use crate::iter::engine::{Piece, driven_as_piece};
 use crate::iter::sources::delimited::Sequence;
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
@@ -79,7 +80,7 @@ macro_rules! subslices {
         @one $name:ident [$bound:ident] [$($mut:tt)?] [$($remainder:ident)?]
         $method:ident, $std:ident, $count:path, $split:path
     ) => {
-        subslices!(@struct $name $method [$($remainder)?] &'data $($mut)? [T], 'data);
+        subslices!(@struct $name $bound $method [$($remainder)?] &'data $($mut)? [T], 'data);
 
         impl<'data, T: $bound> ParallelIterator for $name<'data, T> {
             type Item = &'data $($mut)? [T];
@@ -115,8 +116,8 @@ macro_rules! subslices {
             }
         }
     };
-    (@struct $name:ident $method:ident [$($remainder:ident)?] $slice:ty, $data:lifetime) => {
-        #[doc = concat!("The iterator of `", stringify!($method), "`.")]
+    (@struct $name:ident $bound:ident $method:ident [$($remainder:ident)?] $slice:ty, $data:lifetime) => {
+        #[doc = iterator_of!($bound $method)]
         #[derive(Debug)]
         pub struct $name<$data, T> {
             slice: $slice,
@@ -235,7 +236,7 @@ macro_rules! clone_by_copying {
 
 clone_by_copying!(Iter Windows Chunks RChunks ChunksExact RChunksExact);
 
-/// The iterator of `par_array_windows`.
+#[doc = iterator_of!(Sync par_array_windows)]
 #[derive(Debug)]
 pub struct ArrayWindows<'data, T: Sync, const N: usize> {
     pub(super) slice: &'data [T],

@@ -13,3 +13,20 @@ pub use indexed::{
 pub use mutable::ParallelSliceMut;
 pub use separated::{ChunkBy, ChunkByMut, Split, SplitInclusive, SplitInclusiveMut, SplitMut};
 pub use shared::ParallelSlice;
+
+/// The doc of the iterator that a method returns, given the bound that it puts on the items.
+macro_rules! iterator_of {
+    (Sync $method:ident) => {
+        iterator_of!(ParallelSlice $method)
+    };
+    (Send $method:ident) => {
+        iterator_of!(ParallelSliceMut $method)
+    };
+    ($trait:ident $method:ident) => {
+        concat!(
+            "The iterator of [`", stringify!($method), "`](super::", stringify!($trait), "::",
+            stringify!($method), ")."
+        )
+    };
+}
+use iterator_of;

@@ -1,5 +1,6 @@
 //! Subslices whose ends a predicate decides.
 
+use super::iterator_of;
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Position, Sink};
 use crate::iter::sources::delimited::{Block, Sequence, drive_delimited};
@@ -12,7 +13,7 @@ macro_rules! separated {
         $name:ident[$bound:ident $($mut:tt)?] of $method:ident, Fn $arguments:tt,
         $find_cut:ident, $separators:ident
     ) => {
-        #[doc = concat!("The iterator of `", stringify!($method), "`.")]
+        #[doc = iterator_of!($bound $method)]
         pub struct $name<'data, T, P> {
             pub(super) slice: &'data $($mut)? [T],
             pub(super) predicate: P,

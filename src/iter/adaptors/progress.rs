@@ -1,51 +1,13 @@
 //! Counting finished items, block by block.
 
-use super::engine::{Piece, Policy, Position, Sink, Stage, drive_staged};
-use super::{IndexedParallelIterator, ParallelIterator};
-use std::{fmt, thread};
+use super::adaptor_type;
+use crate::iter::engine::{Piece, Policy, Position, Sink, Stage, drive_staged};
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use std::thread;
 
-/// Gives every parallel iterator [`report_progress`](Self::report_progress).
-pub trait ParallelProgress: ParallelIterator {
-    /// Calls `report` with the number of items that have just finished, once for each block.
-    ///
-    /// A block is a few microseconds of work, or one slow item. It has finished when the rest of
-    /// the loop has consumed it; before `chunks` and its kin, when it is in its chunk. `report`
-    /// runs on the thread that ran the block, and is never given zero.
-    ///
-    /// ```
-    /// # use nearfork::prelude::*;
-    /// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-    ///
-    /// let done = AtomicUsize::new(0);
-    /// let squares: Vec<u64> = (0..50_000u64)
-    ///     .into_par_iter()
-    ///     .report_progress(|items| _ = done.fetch_add(items, Relaxed))
-    ///     .map(|x| x * x)
-    ///     .collect();
-    /// assert_eq!(done.into_inner(), squares.len());
-    /// ```
-    fn report_progress<F>(self, report: F) -> ReportProgress<Self, F>
-    where
-        F: Fn(usize) + Sync + Send,
-    {
-        ReportProgress { base: self, report }
-    }
-}
-
-impl<I: ParallelIterator> ParallelProgress for I {}
-
-/// The iterator of [`report_progress`](ParallelProgress::report_progress).
-#[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-#[derive(Clone)]
-pub struct ReportProgress<I, F> {
-    base: I,
-    report: F,
-}
-
-impl<I: fmt::Debug, F> fmt::Debug for ReportProgress<I, F> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("ReportProgress").field("base", &self.base).finish_non_exhaustive()
-    }
+adaptor_type! {
+    /// The iterator of [`report_progress`](ParallelIterator::report_progress).
+    pub struct ReportProgress<I, F> { report: F }
 }
 
 impl<I: ParallelIterator, F: Fn(usize) + Sync + Send> ParallelIterator for ReportProgress<I, F> {
