@@ -484,8 +484,9 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// same bits on any number of threads.
     ///
     /// The loop still runs in parallel. The setting covers the adaptors before and after it and
-    /// the inner loops of a later `flat_map`; a loop started inside a closure needs its own. The
-    /// bits may differ from a serial loop's, and between versions of this crate.
+    /// the inner loops of a later `flat_map`. The other side of a later `chain` needs its own, as
+    /// does a loop started inside a closure. The bits may differ from a serial loop's, and between
+    /// versions of this crate.
     ///
     /// ```
     /// # use nearfork::prelude::*;

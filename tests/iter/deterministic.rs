@@ -59,6 +59,8 @@ fn the_setting_passes_through_other_adaptors() {
             terms(len).zip(terms(len)).deterministic().map(dot).sum(),
             (terms(len), fixed()).into_par_iter().map(dot).sum(),
             fixed().skip(1).step_by(2).interleave(terms(len)).sum(),
+            fixed().chain(fixed()).sum(),
+            terms(len).chain(terms(len)).deterministic().sum(),
             fixed().by_exponential_blocks().sum(),
         ]
         .map(f32::to_bits)

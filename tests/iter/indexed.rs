@@ -176,6 +176,8 @@ fn closures_run_on_skipped_items_but_not_past_take() {
         let buried = plain().zip(counted().rev()).enumerate().chunks(2).with_min_len(2);
         buried.step_by(n).skip(1).for_each(drop);
         assert_eq!(calls.swap(0, Relaxed), len);
+        counted().skip(len).chain(counted().skip(len)).for_each(drop);
+        assert_eq!(calls.swap(0, Relaxed), 2 * len);
         plain().interleave(plain().chain(counted())).skip(3 * len).for_each(drop);
         assert_eq!(calls.swap(0, Relaxed), len);
     });

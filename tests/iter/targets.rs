@@ -195,17 +195,17 @@ fn a_pair_of_vectors_keeps_its_memory() {
 }
 
 #[test]
-fn targets_in_a_pair_may_put_items_of_their_own_first() {
+fn targets_in_a_pair_may_add_items_of_their_own() {
     #[derive(Default)]
     struct Padded<const N: usize>(Vec<usize>);
     impl<const N: usize> ParallelExtend<usize> for Padded<N> {
         fn par_extend<I: IntoParallelIterator<Item = usize>>(&mut self, items: I) {
-            self.0.par_extend((0..N).into_par_iter().chain(items));
+            self.0.par_extend((0..N).into_par_iter().chain(items.into_par_iter().chain(0..N)));
         }
     }
     on_every_length(&|schedule, len| {
         let (left, right): (Padded<2>, Padded<5>) = schedule.numbers(len).map(|n| (n, n)).unzip();
-        assert_eq!(left.0, Vec::from_iter((0..2).chain(0..len)));
-        assert_eq!(right.0, Vec::from_iter((0..5).chain(0..len)));
+        assert_eq!(left.0, Vec::from_iter((0..2).chain(0..len).chain(0..2)));
+        assert_eq!(right.0, Vec::from_iter((0..5).chain(0..len).chain(0..5)));
     });
 }

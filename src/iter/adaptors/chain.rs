@@ -29,6 +29,8 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
         let (a_len, b_len) = self.lens().unwrap_or((1, 1));
         let (a_at, b_at) = (at.part(0, a_len), at.part(a_len, b_len));
         if a_len == 0 {
+            // It is run even so: `skip` has closures to call, and one of a pair its partner to fill.
+            let acc = self.a.drive(sink, acc, &a_at);
             return self.b.drive(sink, acc, &b_at);
         }
         // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
