@@ -2,12 +2,13 @@
 
 use super::current::with_registry;
 use super::task::{Owner, Promise, Task};
-use crate::scheduler::unwind::{catch, discard};
+use crate::scheduler::unwind::{Payload, catch, discard};
 use crate::scheduler::{Lease, Order, Registry, Thread};
 use async_task::{Runnable, ScheduleInfo, WithInfo};
 use std::cell::Cell;
+use std::pin::Pin;
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll};
 
 /// A worker keeps this many wakes in a row to itself; then one goes to the back of the pool's
 /// queue, so that futures which keep waking each other cannot starve the rest.
@@ -65,18 +66,13 @@ where
     let (promise, task) = Promise::new(Owner::Pool(Arc::clone(registry)), None);
     // The lease is the future's, not its wakers': those may outlive it.
     let lease = Lease::new(registry);
-    let mut future = Box::pin(future);
+    let future = Contained(Some(Box::pin(future)));
     let guarded = async move {
         let _lease = lease;
-        let Some(started) = promise.start() else { return discard(future) };
-        let result =
-            std::future::poll_fn(|context| match catch(|| future.as_mut().poll(context)) {
-                Ok(poll) => poll.map(Ok),
-                Err(payload) => Poll::Ready(Err(payload)),
-            })
-            .await;
-        discard(future);
-        started.finish(result);
+        if let Some(started) = promise.start() {
+            let result = future.await;
+            started.finish(result);
+        }
     };
     let registry = Arc::clone(registry);
     let schedule = move |runnable, info| schedule(registry.live(), runnable, info);
@@ -84,6 +80,27 @@ where
     handle.detach();
     runnable.schedule();
     task
+}
+
+/// A future that never unwinds. A panic in its destructor would make `async_task` abort.
+struct Contained<F>(Option<Pin<Box<F>>>);
+
+impl<F: Future> Future for Contained<F> {
+    type Output = Result<F::Output, Payload>;
+
+    fn poll(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Self::Output> {
+        let future = self.0.as_mut().expect("only the destructor takes it");
+        match catch(|| future.as_mut().poll(context)) {
+            Ok(poll) => poll.map(Ok),
+            Err(payload) => Poll::Ready(Err(payload)),
+        }
+    }
+}
+
+impl<F> Drop for Contained<F> {
+    fn drop(&mut self) {
+        discard(self.0.take());
+    }
 }
 
 fn schedule(registry: &Arc<Registry>, runnable: Runnable, info: ScheduleInfo) {

@@ -4,7 +4,7 @@ use crate::scheduler::cancel::Watch;
 use crate::scheduler::unwind::{PanicHandler, Payload, catch, discard, handle_panic};
 use crate::scheduler::{self, Label, Registry, Thread};
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
@@ -12,8 +12,9 @@ use std::{fmt, mem};
 
 /// A handle on the result of a submitted job. Join it, poll it, or `.await` it on any runtime.
 ///
-/// Dropping it lets the job run on unobserved. A panic that nobody takes goes to the pool's
-/// [panic handler](crate::ThreadPoolBuilder::panic_handler), if it has one.
+/// Dropping it lets the job run on unobserved. A panic that nobody takes, or one in the destructor
+/// of such a result, goes to the pool's [panic handler](crate::ThreadPoolBuilder::panic_handler),
+/// if it has one.
 ///
 /// # Examples
 ///
@@ -78,7 +79,8 @@ impl<T> Shared<T> {
     fn finish(&self, result: Result<T, Payload>) {
         let mut state = self.lock();
         let (_, waker) = mem::replace(&mut *state, (Stage::Finished(result), None));
-        self.finished.store(true, Relaxed);
+        // Pairs with `is_finished`.
+        self.finished.store(true, Ordering::Release);
         drop(state);
         waker.into_iter().for_each(Waker::wake);
     }
@@ -86,9 +88,13 @@ impl<T> Shared<T> {
 
 impl<T> Drop for Shared<T> {
     fn drop(&mut self) {
-        if let Stage::Finished(Err(payload)) = mem::replace(&mut self.lock().0, Stage::Over)
-            && !payload.is::<Abandoned>()
-        {
+        let stage = mem::replace(&mut self.lock().0, Stage::Over);
+        let untaken = match stage {
+            Stage::Finished(Err(payload)) if !payload.is::<Abandoned>() => Err(payload),
+            // Either side may be the last to let go, so neither may unwind.
+            other => catch(|| drop(other)),
+        };
+        if let Err(payload) = untaken {
             let handler = match &self.owner {
                 Owner::Pool(registry) => registry.panic_handler(),
                 Owner::Queue(handler) => handler,
@@ -166,9 +172,9 @@ impl<T> Task<T> {
         self.take()
     }
 
-    /// Whether the result is there.
+    /// Whether the result is there. If it is, so is all else that the job wrote.
     pub fn is_finished(&self) -> bool {
-        self.0.finished.load(Relaxed)
+        self.0.finished.load(Ordering::Acquire)
     }
 
     /// The result if it is there, without waiting. Panics as [`join`](Self::join) does.

@@ -1,9 +1,12 @@
 //! Rayon's API for callers, listed by using it, and compiled against both libraries.
 //!
 //! `surface` knows its library only as `lib`. Most of it is never called: type-checking is the
-//! test, and compiling it against rayon shows that the list itself is right.
+//! test, and compiling it against rayon shows that the list itself is right. `own` pins down
+//! what nearfork's own types promise besides.
 
 #![allow(clippy::duplicate_mod)]
+
+mod own;
 
 #[path = "."]
 mod with_nearfork {
