@@ -40,13 +40,14 @@ pub(crate) struct Interleaving(Option<*mut [MaybeUninit<u8>]>);
 impl Interleaving {
     pub(crate) fn new<T>(memory: &mut [MaybeUninit<T>], nodes: &[usize]) -> Self {
         let pages = whole_pages(memory).map(std::ptr::from_mut);
-        Self(pages.filter(|&pages| system::set_policy(pages, nodes)))
+        // Even a call that fails may have changed some of the range, so `drop` always undoes it.
+        Self(pages.inspect(|&pages| system::set_policy(pages, nodes)))
     }
 }
 
 impl Drop for Interleaving {
     fn drop(&mut self) {
-        self.0.inspect(|&pages| _ = system::set_policy(pages, &[]));
+        self.0.inspect(|&pages| system::set_policy(pages, &[]));
     }
 }
 
@@ -141,21 +142,36 @@ mod system {
     }
 
     /// Interleaves `pages` over `nodes`; with none, restores the default policy.
-    pub(super) fn set_policy(pages: *mut [MaybeUninit<u8>], nodes: &[usize]) -> bool {
+    pub(super) fn set_policy(pages: *mut [MaybeUninit<u8>], nodes: &[usize]) {
         let mode = if nodes.is_empty() { MPOL_DEFAULT } else { MPOL_INTERLEAVE };
         let mask = mask_of(nodes);
         // The kernel reads one bit fewer than it is told.
         let bits = mask.len() * WORD_BITS + 1;
         let (start, length, flags) = (pages.cast::<u8>(), pages.len(), 0_usize);
         // SAFETY: the call reads only the words of `mask`, and changes no page's content.
-        unsafe {
-            libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) == 0
-        }
+        unsafe { libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) };
     }
 
     pub(super) fn release(pages: &mut [MaybeUninit<u8>]) {
-        // SAFETY: these whole pages are ours alone and may hold any content. They stay mapped.
-        unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len(), libc::MADV_DONTNEED) };
+        release_unless_huge(pages, super::page_size(), |pages| {
+            let (start, length) = (pages.as_mut_ptr().cast(), pages.len());
+            // SAFETY: these whole pages are ours alone and may hold any content. They stay mapped,
+            // and the kernel touches no others, since it is given no range of huge pages.
+            unsafe { libc::madvise(start, length, libc::MADV_DONTNEED) == 0 }
+        });
+    }
+
+    /// Where the allocator uses hugetlb pages, Linux 5.18 to 6.0 rounds the length up to those, and
+    /// so wipes what follows the buffer. But it refuses an address inside one, as an odd page's is.
+    fn release_unless_huge(
+        pages: &mut [MaybeUninit<u8>],
+        page: usize,
+        mut discard: impl FnMut(&mut [MaybeUninit<u8>]) -> bool,
+    ) {
+        let last_odd = pages.chunks_mut(page).rfind(|it| it.as_ptr().addr() / page % 2 == 1);
+        if last_odd.is_some_and(&mut discard) {
+            discard(pages);
+        }
     }
 
     #[cfg(test)]
@@ -194,6 +210,19 @@ mod system {
         }
 
         #[test]
+        fn a_kernel_that_rounds_up_to_huge_pages_discards_nothing() {
+            let (page, huge) = (16, 128);
+            let mut memory = vec![MaybeUninit::uninit(); 4 * huge];
+            let boundary = memory.as_ptr().align_offset(huge);
+            for length in (page..=2 * huge).step_by(page) {
+                release_unless_huge(&mut memory[boundary..][..length], page, |pages| {
+                    assert_ne!(pages.as_ptr().addr() % huge, 0, "{length} bytes were accepted");
+                    false
+                });
+            }
+        }
+
+        #[test]
         fn releasing_spares_the_bytes_around_the_whole_pages() {
             let page = page_size().unwrap();
             let mut memory = vec![MaybeUninit::new(1_u8); 5 * page];
@@ -226,9 +255,7 @@ mod system {
         None
     }
 
-    pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) -> bool {
-        false
-    }
+    pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) {}
 
     pub(super) fn release(_: &mut [MaybeUninit<u8>]) {}
 }
