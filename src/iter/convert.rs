@@ -37,6 +37,12 @@ pub trait IntoParallelRefIterator<'data> {
     type Item: Send + 'data;
 
     /// A parallel iterator that borrows the items.
+    ///
+    /// ```
+    /// use nearfork::prelude::*;
+    ///
+    /// assert_eq!(["to", "and", "fro"].par_iter().map(|word| word.len()).sum::<usize>(), 8);
+    /// ```
     fn par_iter(&'data self) -> Self::Iter;
 }
 

@@ -71,6 +71,14 @@ pub(super) fn broadcast_in<R: Send>(
 }
 
 /// Like [`broadcast`], but returns at once. Panics are treated as in [`spawn`](crate::spawn).
+///
+/// # Examples
+///
+/// ```
+/// let (sender, receiver) = std::sync::mpsc::channel();
+/// nearfork::spawn_broadcast(move |context| sender.send(context.index()).unwrap());
+/// assert_eq!(receiver.iter().count(), nearfork::current_num_threads());
+/// ```
 pub fn spawn_broadcast<OP>(op: OP)
 where
     OP: Fn(BroadcastContext<'_>) + Send + Sync + 'static,

@@ -138,6 +138,17 @@ impl<S> ThreadPoolBuilder<S> {
     ///
     /// Without it, such a job waits for a worker to finish what it is doing, which may be a whole
     /// batch. With it, the system's own scheduler shares the cores between the two.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let builder = nearfork::ThreadPoolBuilder::new().num_threads(1);
+    /// let pool = builder.max_wait(std::time::Duration::from_millis(1)).build().unwrap();
+    /// let (release, released) = std::sync::mpsc::channel::<()>();
+    /// pool.spawn(move || _ = released.recv());
+    /// assert_eq!(pool.submit(|| "served").join(), "served");
+    /// drop(release);
+    /// ```
     pub fn max_wait(mut self, max_wait: Duration) -> Self {
         self.options.settings.max_wait = Some(max_wait);
         self
@@ -215,6 +226,16 @@ impl<S> ThreadPoolBuilder<S> {
 
     /// Sets where the panics of detached jobs and of the other handlers go. Without a handler, or
     /// if it panics itself, the process aborts.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let (sender, panics) = std::sync::mpsc::channel();
+    /// let handler = move |payload| sender.send(payload).unwrap();
+    /// let pool = nearfork::ThreadPoolBuilder::new().panic_handler(handler).build().unwrap();
+    /// pool.spawn(|| panic!("out of ink"));
+    /// assert_eq!(panics.recv().unwrap().downcast_ref(), Some(&"out of ink"));
+    /// ```
     pub fn panic_handler<H>(mut self, panic_handler: H) -> Self
     where
         H: Fn(Box<dyn Any + Send>) + Send + Sync + 'static,
@@ -267,9 +288,8 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     /// # Errors
     ///
     /// If the sizing is impossible, a named CPU or node is not usable, a thread cannot be started, or
-    /// [`use_current_thread`](Self::use_current_thread) was asked
-    /// of a thread that already works in a pool. Threads that did start are ended, so another
-    /// attempt starts afresh.
+    /// [`use_current_thread`](Self::use_current_thread) was asked of a thread that already works in
+    /// a pool. Threads that did start are ended, so another attempt starts afresh.
     pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
         let Self { options, mut spawner } = self;
         let Options { sizing, use_current_thread, mut thread_name, placement, mut settings } =

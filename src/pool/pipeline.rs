@@ -15,7 +15,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 /// `Send`; that thread also maps items when it would otherwise wait. When `sink` breaks, nothing
 /// more is read or started, and what was in flight is dropped before the call returns.
 ///
-/// Each item costs a few lock operations, so give it a microsecond of work or more.
+/// Each item costs a few lock operations, so give it a microsecond of work or more. While `source`
+/// blocks, `sink` gets nothing, so with a window above one the source must not wait for the sink.
 ///
 /// # Examples
 ///

@@ -71,8 +71,9 @@ impl Placement {
 /// Like [`spawn`](crate::spawn), but the job starts on the given NUMA node.
 ///
 /// Every worker has a home node, by the order of [`Topology::placement`], and only those at home on
-/// `node` take the job, or a spare thread that first moves there. In a pool that is not pinned, a worker that has drifted first moves back.
-/// What the job forks may be stolen from anywhere, nearest first.
+/// `node` take the job, or a spare thread that first moves there. In a pool that is not pinned, a
+/// worker that has drifted first moves back. What the job forks may be stolen from anywhere, nearest
+/// first.
 ///
 /// # Examples
 ///

@@ -45,6 +45,17 @@ where
 }
 
 /// Like [`scope`], but each thread runs the jobs that it spawned oldest first.
+///
+/// # Examples
+///
+/// ```
+/// let order = &std::sync::Mutex::new(Vec::new());
+/// let pool = nearfork::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+/// pool.install(|| nearfork::scope_fifo(|scope| {
+///     (0..3).for_each(|job| scope.spawn_fifo(move |_| order.lock().unwrap().push(job)));
+/// }));
+/// assert_eq!(*order.lock().unwrap(), [0, 1, 2]);
+/// ```
 pub fn scope_fifo<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&ScopeFifo<'scope>) -> R + Send,

@@ -25,6 +25,15 @@ pub struct Stats {
 impl Stats {
     /// The steals whose thief and victim were that far apart. Where the system does not say which
     /// CPU a thread is on, all count as [`Distance::Node`].
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Distance;
+    ///
+    /// let stats = nearfork::stats();
+    /// assert!(stats.steals_at(Distance::Remote) <= stats.steals);
+    /// ```
     pub fn steals_at(&self, distance: Distance) -> u64 {
         self.steals_by_distance[distance as usize]
     }

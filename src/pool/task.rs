@@ -191,6 +191,16 @@ impl<T> Task<T> {
     /// # Errors
     ///
     /// The task itself, if it has not finished by then.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let (release, released) = std::sync::mpsc::channel();
+    /// let task = nearfork::submit(move || released.recv());
+    /// let task = task.join_timeout(std::time::Duration::from_millis(1)).unwrap_err();
+    /// release.send(7).unwrap();
+    /// assert_eq!(task.join(), Ok(7));
+    /// ```
     pub fn join_timeout(self, timeout: Duration) -> Result<T, Self> {
         let Some(deadline) = Instant::now().checked_add(timeout) else { return Ok(self.join()) };
         if !self.is_finished() {

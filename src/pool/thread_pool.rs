@@ -40,6 +40,14 @@ impl ThreadPool {
     ///
     /// A worker of another pool that calls this runs, while it waits, only jobs that `op` sends back
     /// to its own pool. A panic in `op` is resumed here.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let pool = nearfork::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    /// let sizes = pool.install(|| nearfork::join(nearfork::current_num_threads, || 0));
+    /// assert_eq!(sizes, (3, 0));
+    /// ```
     pub fn install<OP, R>(&self, op: OP) -> R
     where
         OP: FnOnce() -> R + Send,

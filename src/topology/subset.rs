@@ -10,6 +10,8 @@ impl Topology {
     ///
     /// If the list is empty or names a CPU that is not usable. The error lists those that are.
     ///
+    /// # Examples
+    ///
     /// ```
     /// let machine = nearfork::topology::Topology::flat(4);
     /// assert_eq!(machine.only_cpus(&[3, 1]).unwrap().cpus(), [1, 3]);
@@ -30,6 +32,15 @@ impl Topology {
     /// # Errors
     ///
     /// If the list is empty or names a node that has no usable CPU. The error lists those that do.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().node(0, 0..2).node(1, 2..4).build().unwrap();
+    /// assert_eq!(machine.only_nodes(&[1]).unwrap().cpus(), [2, 3]);
+    /// ```
     pub fn only_nodes(&self, nodes: &[usize]) -> Result<Topology, TopologyError> {
         let with_cpus = || self.nodes().iter().filter(|node| !node.cpus.is_empty());
         let usable: Vec<_> = with_cpus().map(|node| node.id).collect();
@@ -51,6 +62,8 @@ impl Topology {
     /// # Errors
     ///
     /// If either part would be empty.
+    ///
+    /// # Examples
     ///
     /// ```
     /// use nearfork::topology::Topology;

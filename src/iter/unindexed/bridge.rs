@@ -36,7 +36,8 @@ pub trait ParallelBridge: Sized {
     /// One thread at a time calls `next`. Cheap items are read ahead, but only as many as the
     /// lower bound of `size_hint` promises. So an item from a channel is never kept waiting for
     /// the next, and a source that may block should promise none, as [`std::iter::from_fn`] does.
-    /// To keep the order, use [`pipeline`](crate::pipeline()).
+    /// `next` runs under a lock, so it should not ask for its
+    /// [thread's index](crate::current_thread_index). To keep the order, use [`pipeline`](crate::pipeline()).
     ///
     /// ```
     /// # use nearfork::prelude::*;

@@ -22,6 +22,7 @@ use std::time::Duration;
 /// assert_eq!(pool.counts().threads, 0);
 /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
 /// ```
+#[must_use = "a builder does nothing until `build` is called"]
 pub struct QueuePoolBuilder(Settings);
 
 impl QueuePoolBuilder {
