@@ -35,9 +35,4 @@ impl<T, P: Fn(&T) -> bool + Sync, S: Sink<T>> Sink<T> for Filtering<'_, P, S> {
     fn feed(&self, acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         self.sink.feed(acc, items.filter(&self.keep), at)
     }
-
-    #[inline]
-    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(acc, at)
-    }
 }

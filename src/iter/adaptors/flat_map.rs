@@ -97,11 +97,6 @@ where
         }
         acc
     }
-
-    #[inline]
-    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(acc, at)
-    }
 }
 
 /// Feeds each sequential inner iterator as a block of its own, or as several.
@@ -145,11 +140,6 @@ where
             }
         }
         acc
-    }
-
-    #[inline]
-    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(acc, at)
     }
 }
 

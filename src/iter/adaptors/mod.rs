@@ -69,6 +69,14 @@ pub(super) use splits_as;
 /// The rest of a sink that hands items on to `self.sink` and keeps nothing of its own in a run.
 macro_rules! runs_of_inner_sink {
     ($inner:ident) => {
+        runs_of_inner_sink!($inner, without is_full);
+
+        #[inline]
+        fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
+            self.sink.is_full(acc, at)
+        }
+    };
+    ($inner:ident, without is_full) => {
         type Acc = $inner::Acc;
         type Out = $inner::Out;
 

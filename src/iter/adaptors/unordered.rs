@@ -149,7 +149,7 @@ where
     C: Fn() -> bool + Sync,
     S: Sink<U>,
 {
-    runs_of_inner_sink!(S);
+    runs_of_inner_sink!(S, without is_full);
 
     #[inline]
     fn feed(&self, acc: S::Acc, mut items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
