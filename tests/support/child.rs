@@ -68,9 +68,13 @@ pub fn current_test() -> String {
     thread.name().expect("a test's own thread").to_owned()
 }
 
-/// A command that starts this test binary.
+/// A command that starts this test binary, in the emulator if it is for another processor.
 pub fn this_binary() -> Command {
-    Command::new(env::current_exe().expect("the test binary has a path"))
+    let binary = env::current_exe().expect("the test binary has a path");
+    let Some(emulator) = env::var_os("NEARFORK_TEST_EMULATOR") else { return Command::new(binary) };
+    let mut command = Command::new(emulator);
+    command.arg(binary);
+    command
 }
 
 /// How a process ended and all that it printed.
