@@ -300,6 +300,8 @@ impl Thread {
     }
 
     fn run_just(&self, work: Work, drain: bool) -> Option<Hold> {
+        // A measured fork unlinks without the lock, which is sound only where no thief can look.
+        let _unmeasured = self.pause_measuring();
         self.set_idle(false);
         self.turn.set(self.turn.get().wrapping_add(1));
         match work {

@@ -300,13 +300,17 @@ impl Thread {
     /// Runs `f` with nothing that it forks on offer to other threads.
     pub(crate) fn sequentially<R>(&self, f: impl FnOnce() -> R) -> R {
         let lineage = self.lineage.borrow().clone();
-        // To a measurement, all of this is one strand.
+        let _unmeasured = self.pause_measuring();
+        self.call(|| self.in_segment(lineage, true, f))
+    }
+
+    /// To a measurement, all that runs until the guard is dropped is one strand.
+    pub(super) fn pause_measuring(&self) -> Finally<impl FnMut()> {
         let (mut trace, cores) = (self.trace.take(), self.traced_cores.take());
-        let _restore = Finally(|| {
+        Finally(move || {
             self.trace.replace(trace.take());
             self.traced_cores.set(cores);
-        });
-        self.call(|| self.in_segment(lineage, true, f))
+        })
     }
 
     /// The slow path of a fork.
