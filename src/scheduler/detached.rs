@@ -9,6 +9,9 @@ use super::sync::{AcqRel, Acquire, Arc, JoinHandle, Relaxed};
 use super::thread::Thread;
 use super::unwind::{PanicHandler, report_panic};
 
+/// Added to the count of leases once the last has gone, so that a later one revives nothing.
+const ENDED: usize = 1 << (usize::BITS - 1);
+
 /// Keeps a pool's workers from ending.
 pub(crate) struct Lease(Arc<Registry>);
 
@@ -85,8 +88,10 @@ impl Registry {
 
     /// Gives up one lease: the pool's handle holds the first. The threads end after the last.
     pub(crate) fn let_go(&self) {
-        // Release pairs with `is_ending`.
-        if self.leases.fetch_sub(1, AcqRel) == 1 && self.is_of_this_process() {
+        // Release pairs with `is_ending`. A lease taken in between ends the pool in its turn.
+        let was_last = self.leases.fetch_sub(1, AcqRel) == 1
+            && self.leases.compare_exchange(0, ENDED, AcqRel, Relaxed).is_ok();
+        if was_last && self.is_of_this_process() {
             self.guests.with(|guests| {
                 self.workers.iter().chain(guests).for_each(|member| member.parker.unpark());
             });
@@ -95,7 +100,7 @@ impl Registry {
 
     pub(super) fn is_ending(&self) -> bool {
         // Pairs with `let_go`: exit handlers see what the last job wrote.
-        self.leases.load(Acquire) == 0
+        self.leases.load(Acquire) >= ENDED
     }
 
     /// Keeps a thread's handle for `join_threads`.

@@ -78,7 +78,7 @@ impl Registry {
                 roster.seats[index].worker != Worker::Gone
             });
             self.staffed.store(staffed, Relaxed);
-            return staffed;
+            return staffed && !self.is_ending();
         }
         !self.is_ending()
     }
