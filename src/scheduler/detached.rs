@@ -123,7 +123,7 @@ impl Registry {
             if !between_jobs {
                 return;
             }
-            while Thread::with_inside(|thread| thread.run_one(true)) == Some(true) {}
+            Thread::with_inside(Thread::work_to_the_end);
         }
         super::blocking(|| {
             let mut roster = self.roster.lock();

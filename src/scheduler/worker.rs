@@ -114,6 +114,14 @@ impl Thread {
         registry.searching.fetch_sub(1, Relaxed);
     }
 
+    /// Has an adopted thread work like any other until the pool ends.
+    pub(super) fn work_to_the_end(&self) {
+        self.show_all();
+        abort_on_panic(|| self.work(self.index()));
+        self.member.on_call.store(false, Relaxed);
+        self.set_idle(false);
+    }
+
     /// Stops searching, runs the work, and starts searching again.
     pub(super) fn work_on(&self, work: Work) {
         let registry = &self.registry;
