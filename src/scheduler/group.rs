@@ -159,7 +159,9 @@ impl<'scope> Group<'scope> {
 
     /// Runs the group's jobs, or sleeps, until `done`. For the thread that runs the body alone.
     pub(crate) fn wait_until(&self, done: &dyn Fn() -> bool) {
-        Thread::with_current(|thread| match thread {
+        // A thread that was adopted since the group began has another parker than the node's.
+        let is_waiter = |thread: &&Thread| Arc::ptr_eq(&thread.member.parker, &self.node.waiter);
+        Thread::with_current(|thread| match thread.filter(is_waiter) {
             Some(thread) if thread.can_help(self.registry()) => {
                 thread.call(|| thread.wait(&self.node, done));
             }

@@ -225,6 +225,8 @@ impl Thread {
         roster.announce_change();
         drop(roster);
         self.hand_over_jobs();
+        // The workers that stay may all be waiting.
+        registry.attend(self.member.place.get());
         self.set_idle(false);
     }
 
