@@ -106,7 +106,18 @@ impl<F> Drop for Contained<F> {
 fn schedule(registry: &Arc<Registry>, runnable: Runnable, info: ScheduleInfo) {
     thread_local!(static WAKES: Cell<u8> = const { Cell::new(0) });
 
-    let poll = || _ = runnable.run();
+    thread_local!(static AGAIN: Cell<Option<Runnable>> = const { Cell::new(None) });
+
+    // With no worker to queue for, the poll that is ending goes round again, and does not recurse.
+    if info.woken_while_running && !registry.has_a_worker() && AGAIN.try_with(|_| ()).is_ok() {
+        return AGAIN.set(Some(runnable));
+    }
+    let poll = || {
+        let mut next = Some(runnable);
+        while next.take().is_some_and(Runnable::run) {
+            next = AGAIN.try_with(Cell::take).ok().flatten();
+        }
+    };
     // A wake must not poll in place, even inside `sequential`: the waker may hold a lock.
     let in_sequential = Thread::with_inside(Thread::is_sequential) == Some(true);
     let streak = WAKES.replace((WAKES.get() + 1) % (LOCAL_WAKES + 1));

@@ -29,7 +29,7 @@ impl Drop for Lease {
 }
 
 fn run_in_place(job: Job) {
-    Watch::ignore(|| job.run());
+    Thread::with_any(|thread| thread.call(|| Watch::ignore(|| job.run())));
 }
 
 impl Registry {

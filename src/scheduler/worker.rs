@@ -68,7 +68,7 @@ impl Registry {
     }
 
     /// Whether the pool has a thread, after starting one if need be.
-    pub(super) fn has_a_worker(self: &Arc<Self>) -> bool {
+    pub(crate) fn has_a_worker(self: &Arc<Self>) -> bool {
         if !self.staffed.load(Relaxed) {
             let mut roster = self.roster.lock();
             let staffed = (0..self.workers.len()).any(|index| {
