@@ -241,6 +241,7 @@ impl Registry {
         node: Option<&Arc<Node>>,
         job_for: impl Fn(usize) -> Job,
     ) -> Vec<Job> {
+        self.forgive_refusals();
         let mut undelivered = Vec::new();
         for (index, member) in self.workers.iter().enumerate() {
             let job = job_for(index);

@@ -1,5 +1,6 @@
 //! Who sits where and who is asleep: the bookkeeping behind `wake` and `seat`, under one lock.
 
+use super::clock::Moment;
 use super::lineage::Node;
 use super::member::Member;
 use super::spare::Spares;
@@ -15,7 +16,7 @@ pub(super) enum Worker {
     Idle,
     /// Searching, running a job, or waiting inside one.
     Active,
-    /// Its thread was refused or has ended.
+    /// Its thread has ended, or was refused a moment ago.
     Gone,
 }
 
@@ -65,6 +66,8 @@ pub(super) struct State {
     pub(super) waiters: Vec<Waiter>,
     pub(super) claims: Vec<Claim>,
     pub(super) spares: Spares,
+    /// When a worker's thread was last refused, unless it may be tried again already.
+    pub(super) refused: Option<Moment>,
 }
 
 impl State {
@@ -92,6 +95,7 @@ impl State {
         summary.set(Summary::STAND_IN_DUE, self.spares.stand_in_is_due());
         summary.set(Summary::SURPLUS, self.spares.engaged > self.spares.blocked);
         summary.set(Summary::GUARDED, self.spares.has_sentry);
+        summary.set(Summary::REFUSED, self.refused.is_some());
         summary.set(Summary::WATCHED, self.watcher.is_some());
         summary.set(Summary::CLAIMED, self.claims.iter().any(|claim| !claim.granted));
         summary
@@ -114,6 +118,7 @@ impl Summary {
     /// More spares are engaged than threads are blocked.
     pub(super) const SURPLUS: Self = Self(256);
     pub(super) const GUARDED: Self = Self(512);
+    pub(super) const REFUSED: Self = Self(1024);
 
     pub(super) fn has(self, flag: Self) -> bool {
         self.0 & flag.0 != 0
@@ -139,6 +144,7 @@ impl Roster {
             waiters: Vec::new(),
             claims: Vec::new(),
             spares: Spares::with_limit(most_spares),
+            refused: None,
         };
         let summary = AtomicU16::new(state.summary().0);
         Self { state: Mutex::new(state), summary, changed: Condvar::new() }

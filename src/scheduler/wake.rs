@@ -57,9 +57,12 @@ impl Registry {
     /// Announces work that descends from `node` and lies at `place`.
     #[inline]
     pub(super) fn notify(self: &Arc<Self>, urgency: Urgency, node: Option<&Node>, place: usize) {
+        let urgent = urgency == Urgency::Now;
+        if urgent {
+            self.forgive_refusals();
+        }
         fence(SeqCst);
         let summary = self.roster.summary();
-        let urgent = urgency == Urgency::Now;
         if node.is_some()
             && (summary.has(Summary::DEEP_WAITER) || urgent && summary.has(Summary::DOZING_WAITER))
         {
@@ -69,7 +72,8 @@ impl Registry {
         if may_wake && (urgent || !summary.has(Summary::WATCHED)) {
             self.wake_a_worker(summary, place);
         }
-        if urgent && summary.has(Summary::ALL_WAITING) {
+        // Read again, since a refused thread may have left only waiters.
+        if urgent && self.roster.summary().has(Summary::ALL_WAITING) {
             self.rescue();
         }
     }
@@ -156,8 +160,7 @@ impl Registry {
     /// Makes a sleeping worker a searcher that holds its seat. Returns false if its thread had to
     /// be started and was refused.
     pub(super) fn activate(self: &Arc<Self>, roster: &mut roster::State, index: usize) -> bool {
-        if roster.seats[index].worker == Worker::Unstarted && !self.start_worker(index) {
-            roster.seats[index].worker = Worker::Gone;
+        if roster.seats[index].worker == Worker::Unstarted && !self.prestart(roster, index) {
             return false;
         }
         roster.seats[index].worker = Worker::Active;

@@ -4,7 +4,7 @@ use super::clock::Moment;
 use super::layout;
 use super::member::Status;
 use super::registry::{Handler, Registry};
-use super::roster::{self, Worker};
+use super::roster::{self, Summary, Worker};
 use super::search::{Found, Reach, Work};
 use super::sync::{Arc, MODELLED, Relaxed, ThreadBuilder};
 use super::thread::{Role, Thread};
@@ -14,6 +14,9 @@ use super::wake::Urgency;
 
 /// How long the watcher stays on after the pool was last used.
 const WATCH_NANOS: u64 = 40_000_000;
+
+/// How long a pool does without a thread that the system refused, before it asks again.
+const RETRY_NANOS: u64 = 50_000_000;
 
 impl Registry {
     /// Makes the calling thread the given worker until the pool ends.
@@ -56,20 +59,34 @@ impl Registry {
         builder.spawn(main).map(|thread| self.keep_thread(thread)).is_ok()
     }
 
-    /// Starts the thread of an unstarted worker, under the roster's lock. It begins asleep.
-    pub(super) fn start_worker(self: &Arc<Self>, index: usize) -> bool {
-        self.start_thread(move |registry| registry.run_worker(index))
+    /// Starts an unstarted worker, which begins asleep. Returns whether the system gave it a thread.
+    pub(super) fn prestart(self: &Arc<Self>, roster: &mut roster::State, index: usize) -> bool {
+        let started = self.start_thread(move |registry| registry.run_worker(index));
+        roster.seats[index].worker = if started { Worker::Idle } else { Worker::Gone };
+        if !started {
+            roster.refused = Some(Moment::now());
+        }
+        started
     }
 
-    /// Starts an unstarted worker without waking it.
-    pub(super) fn prestart(self: &Arc<Self>, roster: &mut roster::State, index: usize) {
-        let started = self.start_worker(index);
-        roster.seats[index].worker = if started { Worker::Idle } else { Worker::Gone };
+    /// Lets the workers that were refused a while ago be started again. No other worker of a pool
+    /// that starts them on demand is gone before its end.
+    #[inline]
+    pub(super) fn forgive_refusals(&self) {
+        if self.roster.summary().has(Summary::REFUSED) {
+            let mut roster = self.roster.lock();
+            if roster.refused.take_if(|at| at.has_aged(RETRY_NANOS)).is_some() && !self.is_ending()
+            {
+                let gone = roster.seats.iter_mut().filter(|seat| seat.worker == Worker::Gone);
+                gone.for_each(|seat| seat.worker = Worker::Unstarted);
+            }
+        }
     }
 
     /// Whether the pool has a thread, after starting one if need be.
     pub(crate) fn has_a_worker(self: &Arc<Self>) -> bool {
         if !self.staffed.load(Relaxed) {
+            self.forgive_refusals();
             let mut roster = self.roster.lock();
             let staffed = (0..self.workers.len()).any(|index| {
                 if roster.seats[index].worker == Worker::Unstarted {
