@@ -1,6 +1,10 @@
 //! The thief's half of the fence that a fork leaves out.
 
-use super::sync::{SeqCst, fence};
+use super::sync::{Relaxed, SeqCst, fence};
+use std::sync::atomic::AtomicBool;
+
+/// Only a hint to owners: a sweep goes by what its owner says under the lock.
+static REFUSED: AtomicBool = AtomicBool::new(false);
 
 /// How an owner's store to its list is ordered before its load of its gate.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,7 +36,18 @@ impl Barrier {
     pub(super) fn issue(self) -> bool {
         // Pairs with the fence in `Local::fence_and_load_gate`, or the one that the system runs.
         fence(SeqCst);
-        self == Self::Fence || system::issue()
+        // A process that was restored from a checkpoint may have lost its registration.
+        let issued =
+            self == Self::Fence || !Self::was_refused() && (system::issue() || system::register());
+        if !issued {
+            REFUSED.store(true, Relaxed);
+        }
+        issued
+    }
+
+    /// Whether the system has stopped issuing barriers, so that owners must turn to real fences.
+    pub(super) fn was_refused() -> bool {
+        REFUSED.load(Relaxed)
     }
 }
 

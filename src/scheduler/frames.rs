@@ -302,6 +302,10 @@ impl Frames {
     /// Opens the gate. Returns whether the view was whole, in which case threads may have gone to
     /// sleep on the strength of that.
     pub(super) fn open(&mut self, local: &Local) -> bool {
+        if Barrier::was_refused() {
+            local.set_gate(CLOSED);
+            local.use_barrier(Barrier::Fence);
+        }
         if self.segment().private {
             local.set_gate(WIDE_OPEN);
             return false;
@@ -360,15 +364,20 @@ impl Frames {
     }
 
     /// Shows the arms of an owner that never answered a request.
-    fn sweep(&mut self, ticket: Ticket, barrier: Barrier) {
+    fn sweep(&mut self, ticket: Ticket, issued: bool) {
         let View::Asked(local, since) = self.view else { return };
-        if ticket != self.ticket {
+        // SAFETY: the owner is alive, since its view is not whole.
+        let local = unsafe { &*local };
+        // It changes only under the lock, and never while a request stands.
+        let fenced = local.fenced.load(Relaxed);
+        if ticket != self.ticket || !(issued || fenced) {
             return;
         }
-        // SAFETY: the owner is alive, since its view is not whole. Its gate has been closed since
-        // the ticket was given, and `sweep_all` has issued a barrier since then.
-        unsafe { self.show(&*local, true) };
-        if barrier == Barrier::Process || since.has_aged(STORE_DRAIN_NANOS) {
+        let is_complete = !fenced || since.has_aged(STORE_DRAIN_NANOS);
+        // SAFETY: the gate has been closed since the ticket was given, and `sweep_all` has since
+        // issued the barrier, or the fence that pairs with a fenced owner's.
+        unsafe { self.show(local, true) };
+        if is_complete {
             self.view = View::Whole;
         }
     }
@@ -380,10 +389,9 @@ impl Frames {
         silent: &[(V, Ticket)],
         visit: impl Fn(&V, &dyn Fn(&mut Self)),
     ) {
-        if barrier.issue() {
-            for (owner, ticket) in silent {
-                visit(owner, &|frames| frames.sweep(*ticket, barrier));
-            }
+        let issued = barrier.issue();
+        for (owner, ticket) in silent {
+            visit(owner, &|frames| frames.sweep(*ticket, issued));
         }
     }
 
