@@ -23,6 +23,7 @@ pub(crate) fn watch_for_forks() {
             crate::topology::Topology::current();
             super::barrier::Barrier::get();
             super::guests::collector();
+            super::clock::Moment::now();
         }
 
         extern "C" fn in_child() {
