@@ -195,3 +195,17 @@ fn a_broadcast_loses_no_job_to_workers_that_end_meanwhile() {
         broadcast_as_the_pool_ends(workers, |_| ());
     }
 }
+
+#[test]
+fn a_measured_thread_shares_the_arms_of_its_own_broadcast_job() {
+    watchdog(|| {
+        pool_of(2).install(|| {
+            let measured = this_thread();
+            let job = |_: BroadcastContext<'_>| {
+                (this_thread() == measured).then(|| stolen_join(this_thread, this_thread))
+            };
+            let run = || assert!(broadcast(job).iter().flatten().any(|(a, b)| a != b));
+            nearfork::speedup::Profile::measure(2, run).unwrap();
+        });
+    });
+}

@@ -129,3 +129,37 @@ fn a_job_opens_an_in_place_scope_on_another_pool() {
         assert_eq!(sizes.events(), [5; 4]);
     });
 }
+
+#[test]
+fn a_thread_that_is_adopted_in_a_scopes_body_is_woken_at_its_end() {
+    watchdog(|| {
+        let adopted = Counter::default();
+        pool_of(1).in_place_scope(|scope| {
+            scope.spawn(|_| {
+                adopted.wait_for(1);
+                linger();
+            });
+            ThreadPoolBuilder::new().num_threads(1).use_current_thread().build().unwrap();
+            adopted.add(1);
+        });
+    });
+}
+
+#[test]
+fn a_spare_runs_an_installed_job_once_the_only_thread_that_was_not_waiting_has_ended() {
+    watchdog(|| {
+        let (pool, other) = (OnceLock::new(), pool_of(1));
+        let (waiting, freed) = (Counter::default(), Counter::default());
+        thread::scope(|threads| {
+            threads.spawn(|| {
+                let builder = ThreadPoolBuilder::new().num_threads(2).use_current_thread();
+                pool.set(builder.build().unwrap()).unwrap();
+                waiting.wait_for(1);
+                linger();
+            });
+            threads.spawn(|| pool.wait().install(|| other.install(|| (waiting.add(1), freed.wait_for(1)))));
+            waiting.wait_for(1);
+            pool.wait().install(|| freed.add(1));
+        });
+    });
+}

@@ -80,6 +80,27 @@ pub fn registered_for_membarrier() -> bool {
     unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
 }
 
+/// Makes `membarrier` fail on every thread of this process, as a sandbox may.
+#[cfg(target_arch = "x86_64")]
+pub fn refuse_membarrier() {
+    use libc::*;
+
+    let step = |code: u32, jf, k| sock_filter { code: code as u16, jt: 0, jf, k };
+    let mut filter = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, mem::offset_of!(seccomp_data, nr) as u32),
+        step(BPF_JMP | BPF_JEQ | BPF_K, 1, SYS_membarrier as u32),
+        step(BPF_RET | BPF_K, 0, SECCOMP_RET_ERRNO | EPERM as u32),
+        step(BPF_RET | BPF_K, 0, SECCOMP_RET_ALLOW),
+    ];
+    let program = sock_fprog { len: filter.len() as u16, filter: filter.as_mut_ptr() };
+    // SAFETY: the one pointer is to a program that outlives the call, which copies it.
+    unsafe {
+        succeeded(prctl(PR_SET_NO_NEW_PRIVS, 1u64, 0u64, 0u64, 0u64));
+        let all_threads = SECCOMP_FILTER_FLAG_TSYNC;
+        succeeded(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, all_threads, &program) as c_int);
+    }
+}
+
 #[track_caller]
 fn succeeded(code: libc::c_int) {
     assert_eq!(code, 0, "{}", io::Error::last_os_error());

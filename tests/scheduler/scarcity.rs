@@ -1,11 +1,13 @@
-//! Work goes on when the OS is short of threads or CPUs.
+//! Work goes on when the OS is short of threads or CPUs, or withdraws its barrier.
 
 use crate::harness::*;
 use crate::linux::{HUGE_STACK, allow_more_threads, confine_to_one_cpu, other_threads};
 use crate::support::child::Child;
+use crate::support::watchdog::wait_until;
 use nearfork::ThreadPoolBuilder;
 use std::error::Error;
 use std::sync::{Barrier, mpsc};
+use std::task::Poll;
 use std::thread;
 
 fn with_threads_rationed(body: fn()) {
@@ -92,4 +94,55 @@ fn detached_jobs_make_progress_on_one_cpu() {
     for workers in WORKER_COUNTS {
         child.env("NEARFORK_NUM_THREADS", workers).succeeds();
     }
+}
+
+#[test]
+fn a_thread_that_was_refused_is_asked_for_again() {
+    with_threads_rationed(|| {
+        allow_more_threads(0);
+        assert_every_kind_of_call_works();
+        allow_more_threads(20);
+        wait_until(|| nearfork::submit(this_thread).join() != this_thread());
+        wait_until(|| !nearfork::broadcast(|_| this_thread()).contains(&this_thread()));
+    });
+}
+
+#[test]
+fn with_no_thread_a_detached_job_has_an_index_and_a_future_may_yield_for_long() {
+    with_threads_rationed(|| {
+        allow_more_threads(0);
+        assert!(nearfork::submit(nearfork::current_thread_index).join().is_some());
+
+        let mut depths = Vec::new();
+        let yielding = std::future::poll_fn(move |context| {
+            depths.push((&raw const context).addr());
+            if depths.len() == 100 {
+                return Poll::Ready(depths[1] == depths[99]);
+            }
+            context.waker().wake_by_ref();
+            Poll::Pending
+        });
+        assert!(nearfork::spawn_future(yielding).join(), "the stack grew with each poll");
+    });
+}
+
+/// An emulator has no seccomp.
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn arms_are_still_taken_after_a_sandbox_has_withdrawn_the_barrier() {
+    let child = Child::running(|| {
+        let pool = pool_of(2);
+        crate::linux::refuse_membarrier();
+        // Only a thread's first fork shows its arm unasked, so the second needs a sweep.
+        let is_swept = || {
+            let taken = Counter::default();
+            let first = || {
+                linger();
+                taken.get() == 1
+            };
+            nearfork::join(|| nearfork::join(first, || taken.add(1)).0, || ()).0
+        };
+        wait_until(|| pool.install(is_swept));
+    });
+    child.succeeds();
 }

@@ -105,3 +105,33 @@ fn an_adopted_thread_runs_the_queued_jobs_itself() {
         });
     }
 }
+
+#[test]
+fn an_adopted_thread_works_until_a_future_that_is_woken_later_has_ended() {
+    for workers in WORKER_COUNTS {
+        watchdog(move || {
+            let builder = ThreadPoolBuilder::new().num_threads(workers).max_extra_threads(0);
+            let pool = builder.use_current_thread().build().unwrap();
+            let (wake, woken) = tokio::sync::oneshot::channel();
+            let task = pool.spawn_future(async { (woken.await, nearfork::broadcast(|c| c.index())) });
+            std::thread::spawn(move || (linger(), wake.send(7)));
+            pool.shutdown();
+            assert_eq!(task.try_join().unwrap(), (Ok(7), indices_below(workers)));
+        });
+    }
+}
+
+#[test]
+fn a_job_that_is_spawned_after_the_end_runs_in_place() {
+    for workers in WORKER_COUNTS {
+        watchdog(move || {
+            let ran = Log::new();
+            let log = ran.clone();
+            let builder = ThreadPoolBuilder::new().num_threads(workers).use_current_thread();
+            let builder = builder.exit_handler(move |index| nearfork::spawn(log.pusher(index)));
+            builder.build().unwrap().shutdown();
+            nearfork::spawn(ran.pusher(0));
+            assert_eq!(ran.sorted(), indices_below(workers));
+        });
+    }
+}
