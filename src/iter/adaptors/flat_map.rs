@@ -1,6 +1,7 @@
 //! Loops within loops.
 
 use super::{adaptor_type, runs_of_inner_sink};
+use crate::iter::collect::{Buffers, fixed_len};
 use crate::iter::engine::{Position, Sink};
 use crate::iter::sinks::is_over;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
@@ -59,6 +60,13 @@ where
     fn drive<S: Sink<SI::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         self.base.drive(&Unrolling { map_op: &self.map_op, sink }, acc, at)
     }
+
+    fn into_buffers(self) -> Buffers<SI::Item> {
+        match fixed_len::<SI>().and_then(|_| self.base.opt_len()) {
+            Some(groups) => Buffers::of_groups(self.base, groups, self.map_op),
+            None => Buffers::of_all(self),
+        }
+    }
 }
 
 adaptor_type! {
@@ -71,6 +79,10 @@ impl<I: ParallelIterator<Item: IntoIterator<Item: Send>>> ParallelIterator for F
 
     fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         self.base.drive(&Unrolling { map_op: &identity, sink }, acc, at)
+    }
+
+    fn into_buffers(self) -> Buffers<Self::Item> {
+        self.base.flat_map_iter(identity).into_buffers()
     }
 }
 
@@ -115,7 +127,8 @@ where
 
     #[inline]
     fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
-        if has_fixed_len::<SI>() {
+        // std then flattens the whole block in one loop of known length.
+        if fixed_len::<SI>().is_some() {
             return self.sink.feed(acc, items.flat_map(self.map_op), at);
         }
         let mut fed = 0usize;
@@ -141,12 +154,4 @@ where
         }
         acc
     }
-}
-
-/// Whether std knows the length of an `SI` from its type, as for an array. It then flattens a whole
-/// block in one loop of known length.
-#[inline]
-fn has_fixed_len<SI: IntoIterator>() -> bool {
-    let never_run = (0..1).flat_map(|_| -> SI { unreachable!() });
-    matches!(never_run.size_hint(), (1.., Some(_)))
 }

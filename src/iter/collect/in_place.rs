@@ -4,6 +4,7 @@ use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
+use std::ops::Range;
 use std::ptr;
 
 /// Appends the `len` items of an iterator whose `opt_len` is `len`.
@@ -37,6 +38,29 @@ pub(super) fn extend_both<A: Send, B: Send>(
     }
 }
 
+/// The length of every `G`, if std knows it from the type, as for an array that is not empty.
+#[inline]
+pub(crate) fn fixed_len<G: IntoIterator>() -> Option<usize> {
+    let never_run = (0..1).flat_map(|_| -> G { unreachable!() });
+    never_run.size_hint().1.filter(|&len| len > 0)
+}
+
+/// Collects a group of `fixed_len` items for each item of an iterator whose `opt_len` is `groups`.
+pub(super) fn flatten<I: ParallelIterator, G: IntoIterator<Item: Send>>(
+    iter: I,
+    groups: usize,
+    to_group: impl Fn(I::Item) -> G + Sync,
+) -> Vec<G::Item> {
+    let len = fixed_len::<G>().and_then(|len| len.checked_mul(groups));
+    let len = len.expect("more than usize::MAX items were collected");
+    let mut vec = Vec::with_capacity(len);
+    let slots = Slots::new(&mut vec.spare_capacity_mut()[..len]);
+    engine::run(iter, &SlotGroups { slots, to_group }).release(len);
+    // SAFETY: as in `extend`.
+    unsafe { vec.set_len(len) };
+    vec
+}
+
 /// Uninitialised memory. Each block writes only to the indices that the driver gave it, and the
 /// driver gives no index twice.
 struct Slots<'a, T> {
@@ -53,11 +77,16 @@ impl<'a, T> Slots<'a, T> {
         Self { base: buffer.as_mut_ptr().cast(), len: buffer.len(), buffer: PhantomData }
     }
 
-    /// Where the block `at` ends, if it continues `filled`. A gap is left where the loop was
+    #[inline]
+    fn empty_at(&self, index: usize) -> Filled<'a, T> {
+        let start = index.min(self.len);
+        Filled { base: self.base, start, end: start, buffer: PhantomData }
+    }
+
+    /// Where the block ends, if it continues `filled`. A gap is left where the loop was
     /// stopped, and `release` will refuse the result.
     #[inline]
-    fn end_of_block(&self, filled: &Filled<'a, T>, at: &Position<'_>) -> Option<usize> {
-        let block = at.indices();
+    fn end_of_block(&self, filled: &Filled<'a, T>, block: Range<usize>) -> Option<usize> {
         (block.start <= filled.end && filled.end <= block.end && block.end <= self.len)
             .then_some(block.end)
     }
@@ -115,14 +144,13 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
     type Out = Filled<'a, T>;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
-        let start = at.indices().start.min(self.len);
-        Filled { base: self.base, start, end: start, buffer: PhantomData }
+        self.empty_at(at.indices().start)
     }
 
     /// Folds, since that is the fast way through any iterator. `zip` is fast only for std's own.
     #[inline]
     fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
-        let Some(end) = self.end_of_block(&acc, at) else { return acc };
+        let Some(end) = self.end_of_block(&acc, at.indices()) else { return acc };
         items.fold(acc, move |mut acc, item| {
             if acc.end >= end {
                 surplus();
@@ -163,7 +191,7 @@ impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
         items: impl Iterator<Item = (A, B)>,
         at: &Position<'_>,
     ) -> Self::Acc {
-        let Some(end) = self.0.end_of_block(&acc.0, at) else { return acc };
+        let Some(end) = self.0.end_of_block(&acc.0, at.indices()) else { return acc };
         items.fold(acc, move |mut acc, (left, right)| {
             if acc.0.end >= end {
                 surplus();
@@ -183,5 +211,51 @@ impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
 
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
         (self.0.append(acc.0, right.0, at), self.1.append(acc.1, right.1, at))
+    }
+}
+
+/// A buffer in which each index of the driver's stands for `fixed_len` adjacent slots.
+struct SlotGroups<'a, T, F> {
+    slots: Slots<'a, T>,
+    to_group: F,
+}
+
+impl<'a, V, G, F> Sink<V> for SlotGroups<'a, G::Item, F>
+where
+    G: IntoIterator<Item: Send>,
+    F: Fn(V) -> G + Sync,
+{
+    type Acc = Filled<'a, G::Item>;
+    type Out = Self::Acc;
+
+    fn start(&self, at: &Position<'_>) -> Self::Acc {
+        self.slots.empty_at(at.indices().start.saturating_mul(fixed_len::<G>().unwrap_or(0)))
+    }
+
+    /// Checks the room once for each group. A check for each item keeps the loop from vectorising.
+    #[inline]
+    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = V>, at: &Position<'_>) -> Self::Acc {
+        let (Some(len), Range { start, end }) = (fixed_len::<G>(), at.indices()) else {
+            return acc;
+        };
+        let block = start.saturating_mul(len)..end.saturating_mul(len);
+        let Some(end) = self.slots.end_of_block(&acc, block) else { return acc };
+        let mut room = (end - acc.end) / len;
+        items.fold(acc, move |mut acc, item| {
+            room = room.checked_sub(1).unwrap_or_else(|| surplus());
+            for item in (self.to_group)(item).into_iter().take(len) {
+                // SAFETY: this block had room for `len` more items.
+                unsafe { acc.push(item) };
+            }
+            acc
+        })
+    }
+
+    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
+        acc
+    }
+
+    fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
+        self.slots.append(acc, right, at)
     }
 }

@@ -9,6 +9,7 @@ mod pairs;
 mod runs;
 mod strings;
 
+pub(crate) use in_place::fixed_len;
 pub(crate) use pairs::extend_both;
 pub(crate) use runs::{Buffers, buffers};
 

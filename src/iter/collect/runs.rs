@@ -2,6 +2,7 @@
 //!
 //! Buffers grow by half, so that all of them and the result together stay below 2.5 times its size.
 
+use super::in_place;
 use super::pairs::Halves;
 use crate::iter::engine::{self, Position, Sink};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
@@ -39,6 +40,15 @@ impl<T: Send> Buffers<T> {
         keep: impl Fn(&T) -> bool + Sync,
     ) -> Self {
         *engine::run(iter, &Runs(Kept(keep)))
+    }
+
+    /// The items of a known number of groups of [`fixed_len`](super::fixed_len), which need no joining.
+    pub(crate) fn of_groups<I: ParallelIterator, G: IntoIterator<Item = T>>(
+        iter: I,
+        groups: usize,
+        to_group: impl Fn(I::Item) -> G + Sync,
+    ) -> Self {
+        Self { closed: Vec::new(), open: in_place::flatten(iter, groups, to_group) }
     }
 
     fn into_list(mut self) -> Vec<Vec<T>> {
