@@ -130,6 +130,8 @@ pub(super) fn into_vec<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
 /// Adjacent items that were scanned together.
 struct Stretch<T> {
     start: usize,
+    /// Whether the total includes `init`. Such a stretch may have no items, and so share its start.
+    has_init: bool,
     total: T,
 }
 
@@ -149,7 +151,7 @@ impl<const EXCLUSIVE: bool, T: Clone + Send + Sync, OP: Fn(&T, &T) -> T + Sync>
     fn second_pass(self, values: &mut [T]) -> Option<T> {
         let (op, stretches) = (self.op, self.stretches);
         let mut stretches = stretches.into_inner().unwrap_or_else(PoisonError::into_inner);
-        stretches.sort_unstable_by_key(|stretch| stretch.start);
+        stretches.sort_unstable_by_key(|stretch| (stretch.start, !stretch.has_init));
         let mut stretches = stretches.into_iter().peekable();
         let mut total = stretches.next()?.total;
         let Some(second) = stretches.peek() else { return Some(total) };
@@ -198,7 +200,7 @@ where
     type Item = I::Item;
 
     fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let first = self.init.map(|total| Stretch { start: 0, total });
+        let first = self.init.map(|total| Stretch { start: 0, has_init: true, total });
         let (last, acc) = self.base.drive(&Scanning { scan: self.scan, sink }, (first, acc), at);
         self.scan.close(last);
         acc
@@ -235,13 +237,13 @@ where
         mut items: impl Iterator<Item = V>,
         at: &Position<'_>,
     ) -> Self::Acc {
-        let Stretch { start, mut total } = match open {
+        let Stretch { start, has_init, mut total } = match open {
             Some(stretch) => stretch,
             None => {
                 let Some(first) = items.next() else { return (None, acc) };
                 let total = T::clone(first.borrow());
                 acc = self.sink.feed(acc, iter::once(first), at);
-                Stretch { start: at.indices().start, total }
+                Stretch { start: at.indices().start, has_init: false, total }
             }
         };
         let scanned = items.map(|mut item| {
@@ -249,7 +251,7 @@ where
             item
         });
         let acc = self.sink.feed(acc, scanned, at);
-        (Some(Stretch { start, total }), acc)
+        (Some(Stretch { start, has_init, total }), acc)
     }
 
     fn finish(&self, (open, acc): Self::Acc, at: &Position<'_>) -> S::Out {

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, LinkedList, VecDeque};
 use std::num::Wrapping;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub const PASSES: usize = 19;
+pub const PASSES: usize = 22;
 pub const CONSUMERS: usize = 29;
 
 pub type Loop = fn(&Step, &[u64], &Ledger, Visit<'_>) -> Vec<u64>;
@@ -114,6 +114,12 @@ macro_rules! loops {
                         side.fold_chunks(b, Vec::new, push).rev().flatten_iter().collect()
                     }
                     17 => source.with_affinity().report_progress(drop).scan_inclusive(Item::plus),
+                    18 => source.with_affinity().scan_exclusive(ledger.item(0, 5), Item::plus),
+                    19 => source.flat_map_iter(|item| [item.clone().with(1), item]).collect(),
+                    20 => {
+                        let triples = source.rev().map(|item| [item.clone(), item.clone(), item]);
+                        triples.flatten_iter().collect()
+                    }
                     _ => {
                         let fixed = source.report_progress(drop).deterministic();
                         fixed.scan_exclusive(ledger.item(0, 5), Item::plus)
