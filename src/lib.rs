@@ -27,11 +27,10 @@ mod pool;
 pub mod prelude;
 mod scheduler;
 mod simd;
+pub mod slice;
 mod sort;
 pub mod speedup;
 pub mod topology;
 
-pub use iter::sources::{
-    collections, option, range, range_inclusive, result, slice, str, string, vec,
-};
+pub use iter::sources::{collections, option, range, range_inclusive, result, str, string, vec};
 pub use pool::*;

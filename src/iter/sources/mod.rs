@@ -11,7 +11,7 @@ pub mod range;
 pub mod range_inclusive;
 pub(super) mod repeat;
 pub mod result;
-pub mod slice;
+pub(crate) mod slice;
 pub(super) mod steps;
 pub mod str;
 pub mod string;

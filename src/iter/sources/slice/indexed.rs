@@ -127,7 +127,7 @@ macro_rules! subslices {
 
         impl<$data, T> $name<$data, T> {
             #[inline]
-            pub(super) fn over(slice: $slice, size: usize) -> Self {
+            pub(crate) fn over(slice: $slice, size: usize) -> Self {
                 Self { slice, size, $($remainder: Default::default())? }
             }
         }
@@ -177,7 +177,7 @@ fn split_windows<T>(slice: &[T], size: usize, index: usize) -> (&[T], &[T]) {
 macro_rules! remainders {
     ($shared:ident, $mutable:ident, $split:ident) => {
         impl<'data, T> $shared<'data, T> {
-            pub(super) fn new(slice: &'data [T], size: usize) -> Self
+            pub(crate) fn new(slice: &'data [T], size: usize) -> Self
             where
                 T: Sync,
             {
@@ -192,7 +192,7 @@ macro_rules! remainders {
         }
 
         impl<'data, T> $mutable<'data, T> {
-            pub(super) fn new(slice: &'data mut [T], size: usize) -> Self
+            pub(crate) fn new(slice: &'data mut [T], size: usize) -> Self
             where
                 T: Send,
             {
@@ -239,7 +239,7 @@ clone_by_copying!(Iter Windows Chunks RChunks ChunksExact RChunksExact);
 #[doc = iterator_of!(Sync par_array_windows)]
 #[derive(Debug)]
 pub struct ArrayWindows<'data, T: Sync, const N: usize> {
-    pub(super) slice: &'data [T],
+    pub(crate) slice: &'data [T],
 }
 
 impl<T: Sync, const N: usize> Clone for ArrayWindows<'_, T, N> {

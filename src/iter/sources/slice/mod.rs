@@ -1,18 +1,13 @@
-//! Parallel iterators over slices, and parallel sorts.
+//! Parallel iterators over slices. The methods that make them are in `crate::slice`.
 
 mod indexed;
-mod mutable;
 mod separated;
-mod shared;
 
-pub use crate::sort::Float;
 pub use indexed::{
     ArrayWindows, Chunks, ChunksExact, ChunksExactMut, ChunksMut, Iter, IterMut, RChunks,
     RChunksExact, RChunksExactMut, RChunksMut, Windows,
 };
-pub use mutable::ParallelSliceMut;
 pub use separated::{ChunkBy, ChunkByMut, Split, SplitInclusive, SplitInclusiveMut, SplitMut};
-pub use shared::ParallelSlice;
 
 /// The doc of the iterator that a method returns, given the bound that it puts on the items.
 macro_rules! iterator_of {
@@ -24,7 +19,7 @@ macro_rules! iterator_of {
     };
     ($trait:ident $method:ident) => {
         concat!(
-            "The iterator of [`", stringify!($method), "`](super::", stringify!($trait), "::",
+            "The iterator of [`", stringify!($method), "`](crate::slice::", stringify!($trait), "::",
             stringify!($method), ")."
         )
     };

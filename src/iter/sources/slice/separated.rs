@@ -15,8 +15,8 @@ macro_rules! separated {
     ) => {
         #[doc = iterator_of!($bound $method)]
         pub struct $name<'data, T, P> {
-            pub(super) slice: &'data $($mut)? [T],
-            pub(super) predicate: P,
+            pub(crate) slice: &'data $($mut)? [T],
+            pub(crate) predicate: P,
         }
 
         impl<T: fmt::Debug, P> fmt::Debug for $name<'_, T, P> {
