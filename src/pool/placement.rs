@@ -16,6 +16,15 @@ pub enum Pin {
     Nodes,
 }
 
+impl Pin {
+    pub(super) fn binding(self) -> Binding {
+        match self {
+            Self::Cores => Binding::Cpu,
+            Self::Nodes => Binding::Node,
+        }
+    }
+}
+
 /// What a builder has been told about the machine.
 #[derive(Default)]
 pub(super) struct Placement {
@@ -59,8 +68,7 @@ impl Placement {
 
     pub(super) fn layout(&self, part: Option<Topology>) -> Layout {
         let binding = match self.pin {
-            Some(Pin::Cores) => Binding::Cpu,
-            Some(Pin::Nodes) => Binding::Node,
+            Some(pin) => pin.binding(),
             None if self.binds_threads() => Binding::Pool,
             None => Binding::None,
         };

@@ -1,7 +1,8 @@
 //! Pools of rayon's own, for dependencies that use it, placed by a topology.
 
 use super::Pin;
-use crate::topology::{Topology, TopologyError, os};
+use crate::scheduler::{Binding, Layout};
+use crate::topology::{Topology, TopologyError};
 
 impl Topology {
     /// Starts a rayon pool with a thread for each CPU that can run at once, kept to this
@@ -36,17 +37,9 @@ impl Topology {
         pin: Option<Pin>,
     ) -> Result<rayon_core::ThreadPoolBuilder, TopologyError> {
         Topology::current().only_cpus(self.cpus())?;
-        let (machine, placement) = (self.clone(), self.placement());
-        let settle = move |index: usize| {
-            let home = placement[index % placement.len()];
-            let mut cpus = placement.clone();
-            cpus.retain(|&cpu| match pin {
-                Some(Pin::Cores) => cpu == home,
-                Some(Pin::Nodes) => machine.node_of(cpu) == machine.node_of(home),
-                None => true,
-            });
-            os::pin_current_thread(&cpus);
-        };
+        let layout =
+            Layout::new(Some(self.clone()), false, pin.map_or(Binding::Pool, Pin::binding));
+        let settle = move |index| layout.settle(Some(index), false);
         let builder = rayon_core::ThreadPoolBuilder::new();
         Ok(builder.num_threads(self.parallelism()).start_handler(settle))
     }

@@ -168,7 +168,7 @@ impl Layout {
     }
 
     /// Puts a new thread of the pool in its place. A refused binding only costs speed.
-    pub(super) fn settle(&self, worker: Option<usize>, started_by_bound_thread: bool) {
+    pub(crate) fn settle(&self, worker: Option<usize>, started_by_bound_thread: bool) {
         self.homes();
         if self.binding != Binding::None || started_by_bound_thread {
             os::pin_current_thread(&self.mask(worker));
