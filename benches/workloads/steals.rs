@@ -73,7 +73,8 @@ pub fn eighty_cpus() -> Topology {
         machine = machine.node(node, (node..80).step_by(4));
     }
     for socket in 0..2 {
-        machine = machine.l3((socket..80).step_by(2), 28 << 20).distance(socket, socket + 2, 11);
+        machine =
+            machine.l3((socket..80).step_by(2), 28 << 20).node_distance(socket, socket + 2, 11);
     }
     machine.build().expect("a possible machine")
 }
@@ -87,7 +88,7 @@ pub fn hundred_and_twenty_eight_cpus() -> Topology {
     }
     for (a, b, distance) in [(0, 1, 16), (2, 3, 16), (1, 2, 25), (0, 2, 32), (1, 3, 32), (0, 3, 33)]
     {
-        machine = machine.distance(a, b, distance);
+        machine = machine.node_distance(a, b, distance);
     }
     machine.build().expect("a possible machine")
 }

@@ -11,7 +11,7 @@ use super::{Cache, Node, Topology, TopologyError};
 /// ```
 /// use nearfork::topology::{Distance, Topology};
 ///
-/// let mut machine = Topology::builder().distance(0, 1, 21);
+/// let mut machine = Topology::builder().node_distance(0, 1, 21);
 /// for socket in 0..2 {
 ///     let cpus = socket * 8..(socket + 1) * 8;
 ///     machine = machine.node(socket, cpus.clone()).l3(cpus, 32 << 20);
@@ -85,7 +85,7 @@ impl TopologyBuilder {
 
     /// Sets the distance between two nodes, both ways. A node is at 10 from itself, and by default
     /// at 20 from any other.
-    pub fn distance(mut self, node_a: usize, node_b: usize, distance: u32) -> Self {
+    pub fn node_distance(mut self, node_a: usize, node_b: usize, distance: u32) -> Self {
         self.distances.push((node_a, node_b, distance));
         self
     }

@@ -82,7 +82,12 @@ mod tests {
     fn ranks_rise_through_the_caches_and_then_with_numa_distance() {
         let near = Topology::builder().core(0..2).l2(0..3, 1).l3([0, 1, 2, 3, 5], 1).node(0, 0..5);
         let far = near.node(2, [6]).node(7, [5]).node(9, []);
-        let machine = far.distance(0, 2, 32).distance(0, 7, 12).distance(0, 9, 11).build().unwrap();
+        let machine = far
+            .node_distance(0, 2, 32)
+            .node_distance(0, 7, 12)
+            .node_distance(0, 9, 11)
+            .build()
+            .unwrap();
         let ranks: Vec<_> = (0..8).map(|cpu| machine.rank(0, cpu)).collect();
         // Nodes 2 and 7 are at the default 20, which takes rank 5. CPU 7 does not exist.
         assert_eq!(ranks, [0, 0, 1, 2, 3, 4, 6, 6]);

@@ -24,7 +24,7 @@ fn placement_takes_fast_cores_then_slow_cores_then_siblings() {
 #[test]
 fn placement_fills_a_node_and_then_the_nearest() {
     let nodes = Topology::builder().node(0, [0, 3]).node(1, [1, 4]).node(2, [2, 5]);
-    assert_eq!(nodes.distance(0, 2, 11).build().unwrap().placement(), [0, 3, 2, 5, 1, 4]);
+    assert_eq!(nodes.node_distance(0, 2, 11).build().unwrap().placement(), [0, 3, 2, 5, 1, 4]);
 }
 
 #[test]
@@ -64,9 +64,9 @@ fn an_impossible_machine_is_refused_with_the_reason() {
         (new().core(0..2).core(1..3), "CPU 1 is in two cores"),
         (new().cpus(0..3).node(0, 0..2), "CPU 2 is in none of the nodes"),
         (new().node(4, [0]).node(4, [1]), "node 4 was added twice"),
-        (new().cpus([0]).distance(0, 1, 20), "node 1 was not added"),
+        (new().cpus([0]).node_distance(0, 1, 20), "node 1 was not added"),
         (new().cpus([0]).memory_nodes([3]), "node 3 was not added"),
-        (new().node(0, [0]).node(1, [1]).distance(0, 1, 9), "cannot be at distance 9"),
+        (new().node(0, [0]).node(1, [1]).node_distance(0, 1, 9), "cannot be at distance 9"),
     ];
     for (builder, reason) in cases {
         let error = builder.build().unwrap_err().to_string();

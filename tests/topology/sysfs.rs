@@ -66,7 +66,7 @@ fn absent_levels_have_no_groups() {
 #[test]
 fn sparse_nodes_are_found_in_a_distance_row_by_position() {
     let nodes = Topology::builder().node(2, [0]).node(10, [1]).node(33, []);
-    let machine = nodes.distance(2, 10, 16).distance(2, 33, 14).distance(10, 33, 22);
+    let machine = nodes.node_distance(2, 10, 16).node_distance(2, 33, 14).node_distance(10, 33, 22);
     let machine = machine.build().unwrap();
     assert_eq!(Tree::of(&machine).read(), machine);
     assert_eq!(Tree::of(&machine).remove("node10/").read().node_distance(2, 33), Some(14));

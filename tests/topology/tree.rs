@@ -42,7 +42,7 @@ pub fn two_sockets() -> Topology {
     for (node, cpus) in [[0, 1, 4, 5], [2, 3, 6, 7]].into_iter().enumerate() {
         machine = machine.node(node, cpus).package(cpus).l3(cpus, 8 << 20);
     }
-    machine.distance(0, 1, 21).build().unwrap()
+    machine.node_distance(0, 1, 21).build().unwrap()
 }
 
 impl Tree {
