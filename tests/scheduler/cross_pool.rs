@@ -157,7 +157,9 @@ fn a_spare_runs_an_installed_job_once_the_only_thread_that_was_not_waiting_has_e
                 waiting.wait_for(1);
                 linger();
             });
-            threads.spawn(|| pool.wait().install(|| other.install(|| (waiting.add(1), freed.wait_for(1)))));
+            threads.spawn(|| {
+                pool.wait().install(|| other.install(|| (waiting.add(1), freed.wait_for(1))))
+            });
             waiting.wait_for(1);
             pool.wait().install(|| freed.add(1));
         });

@@ -113,7 +113,8 @@ fn an_adopted_thread_works_until_a_future_that_is_woken_later_has_ended() {
             let builder = ThreadPoolBuilder::new().num_threads(workers).max_extra_threads(0);
             let pool = builder.use_current_thread().build().unwrap();
             let (wake, woken) = tokio::sync::oneshot::channel();
-            let task = pool.spawn_future(async { (woken.await, nearfork::broadcast(|c| c.index())) });
+            let task =
+                pool.spawn_future(async { (woken.await, nearfork::broadcast(|c| c.index())) });
             std::thread::spawn(move || (linger(), wake.send(7)));
             pool.shutdown();
             assert_eq!(task.try_join().unwrap(), (Ok(7), indices_below(workers)));

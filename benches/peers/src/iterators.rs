@@ -15,6 +15,7 @@ pub fn run(bench: &Bench) {
     for exponent in [3, 5, LARGEST] {
         against_rayon(bench, exponent);
     }
+    uneven_inner_loops(bench);
     parallel_inner_loops(bench);
     for exponent in [5, 6, LARGEST] {
         deterministic(bench, exponent);
@@ -73,6 +74,24 @@ fn geometric_mean<'a>(rows: impl ExactSizeIterator<Item = &'a Times>) -> Times {
 
 fn numbers(exponent: u32) -> Vec<u64> {
     (0..10u64.pow(exponent)).map(|n| mix(n) >> 40).collect()
+}
+
+/// Unlike arrays, these have no length until they are run.
+fn uneven_inner_loops(bench: &Bench) {
+    let work = format!("flat_map_iter to 0 to 3 items, 10^{LARGEST} items");
+    if !bench.wants(&work) {
+        return;
+    }
+    let (numbers, inner) = (numbers(LARGEST), |&n: &u64| n..n + n % 4);
+    let expected = Vec::from_iter(numbers.iter().flat_map(inner));
+    let ours = || numbers.par_iter().flat_map_iter(inner).collect();
+    let rayon = || {
+        use rayon::iter::ParallelIterator as _;
+        rayon::iter::IntoParallelIterator::into_par_iter(&numbers).flat_map_iter(inner).collect()
+    };
+    let [ours, rayon] =
+        bench.compare([&mut || making(&expected, ours), &mut || making(&expected, rayon)]);
+    bench.print(Row::new(&work, &ours, "rayon", &rayon, Target::NotSlower));
 }
 
 /// `flat_map` proper, whose inner loops can be shared out too.
