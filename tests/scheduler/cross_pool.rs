@@ -2,8 +2,10 @@
 
 use crate::harness::*;
 use crate::support::watchdog::watchdog;
+use nearfork::ThreadPoolBuilder;
 use nearfork::{ThreadPool, current_num_threads};
 use std::sync::Barrier;
+use std::sync::OnceLock;
 use std::thread;
 
 #[test]

@@ -152,7 +152,10 @@ pub trait Serial: Iterator + Sized {
         self.flat_map(move |item| [separator.clone(), item]).skip(1)
     }
 
-    fn flat_map_iter<T>(self, map: impl Fn(Self::Item) -> Vec<T>) -> impl Iterator<Item = T> {
+    fn flat_map_iter<G: IntoIterator>(
+        self,
+        map: impl Fn(Self::Item) -> G,
+    ) -> impl Iterator<Item = G::Item> {
         self.flat_map(map)
     }
 
