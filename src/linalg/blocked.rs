@@ -9,12 +9,13 @@
 //!
 //! Every level is a tree of `join`s, so a thread waits only for work that another has begun.
 
+use super::cuts::{even_step, steps};
 use super::element::Float;
-use super::kernel::{Kernels, Panels, Prefetch, TILE_ROWS};
+use super::kernel::{Ahead, Kernels, Panels, Prefetch, TILE_ROWS};
 use super::machine::{CACHE_LINE, Machine};
 use super::matrix::{Matrix, MatrixMut};
-use super::plan::{Lookahead, Plan, even_step};
-use super::product::{Product, steps};
+use super::plan::{Lookahead, Plan};
+use super::product::Product;
 use super::scratch::with_scratch;
 use super::team::{self, Team};
 use super::{driver, transpose};
@@ -129,17 +130,24 @@ impl<'a, T: Float> Blocked<'a, T> {
     /// Divides the rows that one block, which is in `panels`, contributes to.
     fn rows(&self, product: Product<'_, T>, panels: Panels<'_, T>) {
         let (rows, depth, cols) = product.shape();
-        let strips =
-            team::items_per_leaf(self.machine, driver::cost::<T>((TILE_ROWS, depth, cols)));
+        let height = self.kernels.strip_rows(cols);
+        let strips = team::items_per_leaf(self.machine, driver::cost::<T>((height, depth, cols)));
+        let unit = match self.plan.lookahead {
+            // The first strip fetches `b` for the others.
+            Lookahead::NextTiles => rows,
+            Lookahead::NextBlock => height * strips.max(6),
+            // Two strips or more, so that the kernel can even out a short last one.
+            Lookahead::Nothing | Lookahead::NextStrip => height * strips.max(2),
+        };
         let whole_a = product.a;
-        // Two strips or more, so that the kernel can even out a short last one.
-        let unit =
-            TILE_ROWS * strips.max(if self.plan.lookahead == Lookahead::NextBlock { 6 } else { 2 });
         self.team.divide(product, rows, unit, Product::split_rows, |part, start| {
             let (a, b) = (part.a, part.b);
-            let mut ahead = match self.plan.lookahead {
-                Lookahead::Nothing => None,
-                Lookahead::NextStrip => Some([Prefetch::beyond(a, a.rows, 0), Prefetch::NOTHING]),
+            let ahead = match self.plan.lookahead {
+                Lookahead::Nothing => Ahead::Nothing,
+                Lookahead::NextTiles => Ahead::AlongRows,
+                Lookahead::NextStrip => {
+                    Ahead::Runs(&mut [Prefetch::beyond(a, a.rows, 0), Prefetch::NOTHING])
+                }
                 Lookahead::NextBlock => {
                     // Each part fetches its share of the runs of `b`.
                     let share = |len: usize| len * start / rows..len * (start + a.rows) / rows;
@@ -151,10 +159,10 @@ impl<'a, T: Float> Blocked<'a, T> {
                         true => a,
                         false => whole_a.col_range(share(depth)),
                     };
-                    Some([Prefetch::beyond(a, 0, depth), Prefetch::beyond(b, depth, 0)])
+                    Ahead::Runs(&mut [Prefetch::beyond(a, 0, depth), Prefetch::beyond(b, depth, 0)])
                 }
             };
-            self.kernels.tiles(part.alpha, a, panels, part.beta, part.c, ahead.as_mut());
+            self.kernels.tiles(part.alpha, a, panels, part.beta, part.c, ahead);
         });
     }
 }

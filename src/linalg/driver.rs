@@ -5,13 +5,14 @@
 //! depend on the number of threads.
 
 use super::blocked::Blocked;
+use super::cuts::{middle, steps};
 use super::element::Float;
-use super::kernel::{Kernels, Panels};
+use super::kernel::{Ahead, Kernels, Panels};
 use super::machine::{CACHE_LINE, Machine};
 use super::matrix::{Layout, MatrixMut};
 use super::plan::FEW_ROWS;
 use super::portable;
-use super::product::{Product, steps};
+use super::product::Product;
 use super::scratch::with_scratch;
 use super::team::{self, Team};
 
@@ -39,7 +40,7 @@ pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
         && b.has_dense_rows()
         && c.has_dense_rows()
     {
-        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, None);
+        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Ahead::Nothing);
     }
     if c.len() == 0 {
         return;
@@ -60,7 +61,7 @@ fn plan_and_multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
         Some(kernels) => Method::choose(kernels, product),
         None => (Method::Portable, product),
     };
-    let is_far = product.a.len() + product.b.len() > 16 * machine.l1 / size_of::<T>();
+    let is_far = product.a.len() + product.b.len() > 32 * machine.l1 / size_of::<T>();
     Team::gather(machine, cost, |team| {
         Driver { machine, team, method, is_far }.with_dense_result(product);
     });
@@ -147,11 +148,11 @@ impl<T: Float> Driver<'_, T> {
         let worth_halving = halvings > 0
             && product.c.len() <= 4 * self.machine.l1 / size_of::<T>()
             && depth >= self.least_depth_to_halve(rows, cols)
-            && cost::<T>((rows, depth, cols)) >= 8 * self.machine.leaf_cost;
+            && cost::<T>((rows, depth, cols)) >= self.machine.leaf_cost;
         if !worth_halving {
             return self.run(product);
         }
-        let middle = (depth / 2).next_multiple_of(16);
+        let middle = middle(depth, 16);
         with_scratch(rows * cols, |space| {
             let mut sums = MatrixMut::over(space, rows, cols, cols);
             let back = Product {
@@ -172,11 +173,12 @@ impl<T: Float> Driver<'_, T> {
 
     fn least_depth_to_halve(&self, rows: usize, cols: usize) -> usize {
         let long = self.machine.l1 / 64;
+        let usual = long.max(8 * rows.max(cols));
         let least = match self.method {
             // Halves are contiguous runs of `b`, where columns would be short pieces of its rows.
-            Method::Tiles(_) if rows <= FEW_ROWS => rows * long / 4,
+            Method::Tiles(_) if rows <= FEW_ROWS => usual.min(rows * long / 4),
             Method::Dots(_) => long.max(rows.saturating_mul(64)),
-            _ => long.max(8 * rows.max(cols)),
+            _ => usual,
         };
         least.max(32)
     }

@@ -11,8 +11,10 @@ use ndarray::LinalgScalar;
 use std::thread::LocalKey;
 
 /// A number that matrices can be multiplied over: `f32` or `f64`.
+///
+/// It is sealed: no other crate can implement it.
 #[expect(private_bounds, reason = "the trait is sealed")]
-pub trait Element: Float {}
+pub trait Element: LinalgScalar + PartialEq + Send + Sync + Float {}
 
 pub(super) trait Float: LinalgScalar + PartialEq + Send + Sync {
     const ZERO: Self;

@@ -20,6 +20,8 @@ pub(super) struct Machine {
     pub(super) l2: usize,
     pub(super) l3: usize,
     pub(super) cpus_per_l3: usize,
+    /// How many threads can run at once.
+    pub(super) cpus: usize,
     /// The cycles of work that are not worth dividing.
     pub(super) leaf_cost: usize,
 }
@@ -42,7 +44,8 @@ impl Machine {
             l2: l2.unwrap_or(512 * KIB).clamp(256 * KIB, 2048 * KIB),
             l3: l3.unwrap_or(8192 * KIB).clamp(4096 * KIB, 32768 * KIB),
             cpus_per_l3: topology.cpus().len().div_ceil(topology.l3().len().max(1)),
-            leaf_cost: 4096,
+            cpus: topology.parallelism(),
+            leaf_cost: 32768,
         }
     }
 }

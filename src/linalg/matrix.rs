@@ -229,14 +229,22 @@ impl<T: Copy> MatrixMut<'_, T> {
             true => (self.elements.transposed(), source.transposed()),
             false => (self.elements, source),
         };
-        for row in 0..to.rows {
-            for col in 0..to.cols {
-                // SAFETY: the position lies within both views, which have one shape.
-                unsafe {
-                    let value = *from.first.offset(from.offset(row, col));
-                    visit(to.first.offset(to.offset(row, col)).cast_mut(), value);
+        let run = |to_stride: isize, from_stride: isize| {
+            for row in 0..to.rows {
+                for col in 0..to.cols as isize {
+                    // SAFETY: the position lies within both views, which have one shape.
+                    unsafe {
+                        let value = *from.first.offset(from.offset(row, 0) + col * from_stride);
+                        let element = to.first.offset(to.offset(row, 0) + col * to_stride);
+                        visit(element.cast_mut(), value);
+                    }
                 }
             }
+        };
+        // With constant strides the loop is vectorised.
+        match (to.col_stride, from.col_stride) {
+            (1, 1) => run(1, 1),
+            (to_stride, from_stride) => run(to_stride, from_stride),
         }
     }
 

@@ -18,13 +18,14 @@
 // |---|---|
 // | Public functions, which check shapes | `multiply`, `batched`, `transpose` |
 // | Choosing a method and dividing the work | `driver`, `blocked`, `portable`, `team` |
-// | Block sizes and packing space | `plan`, `machine`, `scratch` |
+// | Block sizes and packing space | `plan`, `cuts`, `machine`, `scratch` |
 // | Vector code | `kernel` |
 // | Strided views | `matrix`, `product` |
 
 #[allow(unsafe_code)]
 mod batched;
 mod blocked;
+mod cuts;
 mod driver;
 mod element;
 mod error;

@@ -1,15 +1,16 @@
 //! The block sizes of one product, and which of its factors repay packing.
 
+use super::cuts::even_step;
 use super::element::Float;
-use super::kernel::{Kernels, TILE_ROWS};
+use super::kernel::{Kernels, SHALLOW_ROWS};
 use super::machine::Machine;
 use super::product::Product;
 
 /// Up to this many rows use each element of `b` too seldom to repay packing it.
-pub(super) const FEW_ROWS: usize = 2 * TILE_ROWS;
+pub(super) const FEW_ROWS: usize = 48;
 
 /// Up to this many rows, reading `b` from memory takes a good part of the time.
-const SHORT_ROWS: usize = 256;
+const SHORT_ROWS: usize = 128;
 
 /// Up to this many rows, factors that are awkward but near are read where they lie.
 const UNPACKED_ROWS: usize = 128;
@@ -18,6 +19,8 @@ const UNPACKED_ROWS: usize = 128;
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Lookahead {
     Nothing,
+    /// The columns of `b` to the right of the current ones.
+    NextTiles,
     /// The rows of `a` below the current ones.
     NextStrip,
     /// The next stretch of the inner dimension, in both factors.
@@ -52,21 +55,22 @@ impl Plan {
         // A strip of `f64` this deep takes three eighths of L1.
         let usual_depth = machine.l1 / 128;
         let (deepest, lookahead) = if streams_b && is_far && cols > 2 * width {
-            // Few enough rows at once for the processor to fetch each ahead by itself.
-            (8, Lookahead::Nothing)
+            // Memory serves a few rows at once best, but each block loads and stores `c` again.
+            (if rows <= SHALLOW_ROWS { 8 } else { usual_depth / 6 }, Lookahead::NextTiles)
         } else if is_short {
             // L2 must hold the next blocks as well.
             ((usual_depth / 3).max(l1 / (rows + cols)), Lookahead::NextBlock)
         } else {
             // A narrow block can be deeper, which reads `a` in longer runs.
             let deepest = usual_depth.max(4 * l1 / cols.next_multiple_of(kernels.lanes));
-            let spills = a.len() + product.c.len() > l3 / 2;
+            // A tile of a few terms is over before a request could be answered.
+            let spills = a.len() + product.c.len() > l3 / 2 && depth > 8;
             (deepest, if spills { Lookahead::NextStrip } else { Lookahead::Nothing })
         };
         let block_depth = even_step(depth, deepest.max(8), 8);
 
         let widest = match (streams_b, is_short) {
-            (true, _) => l1,
+            (true, _) => 2 * l1 / rows.max(2),
             (false, true) => l2 / 6 / block_depth,
             (false, false) => l2 / 2 / block_depth,
         };
@@ -86,9 +90,4 @@ impl Plan {
         let (packs_a, packs_b) = (a_is_scattered || a_is_much_reused, !streams_b && !b_is_handy);
         Self { block_depth, block_cols, packs_a, packs_b, lookahead }
     }
-}
-
-/// The multiple of `unit` that cuts `len` most evenly into parts of about `most` or less.
-pub(super) fn even_step(len: usize, most: usize, unit: usize) -> usize {
-    if len <= most { len } else { len.div_ceil(len.div_ceil(most)).next_multiple_of(unit) }
 }

@@ -1,8 +1,9 @@
 //! Processors without a kernel of ours: ndarray multiplies the leaves.
 
+use super::cuts::steps;
 use super::element::Float;
 use super::machine::Machine;
-use super::product::{Product, steps};
+use super::product::Product;
 use super::team::Team;
 use ndarray::Axis;
 use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};

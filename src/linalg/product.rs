@@ -1,5 +1,6 @@
 //! One multiplication, and the ways to cut it into smaller ones.
 
+use super::cuts::middle;
 use super::element::Float;
 use super::matrix::{Matrix, MatrixMut};
 use std::ops::Range;
@@ -41,7 +42,7 @@ impl<T: Float> Product<'_, T> {
     /// Halves the longer side of the result, at a multiple of `unit`, which that side must exceed.
     pub(super) fn halve(self, unit: usize) -> (Self, Self) {
         let (rows, _, cols) = self.shape();
-        let middle = rows.max(cols).div_ceil(unit) / 2 * unit;
+        let middle = middle(rows.max(cols), unit);
         if rows >= cols { self.split_rows(middle) } else { self.split_cols(middle) }
     }
 
@@ -65,11 +66,4 @@ impl<T: Float> Product<'_, T> {
             self.c.update(scaled, |old, new| self.beta * old + new);
         }
     }
-}
-
-/// Cuts `0..len` into ranges of `step`, and a shorter last one.
-#[inline]
-pub(super) fn steps(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
-    let starts = std::iter::successors(Some(0), move |start| Some(start + step));
-    starts.take_while(move |&start| start < len).map(move |start| start..len.min(start + step))
 }

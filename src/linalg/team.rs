@@ -2,14 +2,14 @@
 //!
 //! Costs are rough counts of processor cycles. They come from shapes, never from a clock.
 
+use super::cuts::middle;
 use super::machine::Machine;
-use crate::scheduler::{self, cancel::Watch};
-
-/// A job of fewer leaves is over before another thread could help.
-const LEAVES_WORTH_SHARING: usize = 6;
+use crate::scheduler::{self, Thread, cancel::Watch, trace};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicUsize};
 
 /// A job of this many leaves repays waking a thread.
-const LEAVES_WORTH_A_WAKE: usize = 24;
+const LEAVES_WORTH_A_WAKE: usize = 3;
 
 /// How many items of cost `each` make a part that is not worth dividing.
 pub(super) fn items_per_leaf(machine: &Machine, each: usize) -> usize {
@@ -22,21 +22,31 @@ pub(super) struct Team<'a> {
     /// How many threads may take part.
     pub(super) threads: usize,
     watch: Option<&'a Watch>,
+    /// In a pool with more threads than CPUs, how many more forks may be open. A thread that took
+    /// one beyond those would only push another off its CPU and out of its cache.
+    /// A fork that takes a CPU comes after the arm that left it (Acquire pairs with Release).
+    free_cpus: Option<&'a AtomicUsize>,
 }
 
 impl Team<'_> {
     /// Runs `job`, in the pool if its cost repays that.
     #[inline]
     pub(super) fn gather(machine: &Machine, cost: usize, job: impl FnOnce(Team<'_>) + Send) {
-        if cost < LEAVES_WORTH_SHARING * machine.leaf_cost {
-            return job(Team { threads: 1, watch: None });
+        // A shorter job is over before another thread could help.
+        if cost < machine.leaf_cost / 4 * 3 {
+            return job(Team { threads: 1, watch: None, free_cpus: None });
         }
         scheduler::enter(None, |watch| {
-            let threads = crate::current_num_threads();
+            let in_order = Thread::with_inside(Thread::is_sequential) == Some(true);
+            let offered = if in_order { 1 } else { crate::current_num_threads() };
+            // A measurement of work and span stands for a machine of any size.
+            let threads =
+                if trace::cores().is_some() { offered } else { offered.min(machine.cpus) };
             if threads > 1 && cost >= LEAVES_WORTH_A_WAKE * machine.leaf_cost {
                 scheduler::share_now();
             }
-            job(Team { threads, watch });
+            let free_cpus = (threads < offered).then(|| AtomicUsize::new(threads - 1));
+            job(Team { threads, watch, free_cpus: free_cpus.as_ref() });
         });
     }
 
@@ -49,12 +59,32 @@ impl Team<'_> {
 
     pub(super) fn both(self, first: impl FnOnce() + Send, second: impl FnOnce() + Send) {
         self.obey_cancellation();
-        if self.threads > 1 {
-            crate::join(first, second);
-        } else {
+        let take = |cpus: &AtomicUsize| cpus.fetch_update(Acquire, Relaxed, |it| it.checked_sub(1));
+        if self.threads == 1 || self.free_cpus.is_some_and(|cpus| take(cpus).is_err()) {
             first();
-            second();
+            return second();
         }
+        let one_is_done = AtomicBool::new(false);
+        // Whichever arm ends first leaves a CPU free.
+        let finish = || {
+            if let Some(cpus) = self.free_cpus
+                && !one_is_done.swap(true, Relaxed)
+            {
+                cpus.fetch_add(1, Release);
+            }
+        };
+        crate::join(
+            || {
+                // A leaf takes longer than a thief should wait for an answer.
+                scheduler::offer_arms();
+                first();
+                finish();
+            },
+            || {
+                second();
+                finish();
+            },
+        );
     }
 
     /// Halves `whole`, which is `len` long, into parts of `unit` and a shorter last one, and calls
@@ -87,7 +117,7 @@ impl<S: Sync, L: Sync> Division<'_, S, L> {
         if len <= self.unit {
             return (self.leaf)(part, start);
         }
-        let middle = len.div_ceil(self.unit) / 2 * self.unit;
+        let middle = middle(len, self.unit);
         let (front, back) = (self.split)(part, middle);
         self.team.both(
             || self.run(front, start, middle),

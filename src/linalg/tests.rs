@@ -6,10 +6,12 @@ use super::driver;
 use super::element::Float;
 use super::machine::Machine;
 use super::product::Product;
+use super::team::Team;
 use crate::simd::Level;
 use crate::{ThreadPool, ThreadPoolBuilder};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat, Slice};
 use quickcheck::{Arbitrary, Gen};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 #[path = "../../tests/support/property.rs"]
 mod property;
@@ -64,6 +66,8 @@ struct Case {
     beta: f32,
     l1: usize,
     cpus_per_l3: usize,
+    /// Fewer than a pool's threads, or not.
+    cpus: usize,
     seed: u64,
 }
 
@@ -71,7 +75,7 @@ impl Arbitrary for Case {
     fn arbitrary(g: &mut Gen) -> Self {
         let limits = [[20, 20, 20], [40, 40, 80], [80, 40, 40], [4, 900, 4], [20, 400, 12]];
         let thin = [[90, 150, 4], [4, 150, 90], [1, 90, 300], [300, 90, 1], [70, 3, 150]];
-        let wide = [[14, 70, 200], [30, 30, 300], [300, 30, 40], [400, 12, 300]];
+        let wide = [[14, 70, 200], [50, 60, 300], [30, 30, 300], [300, 30, 40], [400, 12, 300]];
         let limits = pick(g, &[&limits[..], &thin, &wide].concat());
         let [rows, depth, cols] = limits.map(|limit| 1 + usize::arbitrary(g) % limit);
         Self {
@@ -81,6 +85,7 @@ impl Arbitrary for Case {
             beta: pick(g, &[0.0, 0.0, 1.0, 1.3]),
             l1: pick(g, &[512, 1024, 2048, 49152]),
             cpus_per_l3: pick(g, &[1, 2, 64]),
+            cpus: pick(g, &[2, 64, 64]),
             seed: u64::arbitrary(g),
         }
     }
@@ -88,8 +93,8 @@ impl Arbitrary for Case {
 
 impl Case {
     fn machine(&self, level: Level) -> Machine {
-        let (l1, cpus_per_l3) = (self.l1, self.cpus_per_l3);
-        Machine { level, l1, l2: 4 * l1, l3: 64 * l1, cpus_per_l3, leaf_cost: l1 / 12 }
+        let Self { l1, cpus_per_l3, cpus, .. } = *self;
+        Machine { level, l1, l2: 4 * l1, l3: 64 * l1, cpus_per_l3, cpus, leaf_cost: l1 / 4 }
     }
 
     fn filled<T: NdFloat>(&self, operand: usize, rows: usize, cols: usize) -> Array2<T> {
@@ -189,22 +194,44 @@ fn any_f64_product_is_right_and_the_same_on_any_pool() {
     property::check(CASES, 100, any_case_holds::<f64> as fn(Case));
 }
 
-#[test]
-fn every_edge_tile_is_right() {
+/// Checks row-major products of these shapes with every kernel.
+fn check_plain(l1: usize, shapes: impl Iterator<Item = (usize, usize, usize)>) {
     let pools = pools(&[1]);
-    for (rows, cols) in (1..=8).flat_map(|rows| (1..=66).map(move |cols| (rows, cols))) {
-        let case = Case {
-            shape: (rows, 5, cols),
-            placements: [Placement::PLAIN; 3],
-            alpha: 1.5,
-            beta: (cols % 2) as f32,
-            l1: 1 << 17,
-            cpus_per_l3: 1,
-            seed: 7,
-        };
+    for shape in shapes {
+        let (placements, beta) = ([Placement::PLAIN; 3], (shape.2 % 2) as f32);
+        let case =
+            Case { shape, placements, alpha: 1.5, beta, l1, cpus_per_l3: 1, cpus: 1, seed: 7 };
         for level in Level::available() {
             case.check::<f32>(level, &pools);
             case.check::<f64>(level, &pools);
         }
     }
+}
+
+#[test]
+fn every_edge_tile_is_right() {
+    check_plain(1 << 17, (1..=9).flat_map(|rows| (1..=66).map(move |cols| (rows, 5, cols))));
+}
+
+#[test]
+fn every_edge_tile_of_a_streamed_factor_is_right() {
+    let widths = |rows| (129..=192).step_by(5).map(move |cols| (rows, 32, cols));
+    check_plain(512, [1, 3, 7, 8, 15].into_iter().flat_map(widths));
+}
+
+#[test]
+fn a_crowded_pool_runs_no_more_parts_at_once_than_there_are_cpus() {
+    let machine = Machine { cpus: 2, ..Machine::current().clone() };
+    // Relaxed: tallies that publish nothing.
+    let [running, most, ended] = [0; 3].map(AtomicUsize::new);
+    let leaf = |(), _| {
+        most.fetch_max(running.fetch_add(1, Relaxed) + 1, Relaxed);
+        std::thread::sleep(std::time::Duration::from_micros(200));
+        running.fetch_sub(1, Relaxed);
+        ended.fetch_add(1, Relaxed);
+    };
+    let job = |team: Team<'_>| team.divide((), 200, 1, |(), _| ((), ()), leaf);
+    pools(&[8])[0].install(|| Team::gather(&machine, usize::MAX, job));
+    assert_eq!(ended.into_inner(), 200);
+    assert!(most.into_inner() <= 2);
 }

@@ -1,12 +1,12 @@
 //! Copying a matrix into another layout.
 
+use super::cuts::middle;
 use super::element::Float;
 use super::machine::Machine;
 use super::matrix::{Matrix, MatrixMut};
 use super::team::Team;
 use super::{LinalgError, output};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
-use std::any::TypeId;
 
 /// Returns the transpose of `a` as a new, row-major array.
 ///
@@ -29,7 +29,7 @@ use std::any::TypeId;
 /// If the result is too large to allocate, as that of a broadcast view can be.
 pub fn transpose<T>(a: ArrayView2<'_, T>) -> Result<Array2<T>, LinalgError>
 where
-    T: Copy + Send + Sync + 'static,
+    T: Copy + Send + Sync,
 {
     // SAFETY: `copy` writes every element of its target, and reads none.
     unsafe {
@@ -57,14 +57,14 @@ where
 /// If `out` has not the shape of the transpose. It is then untouched.
 pub fn transpose_into<T>(a: ArrayView2<'_, T>, out: ArrayViewMut2<'_, T>) -> Result<(), LinalgError>
 where
-    T: Copy + Send + Sync + 'static,
+    T: Copy + Send + Sync,
 {
     LinalgError::check_output(a.t().shape(), out.shape())?;
     copy(a.t().into(), out.into());
     Ok(())
 }
 
-fn copy<T: Copy + Send + Sync + 'static>(from: Matrix<'_, T>, to: MatrixMut<'_, T>) {
+fn copy<T: Copy + Send + Sync>(from: Matrix<'_, T>, to: MatrixMut<'_, T>) {
     if to.len() == 0 || size_of::<T>() == 0 {
         return;
     }
@@ -82,14 +82,10 @@ fn copy<T: Copy + Send + Sync + 'static>(from: Matrix<'_, T>, to: MatrixMut<'_, 
 }
 
 /// Copies with vectors and returns true, if `T` is `F` and there is a kernel for it.
-fn copy_as<T: 'static, F: Float>(
-    machine: &Machine,
-    from: Matrix<'_, T>,
-    to: &mut MatrixMut<'_, T>,
-) -> bool {
-    let kernels = F::kernels(machine.level).filter(|_| TypeId::of::<T>() == TypeId::of::<F>());
+fn copy_as<T, F: Float>(machine: &Machine, from: Matrix<'_, T>, to: &mut MatrixMut<'_, T>) -> bool {
+    let kernels = F::kernels(machine.level).filter(|_| typeid::of::<T>() == typeid::of::<F>());
     let Some(kernels) = kernels else { return false };
-    // SAFETY: `T` is `F`, so neither type changes.
+    // SAFETY: `T` is `F` up to lifetimes, of which `F` has none, so neither type changes.
     let (from, to) = unsafe {
         std::mem::transmute::<(Matrix<'_, T>, MatrixMut<'_, T>), (Matrix<'_, F>, MatrixMut<'_, F>)>(
             (from, to.reborrow()),
@@ -115,13 +111,14 @@ pub(super) fn copy_by_blocks<T: Copy + Send + Sync>(
     if longer <= UNIT || to.len() <= machine.l1 / 2 / size_of::<T>() {
         return leaf(from, to);
     }
-    let middle = |len: usize| len.div_ceil(UNIT) / 2 * UNIT;
     // Rows that are slices on both sides are best left whole.
     let keeps_rows = to.rows > UNIT && from.has_dense_rows() && to.has_dense_rows();
     let (from, to) = if to.rows == longer || keeps_rows {
-        (from.split_rows(middle(from.rows)), to.split_rows(middle(from.rows)))
+        let at = middle(to.rows, UNIT);
+        (from.split_rows(at), to.split_rows(at))
     } else {
-        (from.split_cols(middle(from.cols)), to.split_cols(middle(from.cols)))
+        let at = middle(to.cols, UNIT);
+        (from.split_cols(at), to.split_cols(at))
     };
     team.both(
         || copy_by_blocks(machine, team, from.0, to.0, leaf),

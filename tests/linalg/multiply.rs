@@ -7,10 +7,11 @@ use std::sync::mpsc;
 use std::thread;
 
 /// One for each path that this machine's own block sizes lead to.
-const SHAPES: [(usize, usize, usize); 7] = [
+const SHAPES: [(usize, usize, usize); 8] = [
     (5, 7, 9),
     (67, 70, 131),
-    (14, 420, 260),
+    (8, 500, 530),
+    (50, 420, 460),
     (9, 6000, 10),
     (301, 700, 1),
     (1, 300, 700),

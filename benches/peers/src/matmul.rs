@@ -62,6 +62,12 @@ trait Number: Element + NdFloat + ComplexField {}
 impl Number for f32 {}
 impl Number for f64 {}
 
+trait Multiply<T>: Fn(ArrayView2<'_, T>, ArrayView2<'_, T>, ArrayViewMut2<'_, T>) + Sync {}
+impl<T, F> Multiply<T> for F where
+    F: Fn(ArrayView2<'_, T>, ArrayView2<'_, T>, ArrayViewMut2<'_, T>) + Sync
+{
+}
+
 pub fn run(bench: &Bench) {
     #[cfg(target_arch = "x86_64")]
     peak::run(bench);
@@ -134,15 +140,26 @@ impl<T: Number> Problem<T> {
         time
     }
 
-    fn ours(&self, pool: Option<&ThreadPool>) -> f64 {
+    /// Repeats `multiply` inside `pool`, or else on this thread.
+    fn time(&self, pool: Option<&ThreadPool>, multiply: impl Multiply<T>) -> f64 {
         self.turn(|a, b, c| {
-            let mut work = || repeated(|| ours(black_box(a).view(), b.view(), c.view_mut()));
+            let mut work = || repeated(|| multiply(black_box(a).view(), b.view(), c.view_mut()));
             if let Some(pool) = pool { pool.install(work) } else { work() }
         })
     }
 
-    /// faer runs inside rayon's pool, which spares it a hand-over in each call.
-    fn faer(&self, par: Par) -> f64 {
+    fn ours(&self, pool: Option<&ThreadPool>) -> f64 {
+        self.time(pool, ours)
+    }
+
+    /// It runs where [`Self::ours`] does, since the cores of a shared machine differ in speed.
+    fn serial_faer(&self, pool: Option<&ThreadPool>) -> f64 {
+        self.time(pool, |a, b, c| faer(a, b, c, Par::Seq))
+    }
+
+    /// It runs inside rayon's pool, which spares it a hand-over in each call.
+    fn threaded_faer(&self) -> f64 {
+        let par = Par::rayon(THREADS);
         self.turn(|a, b, c| {
             rayon::scope(|_| repeated(|| faer(black_box(a).view(), b.view(), c.view_mut(), par)))
         })
@@ -207,11 +224,12 @@ fn one_shape<T: Number>(
     let problem = Problem::<T>::new(shape);
     let flops = 2.0 * (rows * depth * cols) as f64;
     let lone = (threads == 1).then(|| pool(1));
-    let par = if threads == 1 { Par::Seq } else { Par::rayon(threads) };
-    let mut turns: [Turn<'_>; 3] =
-        [&mut || problem.ours(lone.as_ref()), &mut || problem.faer(par), &mut || {
-            problem.faer(Par::Seq)
-        }];
+    let serial = || problem.serial_faer(lone.as_ref());
+    let mut turns: [Turn<'_>; 3] = [
+        &mut || problem.ours(lone.as_ref()),
+        &mut || if threads == 1 { serial() } else { problem.threaded_faer() },
+        &mut || serial(),
+    ];
     // On little work faer can be faster with its threads off, and then that is the time to beat.
     let contenders = if threads > 1 && flops < 5e8 { 3 } else { 2 };
     let times = bench.compare_all(&mut turns[..contenders]);
@@ -257,7 +275,7 @@ fn crowded<T: Number>(bench: &Bench, side: usize) {
         let [ours, fitted, faer] = bench.compare([
             &mut || problem.ours(Some(&crowd)),
             &mut || problem.ours(None),
-            &mut || problem.faer(Par::rayon(THREADS)),
+            &mut || problem.threaded_faer(),
         ]);
         against_the_best(
             bench,
@@ -275,9 +293,7 @@ fn in_a_loop<T: Number>(bench: &Bench, count: usize, side: usize) {
         return;
     }
     let problem = Problem::<T>::new((count * side, side, side, ""));
-    type Multiply<'a, T> =
-        &'a (dyn Fn(ArrayView2<'_, T>, ArrayView2<'_, T>, ArrayViewMut2<'_, T>) + Sync);
-    let turn = |outer_is_parallel: bool, multiply: Multiply<'_, T>| {
+    let turn = |outer_is_parallel: bool, multiply: &dyn Multiply<T>| {
         problem.turn(|a, b, c| {
             let a = a.as_slice().expect("it is row-major");
             let c = c.as_slice_mut().expect("it is row-major");

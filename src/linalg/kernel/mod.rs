@@ -18,12 +18,18 @@ use super::element::Float;
 use super::matrix::{Matrix, MatrixMut};
 use super::product::Product;
 use crate::simd::Level;
-pub(super) use prefetch::Prefetch;
+pub(super) use prefetch::{Ahead, Prefetch};
 use std::marker::PhantomData;
 use tile::Strips;
 
 /// With two vectors a row, 12 of AVX2's 16 registers hold sums; with four, 24 of AVX-512's 32.
 pub(super) const TILE_ROWS: usize = 6;
+
+/// The height of a tile that is a vector narrower.
+const TALL_ROWS: usize = 8;
+
+/// Up to this many rows, blocks that are read [`Ahead::AlongRows`] should be shallow.
+pub(super) const SHALLOW_ROWS: usize = 2;
 
 macro_rules! lookup {
     ($name:ident, $type:ty, $avx2:ident, $avx512:ident) => {
@@ -52,7 +58,7 @@ pub(super) struct Kernels<T> {
     /// The most columns that [`Self::dots`] takes.
     pub(super) dot_cols: usize,
     /// By the height of a strip, from one row up.
-    strips: [unsafe fn(&mut Strips<'_, T>, usize); TILE_ROWS],
+    strips: [unsafe fn(&mut Strips<'_, T>, usize); TALL_ROWS],
     dots: unsafe fn(Product<'_, T>),
     copy_rows: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
     copy_cols: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
@@ -93,8 +99,14 @@ impl<T: Float> Kernels<T> {
     /// [`Self::dots`] takes this many rows at once. It sums those left over in another order.
     pub(super) const DOT_ROWS: usize = dot::ROWS;
 
-    /// Computes `c = alpha * a * b + beta * c`, each sum from its first term to its last. If
-    /// given `ahead`, it fetches that meanwhile, and each tile of `c` before it is needed.
+    /// The height of the strips of a result `cols` wide. Six rows of a vector or two hold too few
+    /// sums to keep the multipliers busy.
+    #[inline]
+    pub(super) fn strip_rows(&self, cols: usize) -> usize {
+        if cols <= self.tile_cols / 2 { TALL_ROWS } else { TILE_ROWS }
+    }
+
+    /// Computes `c = alpha * a * b + beta * c`, each sum from its first term to its last.
     #[inline(always)]
     pub(super) fn tiles(
         &self,
@@ -103,7 +115,7 @@ impl<T: Float> Kernels<T> {
         b: Panels<'_, T>,
         beta: T,
         mut c: MatrixMut<'_, T>,
-        mut ahead: Option<&mut [Prefetch; 2]>,
+        mut ahead: Ahead<'_>,
     ) {
         assert!(a.rows == c.rows && a.cols == b.rows && b.cols == c.cols && c.has_dense_rows());
         assert!(
@@ -111,9 +123,21 @@ impl<T: Float> Kernels<T> {
                 || b.row_stride as usize == self.tile_cols
                 || b.cols <= (b.row_stride as usize).min(self.tile_cols)
         );
-        for prefetch in ahead.iter_mut().flat_map(|ahead| ahead.iter_mut()) {
-            let tiles = a.rows.div_ceil(TILE_ROWS) * c.cols.div_ceil(self.tile_cols);
-            prefetch.spread_over(tiles * a.cols.div_ceil(tile::TERMS_PER_STEP));
+        let mut height = self.strip_rows(c.cols);
+        match &mut ahead {
+            Ahead::Nothing => {}
+            Ahead::AlongRows => {
+                // Each strip is a pass over `b`, so have few, unless tiles would get too narrow.
+                let saves_a_pass = a.rows.div_ceil(TALL_ROWS) < a.rows.div_ceil(TILE_ROWS);
+                if saves_a_pass && self.tile_cols > 2 * self.lanes && b.packed_len.is_none() {
+                    height = TALL_ROWS;
+                }
+            }
+            Ahead::Runs(runs) => {
+                let tiles = a.rows.div_ceil(height) * c.cols.div_ceil(self.tile_cols);
+                let steps = tiles * a.cols.div_ceil(tile::TERMS_PER_STEP);
+                runs.iter_mut().for_each(|run| run.spread_over(steps));
+            }
         }
         let mut strips = Strips {
             alpha,
@@ -125,20 +149,24 @@ impl<T: Float> Kernels<T> {
             a_col_stride: a.col_stride,
             b: b.first,
             b_row_stride: b.row_stride,
-            b_panel_stride: b.packed_len.unwrap_or(self.tile_cols),
+            b_panel_stride: b.packed_len,
             c: c.as_mut_ptr(),
             c_row_stride: c.row_stride,
             ahead,
         };
         let mut run = |height: usize, count: usize| {
             if height > 0 && count > 0 {
-                // SAFETY: the processor runs this table. The shapes agree, the panels are as wide
-                // as its tiles, and the calls below add up to the rows of `a` and `c`.
+                // SAFETY: the processor runs this table. The shapes agree, and the calls below add
+                // up to the rows of `a` and `c`. Packed panels are as wide as the usual tiles, or
+                // there is only one; tall tiles get packed panels only if one tile covers them.
                 unsafe { self.strips[height - 1](&mut strips, count) }
             }
         };
         let (whole, rest) = (a.rows / TILE_ROWS, a.rows % TILE_ROWS);
-        if whole > 0 && rest == 2 {
+        if height == TALL_ROWS {
+            run(TALL_ROWS, a.rows / TALL_ROWS);
+            run(a.rows % TALL_ROWS, 1);
+        } else if whole > 0 && rest == 2 {
             // Two rows hold too few sums to keep the multipliers busy.
             run(TILE_ROWS, whole - 1);
             run(4, 2);

@@ -3,16 +3,40 @@
 use crate::linalg::machine::CACHE_LINE;
 use crate::linalg::matrix::Matrix;
 
+/// Asks for a line to be brought to L2.
 #[inline(always)]
 pub(super) fn prefetch<T>(address: *const T) {
+    request(address.cast(), false);
+}
+
+/// Asks for a line to be brought to L1.
+#[inline(always)]
+pub(super) fn prefetch_near<T>(address: *const T) {
+    request(address.cast(), true);
+}
+
+#[inline(always)]
+fn request(address: *const i8, near: bool) {
     #[cfg(target_arch = "x86_64")]
     // SAFETY: every x86-64 processor has the instruction, and it never faults.
     unsafe {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-        _mm_prefetch::<_MM_HINT_T1>(address.cast());
+        use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+        match near {
+            true => _mm_prefetch::<_MM_HINT_T0>(address),
+            false => _mm_prefetch::<_MM_HINT_T1>(address),
+        }
     }
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = address;
+    let _ = (address, near);
+}
+
+/// What to ask for while tiles are computed.
+pub(in crate::linalg) enum Ahead<'a> {
+    Nothing,
+    /// With each row of `b` in the first strip, the part of it that the next tiles read.
+    AlongRows,
+    /// These runs, and each tile of `c` before it is needed.
+    Runs(&'a mut [Prefetch; 2]),
 }
 
 /// Runs of memory to ask for a little at a time. Asked for all at once, they would fill the

@@ -3,12 +3,16 @@
 // Indices into arrays of registers; closures and adaptors would lose the target features.
 #![allow(clippy::needless_range_loop)]
 
-use super::prefetch::{Prefetch, prefetch};
+use super::prefetch::{Ahead, prefetch, prefetch_near};
 use super::vector::Vector;
 use crate::linalg::element::Float;
+use std::mem;
 
 /// The terms between two requests to the caches.
 pub(super) const TERMS_PER_STEP: usize = 16;
+
+/// How many bytes further along its row `b` is asked for: about a wait for memory's worth.
+const ROW_LEAD: usize = 512;
 
 /// The strips of a product that remain. A strip is a row of tiles. Strides count elements, and the
 /// elements in a row of `c`, or of a panel of `b`, are adjacent.
@@ -22,23 +26,30 @@ pub(super) struct Strips<'a, T> {
     pub(super) a_col_stride: isize,
     pub(super) b: *const T,
     pub(super) b_row_stride: isize,
-    pub(super) b_panel_stride: usize,
+    /// `None` if each tile's part of `b` lies right beside the one before.
+    pub(super) b_panel_stride: Option<usize>,
     pub(super) c: *mut T,
     pub(super) c_row_stride: isize,
-    pub(super) ahead: Option<&'a mut [Prefetch; 2]>,
+    pub(super) ahead: Ahead<'a>,
+}
+
+/// The vectors in a row of a tile. A tall tile has one fewer, so that its sums fit the registers.
+pub(super) const fn vectors_across(usual: usize, rows: usize) -> usize {
+    if rows > super::TILE_ROWS { usual - 1 } else { usual }
 }
 
 /// Computes the next `count` strips of `ROWS` rows.
 ///
 /// # Safety
-/// The processor has `V`'s instructions. `a` and `c` have that many rows left, and `b` has panels
-/// of `V::PER_TILE_ROW` vectors. `c` is not shared, and holds numbers unless `beta` is zero.
+/// The processor has `V`'s instructions. `a` and `c` have that many rows left, and each panel of `b`
+/// is as wide as its tile. `c` is not shared, and holds numbers unless `beta` is zero.
 #[inline(always)]
 pub(super) unsafe fn strips<V: Vector, const ROWS: usize>(
     job: &mut Strips<'_, V::Element>,
     count: usize,
 ) {
-    let width = V::PER_TILE_ROW * V::LANES;
+    let width = vectors_across(V::PER_TILE_ROW, ROWS) * V::LANES;
+    let panel_stride = job.b_panel_stride.unwrap_or(width);
     let (whole, rest) = (job.cols / width, job.cols % width);
     let mut offsets = [0; ROWS];
     for row in 1..ROWS {
@@ -49,29 +60,49 @@ pub(super) unsafe fn strips<V: Vector, const ROWS: usize>(
         // SAFETY: the caller's contract; the tiles cover `cols` columns, the last through a mask.
         unsafe {
             for _ in 0..whole {
-                match V::PER_TILE_ROW {
-                    2 => tile::<V, ROWS, 2>(job, offsets, b, c, None),
-                    _ => tile::<V, ROWS, 4>(job, offsets, b, c, None),
-                }
-                (b, c) = (b.wrapping_add(job.b_panel_stride), c.wrapping_add(width));
+                tile_of::<V, ROWS>(width / V::LANES, job, offsets, b, c, None);
+                (b, c) = (b.wrapping_add(panel_stride), c.wrapping_add(width));
             }
             if rest > 0 {
-                let mask = Some(V::mask((rest - 1) % V::LANES + 1));
-                match (rest - 1) / V::LANES {
-                    0 => tile::<V, ROWS, 1>(job, offsets, b, c, mask),
-                    1 => tile::<V, ROWS, 2>(job, offsets, b, c, mask),
-                    2 if const { V::PER_TILE_ROW > 2 } => {
-                        tile::<V, ROWS, 3>(job, offsets, b, c, mask)
-                    }
-                    3 if const { V::PER_TILE_ROW > 2 } => {
-                        tile::<V, ROWS, 4>(job, offsets, b, c, mask)
-                    }
-                    _ => unreachable!("less than a tile is left"),
-                }
+                let mask = V::mask((rest - 1) % V::LANES + 1);
+                tile_of::<V, ROWS>(rest.div_ceil(V::LANES), job, offsets, b, c, Some(mask));
             }
+        }
+        if let Ahead::AlongRows = job.ahead {
+            // Later strips find `b` in the cache.
+            job.ahead = Ahead::Nothing;
         }
         job.a = job.a.wrapping_offset(job.a_row_stride.wrapping_mul(ROWS as isize));
         job.c = job.c.wrapping_offset(job.c_row_stride.wrapping_mul(ROWS as isize));
+    }
+}
+
+/// # Safety
+/// As for [`tile`].
+#[inline(always)]
+unsafe fn tile_of<V: Vector, const ROWS: usize>(
+    vectors: usize,
+    job: &mut Strips<'_, V::Element>,
+    offsets: [isize; ROWS],
+    b: *const V::Element,
+    c: *mut V::Element,
+    last: Option<V::Mask>,
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        match vectors {
+            1 => tile::<V, ROWS, 1>(job, offsets, b, c, last),
+            2 if const { vectors_across(V::PER_TILE_ROW, ROWS) >= 2 } => {
+                tile::<V, ROWS, 2>(job, offsets, b, c, last)
+            }
+            3 if const { vectors_across(V::PER_TILE_ROW, ROWS) >= 3 } => {
+                tile::<V, ROWS, 3>(job, offsets, b, c, last)
+            }
+            4 if const { vectors_across(V::PER_TILE_ROW, ROWS) >= 4 } => {
+                tile::<V, ROWS, 4>(job, offsets, b, c, last)
+            }
+            _ => unreachable!("too many vectors for the registers"),
+        }
     }
 }
 
@@ -90,7 +121,7 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
     let mut a = job.a;
     // SAFETY: rows stay below `ROWS`, vectors within the tile, and terms below `depth`.
     unsafe {
-        if job.ahead.is_some() {
+        if let Ahead::Runs(_) = job.ahead {
             for row in 0..ROWS {
                 let start = c.offset(row as isize * job.c_row_stride);
                 for vector in 0..=VECTORS {
@@ -101,9 +132,19 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
 
         let mut sums = [[V::zero(); VECTORS]; ROWS];
         let mut left = job.depth;
+        if let Ahead::AlongRows = job.ahead {
+            for _ in 0..mem::take(&mut left) {
+                for vector in 0..VECTORS {
+                    let later = b.wrapping_add(vector * V::LANES).wrapping_byte_add(ROW_LEAD);
+                    // The blocks of taller tiles are too deep for L1 to hold a line of each row.
+                    if ROWS <= super::SHALLOW_ROWS { prefetch_near(later) } else { prefetch(later) }
+                }
+                add_term(job, offsets, &mut a, &mut b, masks, &mut sums);
+            }
+        }
         while left > 0 {
             let mut terms = left;
-            if let Some([first, second]) = &mut job.ahead {
+            if let Ahead::Runs([first, second]) = &mut job.ahead {
                 first.step();
                 second.step();
                 terms = left.min(TERMS_PER_STEP);

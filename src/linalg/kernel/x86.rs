@@ -58,7 +58,10 @@ macro_rules! kernels {
                 lanes: $lanes,
                 tile_cols: $per_tile_row * $lanes,
                 dot_cols: $per_tile_row,
-                strips: [strips::<1>, strips::<2>, strips::<3>, strips::<4>, strips::<5>, strips::<6>],
+                strips: [
+                    strips::<1>, strips::<2>, strips::<3>, strips::<4>,
+                    strips::<5>, strips::<6>, strips::<7>, strips::<8>,
+                ],
                 dots,
                 copy_rows,
                 copy_cols,
