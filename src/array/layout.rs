@@ -73,11 +73,6 @@ impl Layout {
         Lane { first, base, following: self.plane.len - 1 - in_plane }
     }
 
-    #[inline]
-    fn first_lane(&self) -> Lane {
-        Lane { first: 0, base: 0, following: self.plane.len - 1 }
-    }
-
     /// The lane that holds an index, which is probably the one after the lane described. Out of line
     /// and with plain arguments, which leaves a loop over several arrays its registers.
     #[cold]
@@ -92,51 +87,68 @@ impl Layout {
     }
 
     #[inline]
-    pub(super) fn cursor(&self) -> Cursor<'_> {
-        Cursor {
-            layout: self,
-            extent: self.lane,
-            is_contiguous: self.plane.len == 1 && self.lane.stride == 1,
-            lane: self.first_lane(),
-        }
+    pub(super) fn places(&self, indices: Range<usize>) -> Places<'_> {
+        let first_lane = Lane { first: 0, base: 0, following: self.plane.len - 1 };
+        Places { layout: self, lane: first_lane, indices }
     }
 }
 
-/// Turns indices into offsets: any index, and quickly if it is in the last one's lane or the next.
-pub(super) struct Cursor<'a> {
+/// A range of a layout's indices. As an iterator it yields their offsets, and folds with one plain
+/// loop for each lane.
+pub(super) struct Places<'a> {
     layout: &'a Layout,
-    extent: Extent,
-    /// The compiler tests this outside a loop, which leaves it a slice's loop to vectorise.
-    is_contiguous: bool,
+    /// Any lane, but mostly that of the first index or the one before it.
     lane: Lane,
+    indices: Range<usize>,
 }
 
-impl Cursor<'_> {
+impl Places<'_> {
+    /// Makes `lane` the one that holds `index`.
     #[inline]
-    pub(super) fn offset(&mut self, index: usize) -> isize {
-        if self.is_contiguous {
-            return index as isize;
-        }
+    fn seek(&mut self, index: usize, lane_len: usize) {
         let Lane { first, base, following } = self.lane;
-        if index.wrapping_sub(first) >= self.extent.len {
+        if index.wrapping_sub(first) >= lane_len {
             self.lane = self.layout.change_lane(first, base, following, index);
         }
-        self.lane.offset(index, self.extent.stride)
+    }
+
+    #[inline]
+    pub(super) fn split_at(mut self, count: usize) -> (Self, Self) {
+        let Range { start, end } = self.indices;
+        assert!(count <= end - start);
+        let left = Self { indices: start..start + count, ..self };
+        self.indices.start += count;
+        if !self.indices.is_empty() {
+            self.seek(start + count, self.layout.lane.len);
+        }
+        (left, self)
+    }
+
+    /// The offsets as a mapped range, because std zips those with one counter.
+    #[inline]
+    pub(super) fn by_index(mut self) -> impl DoubleEndedIterator<Item = isize> + ExactSizeIterator {
+        let (Extent { len, stride }, Lane { first, base, .. }) = (self.layout.lane, self.lane);
+        // The compiler tests this outside a loop, which leaves it a slice's loop to vectorise.
+        let is_slice =
+            stride == 1 && self.indices.start >= first && self.indices.end <= first + len;
+        self.indices.clone().map(move |index| {
+            if is_slice {
+                return base.wrapping_add(index as isize);
+            }
+            self.seek(index, len);
+            self.lane.offset(index, stride)
+        })
     }
 }
 
-/// The offsets of a range of indices. It folds with one plain loop for each lane.
-pub(super) struct Offsets<'a> {
-    pub(super) cursor: Cursor<'a>,
-    pub(super) indices: Range<usize>,
-}
-
-impl Iterator for Offsets<'_> {
+impl Iterator for Places<'_> {
     type Item = isize;
 
     #[inline]
     fn next(&mut self) -> Option<isize> {
-        self.indices.next().map(|index| self.cursor.offset(index))
+        let (index, Extent { len, stride }) = (self.indices.next()?, self.layout.lane);
+        self.seek(index, len);
+        Some(self.lane.offset(index, stride))
     }
 
     #[inline]
@@ -145,12 +157,13 @@ impl Iterator for Offsets<'_> {
     }
 
     #[inline]
-    fn fold<A, F: FnMut(A, isize) -> A>(self, mut acc: A, mut f: F) -> A {
-        let (layout, Range { mut start, end }) = (self.cursor.layout, self.indices);
-        let (Extent { len, stride }, step) = (layout.lane, layout.plane.stride);
+    fn fold<A, F: FnMut(A, isize) -> A>(mut self, mut acc: A, mut f: F) -> A {
+        let Range { mut start, end } = self.indices;
+        let (Extent { len, stride }, step) = (self.layout.lane, self.layout.plane.stride);
         // One pass for each plane, and in it one for each lane.
         while start < end {
-            let lane = if start < len { layout.first_lane() } else { layout.lane_of(start) };
+            self.seek(start, len);
+            let lane = self.lane;
             let plane_end = end.min(lane.first + (lane.following + 1) * len);
             let (mut front, mut skipped) = (lane.offset(lane.first, stride), start - lane.first);
             while start < plane_end {

@@ -1,6 +1,6 @@
 //! The elements or the lanes of a view, in logical order, divisible at any index.
 
-use super::layout::{Extent, Layout, Offsets};
+use super::layout::{Extent, Layout, Places};
 use crate::iter::engine::{self, Piece, Policy, Portion, Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Axis, Dimension, ShapeBuilder};
@@ -78,7 +78,7 @@ impl<A, T> Strided<A, T> {
 
     #[inline]
     fn hand_out(&mut self) -> Part<'_, A, T> {
-        Part { origin: self.origin, layout: &self.layout, indices: mem::take(&mut self.indices) }
+        Part { origin: self.origin, places: self.layout.places(mem::take(&mut self.indices)) }
     }
 }
 
@@ -161,11 +161,10 @@ impl<A, T: Borrowed<A>> Origin<A, T> {
     }
 }
 
-/// Owns the items at `indices`.
+/// Owns the items at `places`.
 struct Part<'a, A, T> {
     origin: Origin<A, T>,
-    layout: &'a Layout,
-    indices: Range<usize>,
+    places: Places<'a>,
 }
 
 impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
@@ -174,20 +173,15 @@ impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
 
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
-        let Range { start, end } = self.indices;
-        assert!(index <= end - start);
-        (
-            Self { indices: start..start + index, ..self },
-            Self { indices: start + index..end, ..self },
-        )
+        let (origin, (left, right)) = (self.origin, self.places.split_at(index));
+        (Self { origin, places: left }, Self { origin, places: right })
     }
 
-    /// A mapped range, because std zips those with one counter.
     #[inline]
     fn items(self, _: &mut ()) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
-        let (origin, mut cursor) = (self.origin, self.layout.cursor());
-        // SAFETY: the range yields each of this part's indices once.
-        self.indices.map(move |index| unsafe { origin.item(cursor.offset(index)) })
+        let Self { origin, places } = self;
+        // SAFETY: there is one offset for each of this part's indices.
+        places.by_index().map(move |offset| unsafe { origin.item(offset) })
     }
 }
 
@@ -206,9 +200,8 @@ impl<A, T: Borrowed<A> + Send> Portion for ByLane<'_, A, T> {
 
     #[inline]
     fn into_block(self, _: &mut ()) -> impl Iterator<Item = T> {
-        let Part { origin, layout, indices } = self.0;
+        let Part { origin, places } = self.0;
         // SAFETY: there is one offset for each of this part's indices.
-        Offsets { cursor: layout.cursor(), indices }
-            .map(move |offset| unsafe { origin.item(offset) })
+        places.map(move |offset| unsafe { origin.item(offset) })
     }
 }
