@@ -207,6 +207,39 @@ fn long_arrays_of_different_layouts_zip() {
 }
 
 #[test]
+fn arrays_with_long_lanes_of_different_lengths_zip() {
+    let numbers = Array2::from_shape_fn((200, 131), |(row, column)| row * 1000 + column);
+    let (a, b) = (numbers.slice(s![..;-1, 1..]), numbers.slice(s![1.., ..47]));
+    let serial = Vec::from_iter(a.iter().skip(5).zip(&b).enumerate());
+    let is_wanted = |(index, _): &(usize, _)| index % 1000 == 999;
+    on_each_pool(&|| {
+        let pairs = || a.par_elements().skip(5).zip(b.par_elements()).enumerate();
+        assert_eq!(pairs().collect::<Vec<_>>(), serial);
+        assert_eq!(pairs().find_first(is_wanted), Some(serial[999]));
+        assert_eq!(pairs().find_last(is_wanted), Some(serial[8999]));
+
+        let mut framed = Array2::<usize>::zeros((201, 49));
+        let mut inside = framed.slice_mut(s![1..200, 1..48]);
+        (inside.par_elements_mut(), a.par_elements().skip(5).map(|&n| dawdle(n)), b.par_elements())
+            .into_par_iter()
+            .for_each(|(sum, a, b)| *sum += a + b);
+        assert!(inside.iter().copied().eq(serial.iter().map(|(_, (a, b))| *a + *b)));
+        assert_eq!(inside.sum(), framed.sum());
+    });
+}
+
+#[test]
+fn a_deterministic_sum_has_the_same_bits_in_any_layout() {
+    let fractions = Array2::from_shape_fn((300, 101), |(i, j)| 1.0 / (7 * i + j + 1) as f32);
+    let view = fractions.slice(s![.., 1..]);
+    let dense = Vec::from_iter(view.iter().copied());
+    let expected = dense.par_iter().deterministic().sum::<f32>().to_bits();
+    on_each_pool(&|| {
+        assert_eq!(view.par_elements().deterministic().sum::<f32>().to_bits(), expected);
+    });
+}
+
+#[test]
 fn elements_need_no_size_and_no_memory_of_their_own() {
     assert_eq!(Array2::from_elem((5, 7), ()).t().par_elements().count(), 35);
     let one = arr0(9);

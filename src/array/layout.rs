@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+/// A lane of this many elements repays a loop of its own.
+const LONG_LANE: usize = 32;
+
 /// The length of an axis, and the distance between its elements.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Extent {
@@ -122,6 +125,14 @@ impl Places<'_> {
             self.seek(start + count, self.layout.lane.len);
         }
         (left, self)
+    }
+
+    /// How many indices lie in the first one's lane, if lanes are slices that are worth vectorising.
+    #[inline]
+    pub(super) fn rest_of_long_lane(&self) -> Option<usize> {
+        let Extent { len, stride } = self.layout.lane;
+        let passed = self.indices.start.wrapping_sub(self.lane.first);
+        (stride == 1 && len >= LONG_LANE && passed < len).then(|| len - passed)
     }
 
     /// The offsets as a mapped range, because std zips those with one counter.

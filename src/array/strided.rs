@@ -171,6 +171,13 @@ impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
     type Item = T;
     type State = ();
 
+    const HAS_SEAMS: bool = true;
+
+    #[inline]
+    fn seam(&self) -> usize {
+        self.places.rest_of_long_lane().unwrap_or(usize::MAX)
+    }
+
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
         let (origin, (left, right)) = (self.origin, self.places.split_at(index));

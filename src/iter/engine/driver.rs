@@ -114,7 +114,12 @@ impl<'a, S> Driver<'a, S> {
             let separate = self.policy.must_separate(len);
             let Some(cut) = (if separate { Some(len / 2) } else { pace.cut(len) }) else {
                 let guard = at.enter();
-                let acc = self.sink.feed(acc, span.portion.into_block(state), &at);
+                // A constant, so that other loops are compiled without this branch.
+                let acc = if P::SEAMS {
+                    self.feed_between_seams(span, acc, state)
+                } else {
+                    self.sink.feed(acc, span.portion.into_block(state), &at)
+                };
                 guard.leave();
                 pace.record(len);
                 return acc;
@@ -153,6 +158,30 @@ impl<'a, S> Driver<'a, S> {
             let acc = self.sink.append(acc, out, &right_at);
             guard.leave();
             return acc;
+        }
+    }
+
+    /// Feeds a block in parts that end at its seams. Between those, a zip of arrays is one of slices.
+    fn feed_between_seams<P: Portion>(
+        &self,
+        mut rest: Span<P>,
+        mut acc: S::Acc,
+        state: &mut P::State,
+    ) -> S::Acc
+    where
+        S: Sink<P::Item>,
+    {
+        loop {
+            // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
+            let seam = if self.policy.fixed { usize::MAX } else { rest.portion.units_to_seam() };
+            let len = seam.min(rest.len);
+            let front;
+            (front, rest) = rest.divide(len);
+            let at = self.at.part(front.offset, front.len);
+            acc = self.sink.feed(acc, front.portion.into_block(state), &at);
+            if rest.len == 0 || self.sink.is_full(&acc, &self.at.part(rest.offset, rest.len)) {
+                return acc;
+            }
         }
     }
 

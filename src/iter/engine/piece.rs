@@ -6,6 +6,16 @@ pub trait Piece: Send + Sized {
     /// What one thread keeps from block to block, such as the state of `map_init`.
     type State: Default;
 
+    /// Whether [`Self::seam`] is worth asking.
+    const HAS_SEAMS: bool = false;
+
+    /// How many items lie before a seam: a place, such as the end of an array's lane, that a loop
+    /// is faster for not crossing. It is never zero, and may exceed the length.
+    #[inline]
+    fn seam(&self) -> usize {
+        usize::MAX
+    }
+
     /// The items before `index` and the rest. `index` is at most the length.
     fn split_at(self, index: usize) -> (Self, Self);
 
@@ -20,6 +30,15 @@ pub trait Portion: Send + Sized {
     type Item;
     type State: Default;
 
+    /// Whether [`Self::units_to_seam`] is worth asking.
+    const SEAMS: bool = false;
+
+    /// See [`Piece::seam`].
+    #[inline]
+    fn units_to_seam(&self) -> usize {
+        usize::MAX
+    }
+
     /// The items that start in the first `units` units, and the rest.
     fn divide(self, units: usize) -> (Self, Self);
 
@@ -29,6 +48,13 @@ pub trait Portion: Send + Sized {
 impl<P: Piece> Portion for P {
     type Item = P::Item;
     type State = P::State;
+
+    const SEAMS: bool = P::HAS_SEAMS;
+
+    #[inline]
+    fn units_to_seam(&self) -> usize {
+        self.seam()
+    }
 
     #[inline]
     fn divide(self, units: usize) -> (Self, Self) {

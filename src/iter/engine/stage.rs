@@ -88,6 +88,13 @@ impl<P: Piece, T: ItemStage<P::Item> + Copy + Send> Piece for StagedPiece<P, T> 
     type Item = T::Out;
     type State = (P::State, Option<T::State>);
 
+    const HAS_SEAMS: bool = P::HAS_SEAMS;
+
+    #[inline]
+    fn seam(&self) -> usize {
+        self.base.seam()
+    }
+
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
         let (left, right) = self.base.split_at(index);

@@ -97,6 +97,13 @@ impl<P: Piece, T, F: Fn(P::Item) -> T + Copy + Send> Piece for Reshaped<P, F> {
     type Item = T;
     type State = P::State;
 
+    const HAS_SEAMS: bool = P::HAS_SEAMS;
+
+    #[inline]
+    fn seam(&self) -> usize {
+        self.0.seam()
+    }
+
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
         let (left, right) = self.0.split_at(index);

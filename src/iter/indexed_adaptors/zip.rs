@@ -47,6 +47,13 @@ impl<A: Piece, B: Piece> Piece for Zipped<A, B> {
     type Item = (A::Item, B::Item);
     type State = (A::State, B::State);
 
+    const HAS_SEAMS: bool = A::HAS_SEAMS || B::HAS_SEAMS;
+
+    #[inline]
+    fn seam(&self) -> usize {
+        self.0.seam().min(self.1.seam())
+    }
+
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
         let (a, b) = (self.0.split_at(index), self.1.split_at(index));
