@@ -8,18 +8,22 @@ use std::collections::BTreeSet;
 
 #[test]
 fn every_result_is_a_crop_and_every_crop_occurs() {
-    // The second case has crops that lie wholly in the padding.
-    for (channels, height, width, padding) in
-        [(3, 3, 4, 1), (1, 1, 1, 2), (4, 4, 6, 1), (2, 2, 4, 0)]
-    {
-        let image =
-            Array3::from_shape_fn((3, 4, channels), |(y, x, c)| (1 + 50 * y + 10 * x + c) as u8);
+    // The second case has crops that lie wholly in the padding, and the last is done in bands.
+    for (size @ (lines, line, channels), height, width, padding) in [
+        ((3, 4, 3), 3, 4, 1),
+        ((3, 4, 1), 1, 1, 2),
+        ((3, 4, 4), 4, 6, 1),
+        ((3, 4, 2), 2, 4, 0),
+        ((3, 170, 2), 7, 175, 3),
+    ] {
+        let image = Array3::from_shape_fn(size, |(y, x, c)| (1 + 50 * y + 10 * x + c) as u8);
         let (mean, deviation) =
             (&[0.5, 0.1, 0.9, 0.0][..channels], &[0.2, 0.3, 1.0, 2.0][..channels]);
-        let mut padded = Array3::zeros((3 + 2 * padding, 4 + 2 * padding, channels));
-        padded.slice_mut(s![padding..padding + 3, padding..padding + 4, ..]).assign(&image);
+        let mut padded = Array3::zeros((lines + 2 * padding, line + 2 * padding, channels));
+        padded.slice_mut(s![padding..padding + lines, padding..padding + line, ..]).assign(&image);
         let mut expected = BTreeSet::new();
-        for (y, x, flip) in indices((4 + 2 * padding - height, 5 + 2 * padding - width, 2)) {
+        let (tall, wide, _) = padded.dim();
+        for (y, x, flip) in indices((tall - height + 1, wide - width + 1, 2)) {
             let crop = padded.slice(s![y..y + height, x..x + width;[1, -1][flip], ..]);
             expected.insert(Vec::from_iter(
                 crop.permuted_axes([2, 0, 1]).iter().map(|&it| i32::from(it)),
@@ -27,7 +31,7 @@ fn every_result_is_a_crop_and_every_crop_occurs() {
         }
 
         let steps = ImageSteps::new().random_crop(height, width, padding).flip(0.5);
-        let copies = image.broadcast((600, 3, 4, channels)).unwrap();
+        let copies = image.broadcast((600, lines, line, channels)).unwrap();
         let loader = Loader::images(copies, &steps.normalize(mean, deviation)).unwrap();
         let mut found = BTreeSet::new();
         for batch in lent(&loader, Plan::new(0..600, 32).unwrap().epoch(0)) {

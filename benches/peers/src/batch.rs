@@ -4,11 +4,11 @@
 
 use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Command, Stdio};
-use std::{env, hint::black_box};
+use std::{env, hint::black_box, thread};
 
 use ndarray::{Array1, Array2, Array4, Axis};
 use nearfork::ThreadPoolBuilder;
-use nearfork::batch::{Column, Epoch, ImageSteps, Loader, Plan, Preprocessor};
+use nearfork::batch::{Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder};
 use peers::{Bench, Row, THREADS, Target, Times, once, timed};
 use rayon::prelude::*;
 
@@ -18,7 +18,9 @@ const BATCH_SIZE: usize = 256;
 
 pub fn run(bench: &Bench) {
     table(bench);
-    images(bench, 50_000, 32, ImageSteps::new().random_crop(32, 32, 4), BATCH_SIZE);
+    for batch_size in [32, BATCH_SIZE] {
+        images(bench, 50_000, 32, ImageSteps::new().random_crop(32, 32, 4), batch_size);
+    }
     images(bench, 1_024, 256, ImageSteps::new().random_crop(224, 224, 0), 32);
 }
 
@@ -87,28 +89,37 @@ fn table(bench: &Bench) {
 }
 
 fn images(bench: &Bench, count: usize, side: usize, crop: ImageSteps, batch_size: usize) {
-    let work = format!("crop, flip and normalise {count} images of {side} x {side} x 3");
+    let work = format!("image steps, {count} of {side} x {side} x 3 in batches of {batch_size}");
     if !bench.wants(&work) {
         return;
     }
     let bytes = Vec::from_iter((0..count * side * side * 3).map(noise));
     let images = Array4::from_shape_vec((count, side, side, 3), bytes).unwrap();
     let steps = crop.flip(0.5).normalize(&[0.49, 0.48, 0.45], &[0.25, 0.24, 0.26]);
-    let loader = Loader::images(images.view(), &steps).unwrap();
     let plan = Plan::new(0..count, batch_size).unwrap().shuffle(1);
-    let digest = || {
-        let mut sum = 0.0;
-        let read = |features: &Array4<f32>| f64::from(black_box(features)[[0, 1, 16, 16]]);
-        loader.for_each(plan.epoch(0), |batch| sum += read(&batch.features)).unwrap();
-        sum
+    // A turn on a pool of `threads`, for one of so many `shards`.
+    let turn = |threads, (shard, shards)| {
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let loader = Loader::images(images.view(), &steps).unwrap();
+        let plan = plan.clone().shard(shard, shards, Remainder::Uneven).unwrap();
+        let digest = move || {
+            let mut sum = 0.0;
+            let read = |features: &Array4<f32>| f64::from(black_box(features)[[0, 1, 16, 16]]);
+            loader.for_each(plan.epoch(0), |batch| sum += read(&batch.features)).unwrap();
+            sum
+        };
+        let expected = nearfork::sequential(&digest);
+        move || pool.install(|| once(expected, &digest))
     };
-    let expected = nearfork::sequential(digest);
-    let [one, all] = [1, THREADS].map(|n| ThreadPoolBuilder::new().num_threads(n).build().unwrap());
-    let [parallel, serial] = bench
-        .compare([&mut || all.install(|| once(expected, digest)), &mut || {
-            one.install(|| once(expected, digest))
+    // What the machine allows: loaders that share nothing but its caches and memory.
+    let apart = Vec::from_iter((0..THREADS).map(|shard| turn(1, (shard, THREADS))));
+    let side_by_side = || thread::scope(|scope| apart.iter().for_each(|it| _ = scope.spawn(it)));
+    let [parallel, serial, separate] =
+        bench.compare([&mut turn(THREADS, (0, 1)), &mut turn(1, (0, 1)), &mut || {
+            timed(side_by_side).1
         }]);
     bench.print(Row::new(&work, &parallel, "one thread", &serial, Target::Speedup(1.8)));
+    bench.print(Row::new(&work, &parallel, "a loader a thread", &separate, Target::NotSlower));
 }
 
 /// A Python process that holds a table, and sleeps between its turns.

@@ -1,12 +1,7 @@
-//! Cropping, flipping and normalising images.
+//! The steps that a user asks for on images, and their checks.
 
+use super::image_kernel::{Kernel, Span};
 use crate::batch::error::{BatchError, Result};
-use crate::batch::{Cursor, RowRng, vector};
-use ndarray::{ArrayView4, Axis, Ix4};
-use std::ops::Range;
-
-/// How much of the next image to fetch early. The CPU follows on by itself.
-const PREFETCH_BYTES: usize = 4096;
 
 /// What [`Loader::images`](super::Loader::images) does to each image: crop, flip, then normalise.
 ///
@@ -77,110 +72,9 @@ impl ImageSteps {
         let expected = format_args!("a positive number for each of {channels} channels");
         BatchError::require(is_valid, "deviation", deviation, expected)?;
 
-        let line =
+        let scaling =
             |(mean, deviation): (&f32, &f32)| ((255.0 * deviation).recip(), -mean / deviation);
-        let lines = mean.iter().zip(deviation).map(line).collect();
-        Ok(Kernel { vertical, horizontal, flip: self.flip, lines })
-    }
-}
-
-/// One direction of a crop.
-struct Span {
-    image: usize,
-    padding: usize,
-    crop: usize,
-    placements: usize,
-}
-
-impl Span {
-    fn new(name: &'static str, image: usize, padding: usize, crop: usize) -> Result<Self> {
-        let most = (isize::MAX as usize - image) / 2;
-        BatchError::require(padding <= most, "padding", padding, format_args!("at most {most}"))?;
-        let padded = image + 2 * padding;
-        let expected = format_args!("from 1 to that of the padded image, {padded}");
-        BatchError::require((1..=padded).contains(&crop), name, crop, expected)?;
-        Ok(Self { image, padding, crop, placements: padded - crop + 1 })
-    }
-
-    /// Places the crop. Returns the part of the image in it, and where in the crop that starts.
-    fn draw(&self, rng: &mut RowRng) -> (Range<usize>, usize) {
-        let start = rng.below(self.placements);
-        let in_image = |padded: usize| padded.saturating_sub(self.padding).min(self.image);
-        let lead = self.padding.saturating_sub(start).min(self.crop);
-        (in_image(start)..in_image(start + self.crop), lead)
-    }
-}
-
-/// Steps that suit one size of image.
-pub(super) struct Kernel {
-    vertical: Span,
-    horizontal: Span,
-    flip: f64,
-    /// The slope and intercept of each channel's normalisation.
-    lines: Vec<(f32, f32)>,
-}
-
-impl Kernel {
-    pub(super) fn shape(&self, images: usize) -> Ix4 {
-        Ix4(images, self.lines.len(), self.vertical.crop, self.horizontal.crop)
-    }
-
-    pub(super) fn run(
-        &self,
-        images: ArrayView4<'_, u8>,
-        rows: &[usize],
-        cursor: &Cursor,
-        output: &mut [f32],
-    ) {
-        let mut cropped = vec![0; output.len() / rows.len()];
-        for (place, output) in output.chunks_mut(cropped.len()).enumerate() {
-            let next =
-                rows.get(place + 1).and_then(|&row| images.index_axis(Axis(0), row).to_slice());
-            vector::prefetch(next.unwrap_or_default(), PREFETCH_BYTES);
-            let mut rng = RowRng::new(cursor.seed(), cursor.epoch(), rows[place], 0);
-            let image = images.index_axis(Axis(0), rows[place]);
-            let image = image.as_standard_layout();
-            self.crop(image.as_slice().expect("it is row-major"), &mut rng, &mut cropped);
-            let flips = rng.uniform() < self.flip;
-            vector::widest(
-                #[inline(always)]
-                || {
-                    // A constant stride lets the compiler use shuffles.
-                    match self.lines.len() {
-                        1 => self.normalize(1, &cropped, output),
-                        3 => self.normalize(3, &cropped, output),
-                        4 => self.normalize(4, &cropped, output),
-                        channels => self.normalize(channels, &cropped, output),
-                    }
-                    if flips {
-                        output.chunks_exact_mut(self.horizontal.crop).for_each(<[f32]>::reverse);
-                    }
-                },
-            );
-        }
-    }
-
-    fn crop(&self, image: &[u8], rng: &mut RowRng, cropped: &mut [u8]) {
-        let ((ys, top), (xs, left)) = (self.vertical.draw(rng), self.horizontal.draw(rng));
-        let channels = self.lines.len();
-        let from = image.chunks_exact(self.horizontal.image * channels).take(ys.end).skip(ys.start);
-        cropped.fill(0);
-        for (from, to) in
-            from.zip(cropped.chunks_exact_mut(self.horizontal.crop * channels).skip(top))
-        {
-            let from = &from[xs.start * channels..xs.end * channels];
-            to[left * channels..][..from.len()].copy_from_slice(from);
-        }
-    }
-
-    #[inline(always)]
-    fn normalize(&self, channels: usize, pixels: &[u8], output: &mut [f32]) {
-        let mut planes = output.chunks_exact_mut(pixels.len() / channels);
-        for (channel, &(slope, intercept)) in self.lines[..channels].iter().enumerate() {
-            let plane = planes.next().expect("each channel has one");
-            for (cell, pixel) in plane.iter_mut().zip(pixels.chunks_exact(channels)) {
-                *cell = f32::from(pixel[channel]) * slope + intercept;
-            }
-        }
+        let scalings = mean.iter().zip(deviation).map(scaling).collect();
+        Ok(Kernel { vertical, horizontal, flip: self.flip, scalings })
     }
 }

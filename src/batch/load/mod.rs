@@ -1,6 +1,7 @@
 //! Building batches in parallel, and delivering them in order.
 
 mod batches;
+mod image_kernel;
 mod images;
 mod loader;
 mod sources;

@@ -123,7 +123,7 @@ impl<'a> Loader<'a, Array4<f32>> {
         let kernel = steps.kernel(height, width, channels)?;
         Ok(Self::new(
             rows,
-            kernel.shape(1).size_checked().map_or(usize::MAX, |cells| cells.saturating_mul(4)),
+            kernel.row_bytes(),
             Arc::new(move |chosen, spare| {
                 let shape = kernel.shape(chosen.rows.len());
                 overwrite(spare, (shape, 0.0), &chosen.rows, &|rows, cells| {
