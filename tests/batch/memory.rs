@@ -36,3 +36,23 @@ fn an_epoch_takes_the_permutation_and_the_window() {
     });
     eprint!("{}", child.env("NEARFORK_NUM_THREADS", 2).succeeds());
 }
+
+#[test]
+fn a_later_epoch_uses_the_buffers_of_the_first() {
+    let child = Child::running(|| {
+        // The last batch is short.
+        let (rows, width) = (BATCH_SIZE + 50, 200);
+        let loader = Loader::gather(Array2::from_shape_fn((rows, width), |(row, _)| row));
+        let (loader, plan) = (loader.unwrap().prefetch(1).unwrap(), Plan::new(0..rows, BATCH_SIZE));
+        let plan = plan.unwrap().shuffle(1);
+        let epoch = |number| {
+            loader.for_each(plan.epoch(number), |batch| {
+                assert!(batch.features.column(width - 1).iter().eq(&batch.rows));
+            })
+        };
+        epoch(0).unwrap();
+        let (outcome, bytes) = peak_during(|| epoch(1));
+        assert!(outcome.is_ok() && bytes < 50 * width * 4, "{bytes}");
+    });
+    child.succeeds();
+}

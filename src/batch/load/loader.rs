@@ -9,8 +9,9 @@ use std::ops::ControlFlow;
 use std::{fmt, sync::Arc};
 
 /// The default window, for each thread: so many batches, or fewer if they exceed so many bytes.
+/// With fewer than two for each, threads run dry while the oldest batch is being finished.
 const BATCHES_PER_THREAD: usize = 4;
-const BYTES_PER_THREAD: usize = 4 << 20;
+const BYTES_PER_THREAD: usize = 32 << 20;
 
 /// Makes the features or the labels of a batch, in the memory of an earlier one if it gets that.
 pub(super) type Build<'a, T> = Arc<dyn Fn(&BatchRows, Option<T>) -> Result<T> + Send + Sync + 'a>;
@@ -46,6 +47,8 @@ pub struct Loader<'a, X, Y = ()> {
     /// How many of the user's transforms there are. Each has random numbers of its own.
     pub(super) steps: u64,
     pub(super) prefetch: Option<usize>,
+    /// Kept between epochs, since fresh pages cost more than filling them does.
+    pub(super) spares: Arc<Spares<(X, Y)>>,
 }
 
 /// The features and labels of some rows. Its arrays are row-major.
@@ -68,7 +71,7 @@ pub struct Batch<X, Y = ()> {
 impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// Sets how many batches may exist besides those that the consumer has taken or finished with.
     ///
-    /// The default is four for each thread of the pool, within about 4 MiB for each, and at
+    /// The default is four for each thread of the pool, within about 32 MiB for each, and at
     /// least two. Several threads work on a large batch, so few of those keep the pool busy.
     ///
     /// # Errors
@@ -81,7 +84,8 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
 
     /// Lends each batch to `consume`, on this thread, while the next ones are built.
     ///
-    /// The memory of a batch is used again for a later one.
+    /// The memory of a batch is used again for a later one, in this epoch and the next: the loader
+    /// keeps a window's worth until it and its clones are dropped.
     ///
     /// # Errors
     ///
@@ -110,7 +114,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         mut consume: impl FnMut(&Batch<X, Y>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         epoch.require_within(self.rows)?;
-        let spares = Spares::new();
+        let spares = &*self.spares;
         let build = |number| {
             let builder = std::thread::current().id();
             (builder, self.build(epoch.batch(number), spares.take(builder)))
@@ -164,7 +168,8 @@ impl<X: Send + 'static, Y: Send + 'static> Loader<'static, X, Y> {
 
 impl<X, Y> Clone for Loader<'_, X, Y> {
     fn clone(&self) -> Self {
-        Self { features: Arc::clone(&self.features), labels: Arc::clone(&self.labels), ..*self }
+        let (features, labels) = (Arc::clone(&self.features), Arc::clone(&self.labels));
+        Self { features, labels, spares: Arc::clone(&self.spares), ..*self }
     }
 }
 

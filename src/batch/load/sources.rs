@@ -22,6 +22,7 @@ impl<'a, X> Loader<'a, X> {
             row_bytes,
             steps: 0,
             prefetch: None,
+            spares: Arc::default(),
         }
     }
 
@@ -41,7 +42,15 @@ impl<'a, X> Loader<'a, X> {
             return Err(BatchError::Lengths { features: rows, labels: labels.rows });
         }
         let row_bytes = row_bytes.saturating_add(labels.row_bytes);
-        Ok(Loader { features, labels: labels.features, rows, row_bytes, steps, prefetch })
+        Ok(Loader {
+            features,
+            labels: labels.features,
+            rows,
+            row_bytes,
+            steps,
+            prefetch,
+            spares: Arc::default(),
+        })
     }
 }
 
@@ -144,8 +153,16 @@ fn overwrite<A: Clone + Send, D: Dimension>(
     rows: &[usize],
     write: WriteRows<'_, A>,
 ) -> Result<Array<A, D>> {
-    let spare = spare.filter(|spare| spare.raw_dim() == shape);
-    let mut array = spare.unwrap_or_else(|| Array::from_elem(shape, filler));
+    let mut array = match spare {
+        None => Array::from_elem(shape, filler),
+        Some(spare) => {
+            // An epoch's last batch may be short. To grow from it, `resize` alone would double.
+            let (mut cells, _) = spare.into_raw_vec_and_offset();
+            cells.reserve_exact(shape.size().saturating_sub(cells.len()));
+            cells.resize(shape.size(), filler);
+            Array::from_shape_vec(shape, cells).expect("it has that many cells")
+        }
+    };
     let cells = array.as_slice_mut().expect("it is row-major");
     if size_of_val(cells) <= PIECE_BYTES {
         write(rows, cells)?;

@@ -6,11 +6,13 @@ use std::thread::ThreadId;
 /// Buffers, each with the thread that last wrote it and may still have it in its cache.
 pub(super) struct Spares<T>(Mutex<Vec<(ThreadId, T)>>);
 
-impl<T> Spares<T> {
-    pub(super) fn new() -> Self {
-        Self(Mutex::new(Vec::new()))
+impl<T> Default for Spares<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
     }
+}
 
+impl<T> Spares<T> {
     pub(super) fn give(&self, writer: ThreadId, buffer: T) {
         self.lock().push((writer, buffer));
     }

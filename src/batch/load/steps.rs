@@ -75,7 +75,7 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         T: Fn(ArrayView<'_, A, D::Smaller>, ArrayViewMut<'_, B, E>, &mut RowRng) -> Outcome,
         T: Send + Sync + 'a,
     {
-        let Self { features: earlier, labels, rows, row_bytes, steps, prefetch } = self;
+        let Self { features: earlier, labels, rows, row_bytes, steps, prefetch, .. } = self;
         let (row_shape, step) = (shape.into_dimension(), steps + 1);
         let cells = row_shape.size_checked().unwrap_or(usize::MAX);
         let row_bytes = row_bytes.saturating_add(cells.saturating_mul(size_of::<B>()));
@@ -91,7 +91,7 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
             })?;
             Ok(output)
         });
-        Loader { features, labels, rows, row_bytes, steps: step, prefetch }
+        Loader { features, labels, rows, row_bytes, steps: step, prefetch, spares: Arc::default() }
     }
 }
 
