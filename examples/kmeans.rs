@@ -7,24 +7,20 @@
 //! The file is as for `knn`. The first distinct rows are the first centres. The labels take no
 //! part: they only show what each cluster has caught.
 
-#[path = "common/records.rs"]
-mod records;
-#[path = "common/table.rs"]
-mod table;
+mod common;
 
-use std::{collections::BTreeMap, error::Error, fs, path::Path, path::PathBuf};
-use std::{process::ExitCode, time::Instant};
+use std::{collections::BTreeMap, process::ExitCode, time::Instant};
 
-use clap::{Command, arg, value_parser};
+use clap::{ArgMatches, Command, arg, value_parser};
+use common::{Result, Table};
 use ndarray::{Array2, ArrayView2, Axis};
 use nearfork::linalg::{matmul, matmul_into};
 use nearfork::prelude::*;
-use table::{Table, parse_table};
 
 /// Rounding can make a point swap between two centres for ever.
 const MOST_ROUNDS: usize = 300;
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 struct Clustering {
     /// The cluster of each row.
     members: Vec<usize>,
@@ -34,7 +30,7 @@ struct Clustering {
 }
 
 /// Lloyd's algorithm: it alternates the two steps below until no row changes its cluster.
-fn cluster(table: &Table, clusters: usize) -> Result<Clustering, Box<dyn Error>> {
+fn cluster(table: &Table, clusters: usize) -> Result<Clustering> {
     let points = ArrayView2::from_shape((table.labels.len(), table.width), &table.features)?;
     let first_rows = first_distinct_rows(points, clusters)?;
     // Far from the origin, the distances in `nearest_centres` would be lost to rounding.
@@ -55,7 +51,7 @@ fn cluster(table: &Table, clusters: usize) -> Result<Clustering, Box<dyn Error>>
     Ok(Clustering { members, inertia, rounds })
 }
 
-fn first_distinct_rows(points: ArrayView2<'_, f64>, count: usize) -> Result<Vec<usize>, String> {
+fn first_distinct_rows(points: ArrayView2<'_, f64>, count: usize) -> Result<Vec<usize>> {
     let mut chosen = Vec::new();
     for (row, point) in points.outer_iter().enumerate() {
         if chosen.iter().all(|&other| points.row(other) != point) {
@@ -65,14 +61,12 @@ fn first_distinct_rows(points: ArrayView2<'_, f64>, count: usize) -> Result<Vec<
             return Ok(chosen);
         }
     }
-    Err(format!("{count} clusters need as many distinct rows, but there are {}", chosen.len()))
+    let found = chosen.len();
+    Err(format!("{count} clusters need as many distinct rows, but there are {found}").into())
 }
 
 /// |p - c|² is |p|² + |c|² - 2 p·c, whose first term is the same for every centre.
-fn nearest_centres(
-    points: &Array2<f64>,
-    centres: &Array2<f64>,
-) -> Result<Vec<usize>, Box<dyn Error>> {
+fn nearest_centres(points: &Array2<f64>, centres: &Array2<f64>) -> Result<Vec<usize>> {
     let norms = centres.pow2().sum_axis(Axis(1));
     let mut scores = Array2::from_shape_fn((points.nrows(), norms.len()), |(_, c)| norms[c]);
     matmul_into(-2.0, points.view(), centres.t(), 1.0, scores.view_mut())?;
@@ -82,11 +76,7 @@ fn nearest_centres(
 }
 
 /// Moves each centre to the mean of its members. One that has none stays.
-fn move_centres(
-    points: &Array2<f64>,
-    members: &[usize],
-    centres: &mut Array2<f64>,
-) -> Result<(), Box<dyn Error>> {
+fn move_centres(points: &Array2<f64>, members: &[usize], centres: &mut Array2<f64>) -> Result {
     let shape = (centres.nrows(), points.nrows());
     let belongs = Array2::from_shape_fn(shape, |(centre, row)| f64::from(members[row] == centre));
     let sums = matmul(belongs.view(), points.view())?;
@@ -98,10 +88,10 @@ fn move_centres(
     Ok(())
 }
 
-fn run(path: &Path, clusters: usize) -> Result<(), Box<dyn Error>> {
-    let table = parse_table(&fs::read_to_string(path)?)?;
+fn run(table: &Table, arguments: &ArgMatches) -> Result {
+    let clusters = usize::from(*arguments.get_one::<u16>("clusters").expect("it has a default"));
     let start = Instant::now();
-    let Clustering { members, inertia, rounds } = cluster(&table, clusters)?;
+    let Clustering { members, inertia, rounds } = cluster(table, clusters)?;
     let time = start.elapsed().as_secs_f64() * 1e3;
 
     let mut tallies = vec![BTreeMap::<&str, usize>::new(); clusters];
@@ -122,33 +112,20 @@ fn run(path: &Path, clusters: usize) -> Result<(), Box<dyn Error>> {
 }
 
 fn main() -> ExitCode {
-    let arguments = Command::new("kmeans")
-        .about("Groups the rows of a CSV file by k-means")
-        .args([
-            arg!(<FILE> "UTF-8 CSV: a header line, then numbers with a label in the last column")
-                .value_parser(value_parser!(PathBuf)),
-            arg!(--clusters <K> "How many clusters to make")
-                .value_parser(value_parser!(u16).range(1..))
-                .default_value("10"),
-        ])
-        .get_matches();
-    let path: &PathBuf = arguments.get_one("FILE").expect("it is required");
-    let clusters: u16 = *arguments.get_one("clusters").expect("it has a default");
-    match run(path, clusters.into()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {}: {error}", path.display());
-            ExitCode::FAILURE
-        }
-    }
+    let command = Command::new("kmeans").about("Groups the rows of a CSV file by k-means").arg(
+        arg!(--clusters <K> "How many clusters to make")
+            .value_parser(value_parser!(u16).range(1..))
+            .default_value("10"),
+    );
+    common::run_on_file(command, run)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn clustered(text: &str, clusters: usize) -> Result<Clustering, String> {
-        cluster(&parse_table(text).unwrap(), clusters).map_err(|error| error.to_string())
+    fn clustered(text: &str, clusters: usize) -> Result<Clustering> {
+        cluster(&Table::parse(text, Default::default(), None)?, clusters)
     }
 
     /// The figures are those of `KMeans(10, init=X[:10], n_init=1, tol=0)`.
@@ -173,7 +150,8 @@ mod tests {
     #[test]
     fn too_few_distinct_rows_are_refused() {
         let message = "2 clusters need as many distinct rows, but there are";
-        assert_eq!(clustered("x,label\n1,a\n1,b\n", 2), Err(format!("{message} 1")));
-        assert_eq!(clustered("x,label\n", 2), Err(format!("{message} 0")));
+        for (text, found) in [("x,label\n1,a\n1,b\n", 1), ("x,label\n", 0)] {
+            assert_eq!(clustered(text, 2).unwrap_err().to_string(), format!("{message} {found}"));
+        }
     }
 }

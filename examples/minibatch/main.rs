@@ -11,38 +11,37 @@ mod from_csv;
 mod from_npy;
 mod launcher;
 mod options;
+#[path = "../common/outcome.rs"]
+mod outcome;
 mod output;
-#[path = "../common/records.rs"]
+#[path = "../common/records/mod.rs"]
 mod records;
+#[path = "../common/spelling.rs"]
+mod spelling;
+mod survey;
 mod table;
 #[cfg(test)]
 mod tests;
 
-use std::{env, error::Error, fs, ops::ControlFlow, path::Path, process::ExitCode, time::Instant};
+use std::{env, ops::ControlFlow, process::ExitCode, time::Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use launcher::Shard;
 use ndarray::Array2;
 use nearfork::batch::{Loader, Plan, Preprocessor, Remainder};
 use options::Options;
+use outcome::Result;
 use output::Output;
 use table::Table;
 
-type Result<T> = std::result::Result<T, Box<dyn Error>>;
-
 const PENGUINS: &str = include_str!("../data/penguins.csv");
-
-/// Unlike that of `fs::read_to_string`, its error gives the place of a bad byte.
-fn read_text(path: &Path) -> Result<String> {
-    Ok(String::from_utf8(fs::read(path)?)?)
-}
 
 fn read(options: &Options) -> Result<Table> {
     let Some(path) = &options.file else { return from_csv::parse(PENGUINS, options) };
     let table = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
         from_npy::read(path, options)
     } else {
-        read_text(path).and_then(|text| from_csv::parse(&text, options))
+        records::read_text(path).and_then(|text| from_csv::parse(&text, options))
     };
     table.map_err(|error| format!("{}: {error}", path.display()).into())
 }
@@ -90,11 +89,6 @@ fn run(options: &Options, shard: Shard) -> Result<()> {
 
 fn main() -> ExitCode {
     let options = Options::from(options::command().get_matches());
-    match Shard::from_variables(|name| env::var(name).ok()).and_then(|shard| run(&options, shard)) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    let shard = Shard::from_variables(|name| env::var(name).ok());
+    outcome::exit_code(shard.and_then(|shard| run(&options, shard)))
 }

@@ -4,12 +4,13 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, ArgMatches, Command, arg, value_parser};
 
+use crate::records::Dialect;
+
 pub struct Options {
     pub file: Option<PathBuf>,
     pub label: Option<String>,
     pub text: Vec<String>,
-    pub delimiter: Option<u8>,
-    pub header: Option<bool>,
+    pub dialect: Dialect,
     pub batch_size: usize,
     pub shuffle: Option<u64>,
     pub epochs: u64,
@@ -17,7 +18,7 @@ pub struct Options {
 }
 
 pub fn command() -> Command {
-    Command::new("minibatch").about("Turns a table into standardized mini-batches").args([
+    let arguments = [
         arg!([FILE] "UTF-8 CSV, or a .npy file of two axes [default: the Palmer penguins]")
             .value_parser(value_parser!(PathBuf)),
         arg!(--label <COLUMN> "Keep this column out of the features: a name, or an index from 0"),
@@ -31,19 +32,9 @@ pub fn command() -> Command {
         arg!(--out <FILE> "Write the first epoch's features as .npy; {rank} becomes the rank"),
         arg!(--text <COLUMN> "Treat this column as categories, whatever it holds; may be repeated")
             .action(ArgAction::Append),
-        arg!(--delimiter <CHAR> "What separates CSV cells: a character, or tab [default: ,]")
-            .value_parser(delimiter),
-        arg!(--header <WHETHER> "Whether the first CSV line names the columns [default: yes]")
-            .value_parser(["yes", "no"]),
-    ])
-}
-
-fn delimiter(argument: &str) -> Result<u8, &'static str> {
-    match argument.as_bytes() {
-        b"tab" | b"\\t" => Ok(b'\t'),
-        &[byte] => Ok(byte),
-        _ => Err("give one ASCII character, or tab"),
-    }
+    ];
+    let about = "Turns a table into standardized mini-batches";
+    Command::new("minibatch").about(about).args(arguments).args(Dialect::arguments())
 }
 
 impl From<ArgMatches> for Options {
@@ -52,8 +43,7 @@ impl From<ArgMatches> for Options {
             file: matches.remove_one("FILE"),
             label: matches.remove_one("label"),
             text: matches.remove_many("text").into_iter().flatten().collect(),
-            delimiter: matches.remove_one("delimiter"),
-            header: matches.remove_one::<String>("header").map(|answer| answer == "yes"),
+            dialect: Dialect::of(&matches),
             batch_size: matches.remove_one("batch-size").expect("it has a default"),
             shuffle: matches.remove_one("shuffle"),
             epochs: matches.remove_one("epochs").expect("it has a default"),

@@ -3,6 +3,7 @@
 use ndarray::{Array2, Axis};
 use nearfork::batch::{Column, Impute, Preprocessor, Unknown};
 
+use crate::records::find_column;
 use crate::{Options, Result};
 
 /// A missing cell is NaN, and a word is its place among its column's sorted words.
@@ -23,8 +24,11 @@ impl Table {
         mut is_text: Vec<bool>,
         options: &Options,
     ) -> Result<Self> {
-        let label =
-            options.label.as_ref().map(|label| find(&names, "--label", label)).transpose()?;
+        let label = options
+            .label
+            .as_ref()
+            .map(|label| find_column(&names, "--label", label))
+            .transpose()?;
         let labels = features.select(Axis(1), label.as_slice());
         if let Some(label) = label {
             features.remove_index(Axis(1), label);
@@ -64,22 +68,7 @@ impl Table {
 pub fn declared_text(names: &[String], options: &Options) -> Result<Vec<bool>> {
     let mut is_text = vec![false; names.len()];
     for column in &options.text {
-        is_text[find(names, "--text", column)?] = true;
+        is_text[find_column(names, "--text", column)?] = true;
     }
     Ok(is_text)
-}
-
-/// The index of the column that an `option` names or numbers.
-fn find(names: &[String], option: &str, wanted: &str) -> Result<usize> {
-    let named = Vec::from_iter((0..names.len()).filter(|&index| names[index] == wanted));
-    let cause = match (named.as_slice(), wanted.parse()) {
-        (&[index], _) => return Ok(index),
-        ([], Ok(index)) if index < names.len() => return Ok(index),
-        ([], _) => {
-            let first = &names[..names.len().min(20)];
-            format!("there is no such column among the {} that start {first:?}", names.len())
-        }
-        _ => format!("columns {named:?} all have this name; give one of these indices"),
-    };
-    Err(format!("{option} {wanted}: {cause}").into())
 }

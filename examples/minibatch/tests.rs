@@ -108,6 +108,7 @@ fn other_spellings_give_the_clean_result() {
         job.fails_with(&[], "line 1, column 1: the cells seem to be separated by");
         assert_eq!(job.features(&["--label", "x", "--delimiter", name]), clean);
     }
+    assert_eq!(csv(&CLEAN.replace('x', "X")).features(&["--label", "x"]), clean);
     let headless = csv(CLEAN.split_once('\n').unwrap().1);
     headless.fails_with(&[], "line 1, column 1: the first line has numbers");
     assert_eq!(headless.features(&["--label", "0", "--header", "no"]), clean);
@@ -121,8 +122,8 @@ fn a_doubtful_row_gives_its_place_and_cause() {
         ("4,a,\"1,5\"", "column 3: \"1,5\" is not a plain number"),
         ("4,7,1", "column 2: \"7\" is a number among cells that are not"),
         ("4,a,\"1\n5,a,2", "column 3: \"1\\n5,a,2\" spans lines"),
-        ("4,a", "column 3: the header has 3 columns, but this row has 2"),
-        ("4,a,1,1", "column 4: the header has 3 columns, but this row has 4"),
+        ("4,a", "column 3: the first line has 3 cells, but this one has 2"),
+        ("4,a,1,1", "column 4: the first line has 3 cells, but this one has 4"),
     ] {
         csv(&format!("{CLEAN}\n{row}\n")).fails_with(&[], &format!("in.csv: line 6, {message}"));
     }
@@ -134,7 +135,7 @@ fn likely_slips_get_a_warning() {
     let options = options::command().get_matches_from(["minibatch"]).into();
     let warnings = |text| from_csv::parse(text, &options).unwrap().warnings.concat();
     assert_eq!(warnings(PENGUINS), "");
-    assert!(warnings(",x\n0,5\n").starts_with("column 1: it has no name"));
+    assert!(warnings(",x\n0,5\n").starts_with("column 1 has no name"));
     for text in ["x\nmale\nMALE\n", "x\nmale\nmale.\n", "x\nm\u{e2}le\nma\u{302}le\n"] {
         assert!(warnings(text).ends_with("look alike, but are two categories"), "{text}");
     }

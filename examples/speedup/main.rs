@@ -6,15 +6,19 @@
 //! ```
 
 mod kernels;
+#[path = "../common/outcome.rs"]
+mod outcome;
 mod runner;
 
 use clap::{ArgMatches, Command, arg, builder::PossibleValue, value_parser};
 use kernels::Kernel;
-use runner::{Outcome, Runner};
+use outcome::Result;
+use runner::Runner;
 use std::{fs, path::PathBuf, process::ExitCode};
 
 const LEGEND: &str = "\
 Speedup is over serial code; self-speedup, and its prediction, over the same code on one thread.
+Capacity is the speedup of a control whose threads share nothing; the prediction allows for it.
 Overhead, idle and inflation are the shares of all the threads' time that were lost to the parallel
 code's extra steps, to having nothing to run, and to the same work running slower in parallel.";
 
@@ -47,7 +51,7 @@ fn command() -> Command {
         ])
 }
 
-fn run(arguments: &ArgMatches) -> Outcome {
+fn run(arguments: &ArgMatches) -> Result {
     let number = |name| usize::from(*arguments.get_one::<u16>(name).expect("it has a default"));
     let out = arguments.get_one::<PathBuf>("out").map(PathBuf::as_path);
     if let Some(folder) = out {
@@ -70,13 +74,7 @@ fn run(arguments: &ArgMatches) -> Outcome {
 }
 
 fn main() -> ExitCode {
-    match run(&command().get_matches()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => {
-            eprintln!("error: {error}");
-            ExitCode::FAILURE
-        }
-    }
+    outcome::exit_code(run(&command().get_matches()))
 }
 
 #[cfg(test)]
@@ -84,7 +82,7 @@ mod tests {
     use super::*;
     use nearfork::speedup::Report;
 
-    fn run_with(words: &[&str]) -> Outcome {
+    fn run_with(words: &[&str]) -> Result {
         run(&command().try_get_matches_from([&["speedup"], words].concat())?)
     }
 

@@ -1,11 +1,9 @@
 //! Measures one kernel and shows the result.
 
-use crate::kernels::Forms;
+use crate::{Result, kernels::Forms};
 use indicatif::{ProgressBar, ProgressStyle};
 use nearfork::speedup::Sweep;
-use std::{error::Error, fs, path::Path};
-
-pub type Outcome = Result<(), Box<dyn Error>>;
+use std::{fs, path::Path};
 
 pub struct Runner<'a> {
     pub kernel: &'a str,
@@ -17,7 +15,7 @@ pub struct Runner<'a> {
 }
 
 impl Runner<'_> {
-    pub fn compare<I: Send, O: Send>(&self, forms: Forms<'_, I, O>) -> Outcome {
+    pub fn compare<I: Send, O: Send>(&self, forms: Forms<'_, I, O>) -> Result {
         let Forms { title, input, serial, nearfork, rayon, agree } = forms;
         let style = ProgressStyle::with_template("{msg} {bar:30} {pos}/{len} runs")?;
         let bar = ProgressBar::no_length().with_style(style).with_message(title.clone());

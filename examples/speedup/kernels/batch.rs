@@ -1,7 +1,7 @@
 //! One shuffled epoch of standardized mini-batches.
 
 use super::{Forms, Kernel, scrambled};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 use ndarray::Array2;
 use nearfork::batch::{Column, Loader, Plan, Preprocessor};
 
@@ -11,7 +11,7 @@ pub const KERNEL: Kernel =
 const WIDTH: usize = 64;
 const BATCH_SIZE: usize = 256;
 
-fn run(rows: usize, runner: &Runner) -> Outcome {
+fn run(rows: usize, runner: &Runner) -> Result {
     let seeds = scrambled(rows);
     let cell =
         |(row, column): (usize, usize)| f32::from(seeds[row].rotate_right(column as u32) as u8);

@@ -1,13 +1,13 @@
 //! Nothing but forks.
 
 use super::{Forms, Kernel};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 use nearfork::kernels::{fib, fib_serial};
 
 pub const KERNEL: Kernel =
     Kernel { name: "fib", size_means: "which Fibonacci number", default_size: 32, run };
 
-fn run(size: usize, runner: &Runner) -> Outcome {
+fn run(size: usize, runner: &Runner) -> Result {
     let n = u32::try_from(size).unwrap_or(u32::MAX);
     // Refuses an `n` that overflows, before rayon would start on it.
     fib_serial(n)?;

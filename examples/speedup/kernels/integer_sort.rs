@@ -1,12 +1,12 @@
 //! A sort of plain numbers, which needs no comparison function.
 
 use super::{Forms, Kernel, scrambled};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "integer-sort", size_means: "numbers", default_size: 2_000_000, run };
 
-fn run(len: usize, runner: &Runner) -> Outcome {
+fn run(len: usize, runner: &Runner) -> Result {
     let numbers = scrambled(len);
     let by = |sort: fn(&mut [u64])| {
         move |mut numbers: Vec<u64>| {

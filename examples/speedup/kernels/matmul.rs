@@ -1,13 +1,13 @@
 //! The product of two square matrices.
 
 use super::{Forms, Kernel, scrambled};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 use ndarray::{Array2, Axis, linalg::general_mat_mul};
 
 pub const KERNEL: Kernel =
     Kernel { name: "matmul", size_means: "rows and columns", default_size: 1024, run };
 
-fn run(side: usize, runner: &Runner) -> Outcome {
+fn run(side: usize, runner: &Runner) -> Result {
     let len = side.checked_mul(side).ok_or("the matrix is too large")?;
     // Whole numbers, so that every order of summing gives the same result.
     let elements = scrambled(len).into_iter().map(|bits| f64::from(bits as i8));

@@ -1,12 +1,12 @@
 //! A loop whose items differ in cost: most end at once, and primes take ever longer.
 
 use super::{Forms, Kernel};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "primes", size_means: "the bound", default_size: 300_000, run };
 
-fn run(size: usize, runner: &Runner) -> Outcome {
+fn run(size: usize, runner: &Runner) -> Result {
     let bound = u32::try_from(size).map_err(|_| format!("the bound is at most {}", u32::MAX))?;
     runner.compare(Forms {
         title: format!("Primes below {bound}, by trial division"),

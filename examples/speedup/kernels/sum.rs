@@ -1,12 +1,12 @@
 //! A loop that does little but read memory.
 
 use super::{Forms, Kernel, scrambled};
-use crate::runner::{Outcome, Runner};
+use crate::{Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "sum", size_means: "numbers", default_size: 10_000_000, run };
 
-fn run(len: usize, runner: &Runner) -> Outcome {
+fn run(len: usize, runner: &Runner) -> Result {
     let numbers = scrambled(len);
     runner.compare(Forms {
         title: format!("Sum of {len} squares"),
