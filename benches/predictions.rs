@@ -22,31 +22,39 @@ fn tree(leaves: u32, parts: u32, leaf: &(dyn Fn() + Sync)) {
     nearfork::join(|| tree(first, parts, leaf), || tree(leaves - first, parts, leaf));
 }
 
+/// A sweep of `program` against itself run in order.
+fn sweep<'a>(name: &str, program: &'a (dyn Fn() + Sync)) -> Sweep<'a, (), ()> {
+    Sweep::strong(name, || (), move |()| nearfork::sequential(program), move |()| program())
+}
+
+/// Programs that spin for so many microseconds alone, and then in each of 256 leaves.
 fn known_shapes() -> Result<(), SpeedupError> {
-    let chain = || (0..200).for_each(|_| _ = nearfork::join(|| spin(100), || ()));
-    let balanced = || tree(256, 2, &|| spin(100));
-    let quarter_serial = || {
-        spin(6400);
-        tree(256, 2, &|| spin(75));
-    };
-    let shapes: [(&str, &(dyn Fn() + Sync), f64, f64); 3] = [
-        ("chain", &chain, 20e-3, 20e-3),
-        ("balanced tree", &balanced, 25.6e-3, 0.1e-3),
-        ("25% serial", &quarter_serial, 25.6e-3, 6.475e-3),
-    ];
-    println!("Error of the profile, and the serial fraction: true, profiled, fitted to a sweep");
-    for (name, program, work, span) in shapes {
-        let sweep = Sweep::strong(name, || (), |()| nearfork::sequential(program), |()| program());
-        let report = sweep.profile(64).run()?;
+    println!("The profile's error; span / work; the serial part, and that fitted to a sweep");
+    for (name, alone, leaf) in [
+        ("chain", 25_600, 0),
+        ("balanced tree", 0, 100),
+        ("ten times as long", 0, 1000),
+        ("25% serial", 6400, 75),
+    ] {
+        let program = || {
+            (0..alone / 100).for_each(|_| _ = nearfork::join(|| spin(100), || ()));
+            tree(256, 2, &|| spin(leaf));
+        };
+        let (work, span) = ((alone + 256 * leaf) as f64 / 1e6, (alone + leaf) as f64 / 1e6);
+        let report = sweep(name, &program).rounds(9).profile(64).run()?;
         let profile = report.profile.expect("it was asked for");
-        println!(
-            "{name:14} work {:+5.1}%  span {:+5.1}%  {:.4}  {:.4}  {:.4}",
+        print!(
+            "{name:18} work {:+5.1}%  span {:+5.1}%;  {:.4}, profiled {:.4};  {:.4}",
             (profile.work / work - 1.0) * 100.0,
             (profile.span / span - 1.0) * 100.0,
             span / work,
             profile.serial_fraction(),
-            report.curves[0].serial_fraction.unwrap_or(f64::NAN),
+            alone as f64 / 1e6 / work,
         );
+        match report.curves[0].serial_fraction {
+            Some(fit) => println!(", fitted {:.4} ({:.4}-{:.4})", fit.median, fit.low, fit.high),
+            None => println!(", and one core fits nothing"),
+        }
     }
     Ok(())
 }
@@ -63,8 +71,9 @@ fn sleeping_trees() -> Result<(), SpeedupError> {
     println!("Self-speedup with sleeping leaves");
     for (name, program) in programs {
         let profile = Profile::measure(64, program)?;
-        let sweep = Sweep::strong(name, || (), |()| nearfork::sequential(program), |()| program());
-        for point in &sweep.threads([4, 16, 64]).rounds(7).run()?.curves[0].points[1..] {
+        let report = sweep(name, program).threads([4, 16, 64]).rounds(7).run()?;
+        for point in &report.curves[0].points[1..] {
+            // Sleeping needs no core, so the band is not the one for this machine's capacity.
             let (measured, band) = (point.self_speedup, profile.predict(point.threads));
             println!(
                 "{name:14} {:2} workers  {:5.2} ({:.2}-{:.2})  predicted {band:.2?}  {}",

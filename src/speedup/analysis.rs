@@ -1,7 +1,7 @@
 //! From samples to a report. Nothing here reads a clock.
 
 use super::estimate::FEWEST_SAMPLES;
-use super::rounds::{Plan, Sample, Samples};
+use super::rounds::{Plan, Sample, Samples, Turn};
 use super::{Curve, Estimate, LostTime, Machine, Point, Profile, Report, Scaling, Warning};
 
 /// An interval wider than this share of its median, either way, is noisy.
@@ -17,13 +17,18 @@ pub(super) fn report(
     profile: Option<Profile>,
 ) -> Report {
     let curve = |(curve, name): (usize, &String)| {
-        let point = |&threads: &usize| {
-            let [serial, alone, own] = plan.trials_of(curve, threads).map(|it| &samples[&it][..]);
-            let rounds = Rounds { threads, serial, alone, own };
-            rounds.point(&machine, curve == 0)
+        let rounds_of = |&threads: &usize| {
+            let of_turn = |turn| &samples[&turn][..];
+            let [serial, alone, own] = plan.trials_of(curve, threads).map(Turn::Trial).map(of_turn);
+            let control = [1, threads].map(Turn::Control).map(of_turn);
+            Rounds { threads, serial, alone, own, control }
         };
-        let points: Vec<_> = plan.threads.iter().map(point).collect();
-        Curve { name: name.clone(), serial_fraction: fit(&points, plan.scaling), points }
+        let mut counts = Vec::from_iter(plan.threads.iter().map(rounds_of));
+        let points = counts.iter().map(|rounds| rounds.point(&machine, curve == 0)).collect();
+        counts.retain(|it| it.threads > 1 && machine.limit_passed_by(it.threads).is_none());
+        let serial_fraction =
+            counts.first().map(|first| first.estimate(|round| fit(&counts, round, plan.scaling)));
+        Curve { name: name.clone(), points, serial_fraction }
     };
     let curves: Vec<_> = plan.curves.iter().enumerate().map(curve).collect();
     let (name, warnings) = (plan.name.clone(), warnings(&curves, plan.rounds));
@@ -37,6 +42,8 @@ struct Rounds<'a> {
     /// The same code and problem on one thread.
     alone: &'a [Sample],
     own: &'a [Sample],
+    /// On one thread, and on all.
+    control: [&'a [Sample]; 2],
 }
 
 impl Rounds<'_> {
@@ -44,15 +51,20 @@ impl Rounds<'_> {
         Estimate::of((0..self.own.len()).map(of_round))
     }
 
+    fn self_speedup(&self, round: usize) -> f64 {
+        self.alone[round].seconds / self.own[round].seconds
+    }
+
     fn point(&self, machine: &Machine, has_counters: bool) -> Point {
-        let Self { threads, serial, alone, own } = *self;
+        let Self { threads, serial, own, control: [one, all], .. } = *self;
         let seconds = |samples: &[Sample]| samples.iter().map(|sample| sample.seconds).collect();
         let speedup = self.estimate(|round| serial[round].seconds / own[round].seconds);
-        let self_speedup = self.estimate(|round| alone[round].seconds / own[round].seconds);
+        let self_speedup = self.estimate(|round| self.self_speedup(round));
         let share = 1.0 / threads as f64;
         Point {
             threads,
             beyond: machine.limit_passed_by(threads),
+            capacity: self.estimate(|round| one[round].seconds / all[round].seconds),
             samples: seconds(own),
             serial_samples: seconds(serial),
             seconds: self.estimate(|round| own[round].seconds),
@@ -66,7 +78,7 @@ impl Rounds<'_> {
     }
 
     fn lost_time(&self) -> LostTime {
-        let Self { threads, serial, alone, own } = *self;
+        let Self { threads, serial, alone, own, .. } = *self;
         let total = |round: usize| threads as f64 * own[round].seconds;
         // The counters are read just outside the timer, so they can exceed it a little.
         let work = |round: usize| (total(round) - own[round].idle_seconds).max(0.0);
@@ -79,11 +91,11 @@ impl Rounds<'_> {
     }
 }
 
-/// Least squares for the serial fraction `f`. Both laws can be written `y = f x`.
-fn fit(points: &[Point], scaling: Scaling) -> Option<f64> {
+/// Least squares for the serial fraction `f` in one round. Both laws can be written `y = f x`.
+fn fit(counts: &[Rounds<'_>], round: usize, scaling: Scaling) -> f64 {
     let (mut sum_xy, mut sum_xx) = (0.0, 0.0);
-    for point in points.iter().filter(|point| point.beyond.is_none()) {
-        let (threads, speedup) = (point.threads as f64, point.self_speedup.median);
+    for count in counts {
+        let (threads, speedup) = (count.threads as f64, count.self_speedup(round));
         let (x, y) = match scaling {
             Scaling::Strong => (1.0 - 1.0 / threads, 1.0 / speedup - 1.0 / threads),
             Scaling::Weak => (threads - 1.0, threads - speedup),
@@ -91,7 +103,7 @@ fn fit(points: &[Point], scaling: Scaling) -> Option<f64> {
         sum_xy += x * y;
         sum_xx += x * x;
     }
-    (sum_xx > 0.0).then(|| sum_xy / sum_xx)
+    sum_xy / sum_xx
 }
 
 fn warnings(curves: &[Curve], rounds: usize) -> Vec<Warning> {

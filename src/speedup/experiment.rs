@@ -1,8 +1,8 @@
 //! The part of a sweep that does not depend on the caller's types: pools, timers and progress.
 
 use super::error::{cannot_start, check_count};
-use super::rounds::{Code, OWN_CURVE, Plan, Sample, Trial};
-use super::{Machine, Report, Scaling, SpeedupError, Timer, analysis, profiler};
+use super::rounds::{Code, OWN_CURVE, Plan, Sample, Trial, Turn};
+use super::{Machine, Report, Scaling, SpeedupError, Timer, analysis, capacity, profiler};
 use crate::{ThreadPool, ThreadPoolBuilder, topology::Topology};
 use std::time::{Duration, Instant};
 use std::{collections::BTreeMap, thread};
@@ -59,7 +59,11 @@ impl Experiment<'_> {
 
         let pools = plan.threads.iter().map(|&threads| Ok((threads, start_pool(threads)?)));
         let pools = pools.collect::<Result<BTreeMap<_, _>, _>>()?;
-        let samples = plan.run(&mut |trial| {
+        let samples = plan.run(&mut |turn| {
+            let trial = match turn {
+                Turn::Trial(trial) => trial,
+                Turn::Control(threads) => return Ok(control(&pools[&threads])),
+            };
             let pool = match trial.code {
                 Code::Parallel { curve: 0, threads } => Some(&pools[&threads]),
                 _ => None,
@@ -90,6 +94,11 @@ fn time(pool: Option<&ThreadPool>, code: &mut dyn FnMut()) -> Sample {
         idle_seconds: after.idle.saturating_sub(before.idle).as_secs_f64(),
         steals: after.steals - before.steals,
     }
+}
+
+fn control(pool: &ThreadPool) -> Sample {
+    thread::sleep(PAUSE);
+    Sample { seconds: capacity::seconds_per_step(pool), ..Sample::default() }
 }
 
 pub(super) fn start_pool(threads: usize) -> Result<ThreadPool, SpeedupError> {

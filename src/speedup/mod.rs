@@ -18,6 +18,7 @@
 //! JSON, CSV and SVG.
 
 mod analysis;
+mod capacity;
 #[cfg(feature = "csv")]
 mod csv;
 mod error;

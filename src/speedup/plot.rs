@@ -5,6 +5,7 @@ use super::{Point, Report};
 use plotters::coord::{Shift, types::RangedCoordf64};
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use std::{collections::BTreeSet, ops::RangeInclusive};
 
 type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
 type Chart<'a, 'b> = ChartContext<'a, SVGBackend<'b>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
@@ -93,7 +94,7 @@ impl Report {
         let curves = self.curves.iter().zip(COLOURS.into_iter().cycle());
         let mut keys = Vec::from_iter(curves.map(|(curve, it)| (Key::Curve(it), &curve.name[..])));
         keys.push((Key::Ideal, "ideal"));
-        if self.band(1).is_some() {
+        if self.predictor().is_some() {
             keys.push((Key::Band, "prediction, ignoring memory bandwidth"));
         }
         if self.points().any(|point| point.beyond.is_some()) {
@@ -110,7 +111,7 @@ impl Report {
             most_threads: measured as f64,
             is_logarithmic: false,
         }];
-        let profile = self.profile.as_ref().filter(|it| it.cores > 1 && self.band(1).is_some());
+        let profile = self.predictor().filter(|it| it.cores > 1);
         panels.extend(profile.map(|profile| Panel {
             title: format!("Predicted from a parallelism of {}", figure(profile.parallelism())),
             x_title: "cores",
@@ -120,18 +121,27 @@ impl Report {
         panels
     }
 
-    /// The prediction as a speedup over the serial code, by way of the measured one-thread speedup.
-    fn band(&self, threads: usize) -> Option<(f64, f64)> {
-        let alone = self.points().next()?.speedup.median;
-        let (low, high) = self.prediction(threads)?.into_inner();
-        Some((low * alone, high * alone))
+    /// The prediction by thread count: for this machine at the measured counts, or else for ideal
+    /// cores. It becomes a speedup over the serial code by way of the measured one on one thread.
+    fn band(&self, panel: &Panel) -> Option<Vec<(f64, (f64, f64))>> {
+        let (points, profile) = (&self.curves.first()?.points, self.predictor()?);
+        let alone = points.first()?.speedup.median;
+        let scaled = |threads: usize, band: RangeInclusive<f64>| {
+            (threads as f64, (band.start() * alone, band.end() * alone))
+        };
+        if !panel.is_logarithmic {
+            return points
+                .iter()
+                .map(|it| Some(scaled(it.threads, self.prediction(it.threads)?)))
+                .collect();
+        }
+        let count = |step| panel.most_threads.powf(f64::from(step) / 24.0).round() as usize;
+        let counts = BTreeSet::from_iter((0..=24).map(count));
+        Some(counts.into_iter().map(|cores| scaled(cores, profile.predict(cores))).collect())
     }
 
     fn draw_panel(&self, panel: &Panel, area: &Area<'_>) -> Drawn {
-        let most = panel.most_threads;
-        let mut counts = Vec::from_iter((0..=24).map(|n| most.powf(f64::from(n) / 24.0).round()));
-        counts.dedup();
-        let band = Vec::from_iter(counts.iter().filter_map(|&n| Some((n, self.band(n as usize)?))));
+        let (most, band) = (panel.most_threads, self.band(panel).unwrap_or_default());
         let intervals = self.points().map(|point| (point.speedup.low, point.speedup.high));
         let extent = (intervals.chain(band.iter().map(|&(_, band)| band)))
             .fold((1.0, most), |(least, most), (low, high)| (low.min(least), high.max(most)));

@@ -111,21 +111,28 @@ impl Profile {
     #[track_caller]
     pub fn predict(&self, cores: usize) -> RangeInclusive<f64> {
         assert!(cores > 0, "`cores` must not be zero");
-        if cores == 1 {
+        self.band(cores, cores as f64..=cores as f64)
+    }
+
+    /// The band for `threads` that together get so many `cores`' worth of work done.
+    pub(super) fn band(&self, threads: usize, cores: RangeInclusive<f64>) -> RangeInclusive<f64> {
+        if threads <= 1 {
             return 1.0..=1.0;
         }
         // The work on these cores is taken to lie between the two that were measured.
         let saving = (self.unsplit_work / self.work).max(1.0);
-        let high = (cores as f64 * saving).min(self.unsplit_work / self.span).max(1.0);
-        (self.unsplit_work / self.slowest_time(cores as f64)).min(high)..=high
+        let high = (cores.end() * saving).min(self.unsplit_work / self.span).max(1.0);
+        let slowest = self.slowest_time(threads as f64, cores.start() / threads as f64);
+        (self.unsplit_work / slowest).min(high)..=high
     }
 
-    fn slowest_time(&self, cores: f64) -> f64 {
+    /// With every thread going at `speed` times that of a thread which has the machine to itself.
+    fn slowest_time(&self, threads: f64, speed: f64) -> f64 {
         let work = self.work.max(self.unsplit_work);
         // Each thief wakes the next, so a short program ends before a large pool is all awake.
-        let awake = cores.min((2.0 * work / self.wake_cost).sqrt().max(2.0));
+        let awake = threads.min((2.0 * work / self.wake_cost).sqrt().max(2.0));
         let shared = work / awake + SPAN_FACTOR * (1.0 - 1.0 / awake) * self.burdened_span;
         let unshared = work + self.burdened_span - self.span;
-        (shared + self.wake_cost * awake / 2.0).min(unshared + self.wake_cost)
+        (shared / speed + self.wake_cost * awake / 2.0).min(unshared + self.wake_cost)
     }
 }

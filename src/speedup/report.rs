@@ -25,11 +25,21 @@ pub struct Report {
 }
 
 impl Report {
-    /// The self-speedup that the profile predicts. It knows only one size of the problem, and so
-    /// says nothing of weak scaling.
-    pub(super) fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
-        let profile = self.profile.as_ref().filter(|_| self.scaling == Scaling::Strong)?;
-        Some(profile.predict(threads.max(1)))
+    /// The band in which the first curve's self-speedup should lie on so many `threads`.
+    ///
+    /// It is that of [`Profile::predict`], widened to take in the [`capacity`](Point::capacity) that
+    /// the machine gave those threads. It is `None` without a profile, for a count that was not
+    /// measured, and for weak scaling, since a profile knows one size of the problem.
+    pub fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
+        let point = self.curves.first()?.points.iter().find(|point| point.threads == threads)?;
+        let (Estimate { low, high, .. }, whole) = (point.capacity, threads as f64);
+        // Other code may lose less than the control does, as when two threads share a core.
+        Some(self.predictor()?.band(threads, low.min(whole)..=high.max(whole)))
+    }
+
+    /// The profile, if it says something of this sweep.
+    pub(super) fn predictor(&self) -> Option<&Profile> {
+        self.profile.as_ref().filter(|_| self.scaling == Scaling::Strong)
     }
 }
 
@@ -66,7 +76,9 @@ pub struct Curve {
     /// The serial fraction that best fits the self-speedups: Amdahl's for strong scaling and
     /// Gustafson's for weak. Points [beyond](Point::beyond) a limit are left out; `None` if only
     /// the one-thread point remains.
-    pub serial_fraction: Option<f64>,
+    ///
+    /// Whatever does not shrink with more threads counts as serial, the waking of the pool included.
+    pub serial_fraction: Option<Estimate>,
 }
 
 /// One implementation at one thread count. Every ratio is taken within a round.
@@ -78,6 +90,9 @@ pub struct Point {
     pub threads: usize,
     /// The machine's limit that this count passes, if any.
     pub beyond: Option<Limit>,
+    /// The cores' worth of work that the machine gave this many threads in the same rounds: the
+    /// speedup of a control whose threads share nothing.
+    pub capacity: Estimate,
     /// The seconds that it took in each round.
     pub samples: Vec<f64>,
     /// The seconds that the serial code took for the same problem in each round.

@@ -16,7 +16,15 @@ pub(super) struct Plan {
     pub(super) curves: Vec<String>,
 }
 
-/// One run in a round. A problem's serial run sorts before its others.
+/// One turn in a round.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Turn {
+    Trial(Trial),
+    /// The control of `capacity`, on so many threads.
+    Control(usize),
+}
+
+/// One run of the caller's code. A problem's serial run sorts before its others.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Trial {
     /// The thread count that the problem is sized for.
@@ -38,8 +46,8 @@ pub(super) struct Sample {
     pub(super) steals: u64,
 }
 
-/// Each trial's samples, by round.
-pub(super) type Samples = BTreeMap<Trial, Vec<Sample>>;
+/// Each turn's samples, by round.
+pub(super) type Samples = BTreeMap<Turn, Vec<Sample>>;
 
 impl Plan {
     /// The trials behind one point: the serial code, the curve's on one thread, and on `threads`.
@@ -54,25 +62,26 @@ impl Plan {
         (0..self.curves.len()).flat_map(of_curve).collect()
     }
 
-    /// How many times [`run`](Self::run) calls its argument.
+    /// How many times [`run`](Self::run) runs the caller's code.
     pub(super) fn runs(&self) -> usize {
         self.trials().len().saturating_mul(self.rounds.saturating_add(1))
     }
 
-    /// Warms up with every trial, in order. Then times each once a round, in a new order every
+    /// Warms up with every turn, in order. Then times each once a round, in a new order every
     /// round, so that none always inherits the caches or the clock speed that another leaves.
     pub(super) fn run(
         &self,
-        time: &mut dyn FnMut(Trial) -> Result<Sample, SpeedupError>,
+        time: &mut dyn FnMut(Turn) -> Result<Sample, SpeedupError>,
     ) -> Result<Samples, SpeedupError> {
-        let mut trials = Vec::from_iter(self.trials());
-        trials.iter().try_for_each(|&trial| time(trial).map(drop))?;
+        let controls = self.threads.iter().copied().map(Turn::Control);
+        let mut turns = Vec::from_iter(self.trials().into_iter().map(Turn::Trial).chain(controls));
+        turns.iter().try_for_each(|&turn| time(turn).map(drop))?;
         let mut samples = Samples::new();
         for _ in 0..self.rounds {
             let random = RandomState::new();
-            trials.sort_by_cached_key(|trial| random.hash_one(trial));
-            for &trial in &trials {
-                samples.entry(trial).or_default().push(time(trial)?);
+            turns.sort_by_cached_key(|turn| random.hash_one(turn));
+            for &turn in &turns {
+                samples.entry(turn).or_default().push(time(turn)?);
             }
         }
         Ok(samples)

@@ -5,29 +5,19 @@ use super::{Estimate, Limit, LostTime, Machine, Point, Profile, Report, Scaling,
 use std::fmt::{self, Display, Formatter};
 use std::ops::RangeInclusive;
 
-const HEADINGS: [&str; 12] = [
-    "",
-    "threads",
-    "time (95%)",
-    "speedup (95%)",
-    "efficiency",
-    "self",
-    "predicted",
-    "Karp-Flatt",
-    "steals",
-    "overhead",
-    "idle",
-    "inflation",
-];
-
-type Row = [String; HEADINGS.len()];
+/// Two tables, so that both fit a terminal of 100 columns: what was measured, and why.
+const TIMES: [&str; 7] =
+    ["", "threads", "time (95%)", "speedup (95%)", "efficiency", "self (95%)", "Karp-Flatt"];
+const CAUSES: [&str; 8] =
+    ["", "threads", "capacity (95%)", "predicted self", "steals", "overhead", "idle", "inflation"];
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (name, scaling) = (one_line(&self.name), self.scaling.name());
         writeln!(f, "{name}: {scaling} scaling, medians of {}", count(self.rounds, "round"))?;
         writeln!(f, "{}", self.machine)?;
-        write_aligned(f, &self.rows())?;
+        write_aligned(f, TIMES, self.times())?;
+        write_aligned(f, CAUSES, self.causes())?;
         for limit in [Limit::Cores, Limit::Quota] {
             let mut points = self.curves.iter().flat_map(|curve| &curve.points);
             if points.any(|point| point.beyond == Some(limit)) {
@@ -37,59 +27,81 @@ impl Display for Report {
         }
         let law = if self.scaling == Scaling::Strong { "Amdahl" } else { "Gustafson" };
         let fits = Vec::from_iter(self.curves.iter().filter_map(|curve| {
-            Some(format!("{} {}", one_line(&curve.name), percent(curve.serial_fraction?, 1)))
+            let Estimate { median, low, high } = curve.serial_fraction?;
+            let [median, low, high] = [median, low, high].map(|share| percent(share, 1));
+            Some(format!("{} {median} ({low} to {high})", one_line(&curve.name)))
         }));
         if !fits.is_empty() {
             writeln!(f, "Serial fraction by {law}'s law: {}.", fits.join(", "))?;
         }
-        let predicts = self.prediction(1).is_some();
+        let predicts = self.predictor().is_some();
         self.profile.iter().try_for_each(|profile| profile.write(f, predicts))?;
         self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}."))
     }
 }
 
 impl Report {
-    fn rows(&self) -> Vec<Row> {
-        let mut rows = vec![HEADINGS.map(String::from)];
+    fn times(&self) -> Vec<[String; TIMES.len()]> {
+        let mut rows = Vec::new();
         let sizes = if self.scaling == Scaling::Strong { 1 } else { usize::MAX };
-        let problems = self.curves.iter().take(1).flat_map(|curve| &curve.points).take(sizes);
-        for point in problems.filter(|point| !point.serial_samples.is_empty()) {
-            let mut row = Row::default();
+        let problems = self.own_points().take(sizes);
+        for (_, point) in problems.filter(|(_, point)| !point.serial_samples.is_empty()) {
+            let mut row = <[String; TIMES.len()]>::default();
             row[0] =
                 if sizes == 1 { "serial".into() } else { format!("serial ×{}", point.threads) };
             row[2] = time_cell(Estimate::of(point.serial_samples.iter().copied()));
             rows.push(row);
         }
-        for (index, curve) in self.curves.iter().enumerate() {
+        for curve in &self.curves {
             rows.extend(curve.points.iter().map(|point| {
-                let is_predicted = index == 0 && point.threads > 1;
-                row(&curve.name, point, self.prediction(point.threads).filter(|_| is_predicted))
+                [
+                    one_line(&curve.name),
+                    threads_cell(point),
+                    time_cell(point.seconds),
+                    ratio_cell(point.speedup),
+                    percent(point.efficiency, 0),
+                    if point.threads > 1 { ratio_cell(point.self_speedup) } else { String::new() },
+                    point.karp_flatt.map(|fraction| percent(fraction, 1)).unwrap_or_default(),
+                ]
             }));
         }
         rows
     }
+
+    fn causes(&self) -> Vec<[String; CAUSES.len()]> {
+        let row = |(name, point): (&str, &Point)| {
+            let thread_seconds = point.threads as f64 * point.seconds.median;
+            let lost = |part: fn(LostTime) -> f64| {
+                point.lost.map(|lost| percent(part(lost) / thread_seconds, 0)).unwrap_or_default()
+            };
+            let if_parallel = |cell: Option<String>| cell.filter(|_| point.threads > 1);
+            [
+                one_line(name),
+                threads_cell(point),
+                if_parallel(Some(ratio_cell(point.capacity))).unwrap_or_default(),
+                if_parallel(self.prediction(point.threads).map(band)).unwrap_or_default(),
+                point.steals.map(|steals| format!("{steals:.0}")).unwrap_or_default(),
+                lost(|lost| lost.overhead),
+                lost(|lost| lost.idleness),
+                lost(|lost| lost.inflation),
+            ]
+        };
+        self.own_points().map(row).collect()
+    }
+
+    /// The first curve's points, each with its name.
+    fn own_points(&self) -> impl Iterator<Item = (&str, &Point)> {
+        let curve = self.curves.iter().take(1);
+        curve.flat_map(|curve| curve.points.iter().map(|point| (&curve.name[..], point)))
+    }
 }
 
-fn row(name: &str, point: &Point, prediction: Option<RangeInclusive<f64>>) -> Row {
-    let Estimate { median, low, high } = point.speedup;
-    let thread_seconds = point.threads as f64 * point.seconds.median;
-    let lost = |part: fn(LostTime) -> f64| {
-        point.lost.map(|lost| percent(part(lost) / thread_seconds, 0)).unwrap_or_default()
-    };
-    [
-        one_line(name),
-        format!("{}{}", if point.beyond.is_some() { "*" } else { "" }, point.threads),
-        time_cell(point.seconds),
-        format!("{} ({})", figure(median), band(low..=high)),
-        percent(point.efficiency, 0),
-        figure(point.self_speedup.median),
-        prediction.map(band).unwrap_or_default(),
-        point.karp_flatt.map(|fraction| percent(fraction, 1)).unwrap_or_default(),
-        point.steals.map(|steals| format!("{steals:.0}")).unwrap_or_default(),
-        lost(|lost| lost.overhead),
-        lost(|lost| lost.idleness),
-        lost(|lost| lost.inflation),
-    ]
+fn threads_cell(point: &Point) -> String {
+    format!("{}{}", if point.beyond.is_some() { "*" } else { "" }, point.threads)
+}
+
+fn ratio_cell(Estimate { median, low, high }: Estimate) -> String {
+    format!("{} ({})", figure(median), band(low..=high))
 }
 
 fn time_cell(Estimate { median, low, high }: Estimate) -> String {
@@ -108,8 +120,13 @@ fn percent(share: f64, decimals: usize) -> String {
 }
 
 /// Writes the columns that hold something below their heading: the first to the left, the rest right.
-fn write_aligned(f: &mut Formatter<'_>, rows: &[Row]) -> fmt::Result {
-    let columns = Vec::from_iter((0..HEADINGS.len()).filter_map(|column| {
+fn write_aligned<const N: usize>(
+    f: &mut Formatter<'_>,
+    headings: [&str; N],
+    mut rows: Vec<[String; N]>,
+) -> fmt::Result {
+    rows.insert(0, headings.map(String::from));
+    let columns = Vec::from_iter((0..N).filter_map(|column| {
         let widths = rows.iter().map(|row| row[column].chars().count());
         widths.clone().skip(1).any(|width| width > 0).then_some((column, widths.max()?))
     }));

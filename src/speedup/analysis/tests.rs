@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::speedup::Limit;
-use crate::speedup::rounds::{Code, Trial};
+use crate::speedup::rounds::{Code, Trial, Turn};
 use crate::topology::Topology;
 use std::collections::BTreeSet;
 
@@ -16,7 +16,12 @@ fn machine(cores: usize, quota: Option<usize>) -> Machine {
 }
 
 fn sweep(plan: &Plan, machine: Machine, mut time: impl FnMut(Trial) -> Sample) -> Report {
-    report(plan, &plan.run(&mut |trial| Ok(time(trial))).unwrap(), machine, None)
+    let samples = plan.run(&mut |turn| match turn {
+        Turn::Trial(trial) => Ok(time(trial)),
+        // Every core past the first is worth half of one.
+        Turn::Control(threads) => Ok(took(2.0 / (threads as f64 + 1.0))),
+    });
+    report(plan, &samples.unwrap(), machine, None)
 }
 
 fn took(seconds: f64) -> Sample {
@@ -54,8 +59,50 @@ fn a_quarter_serial_program_gets_its_figures() {
         assert_near(three.self_speedup.median, 2.0);
         assert_near(three.efficiency, 1.0 / 3.0);
         assert_near(six.karp_flatt.unwrap(), 0.25);
-        assert_near(curve.serial_fraction.unwrap(), 0.25);
+        assert_near(curve.serial_fraction.unwrap().median, 0.25);
     }
+}
+
+#[test]
+fn the_serial_fraction_is_fitted_in_each_round() {
+    let mut fractions = [9.0, 0.1, 0.6, 0.2, 0.3, 0.5, 0.4].into_iter();
+    let report = sweep(&plan(Scaling::Strong, &[1, 2], 6), machine(2, None), |trial| {
+        let varies = trial.code == Code::Parallel { curve: 0, threads: 2 };
+        took(if varies { 0.5 + fractions.next().unwrap() / 2.0 } else { 1.0 })
+    });
+    let Estimate { median, low, high } = report.curves[0].serial_fraction.unwrap();
+    [(median, 0.35), (low, 0.1), (high, 0.6)].into_iter().for_each(|(a, b)| assert_near(a, b));
+}
+
+#[test]
+fn the_band_takes_in_the_capacity_that_the_control_found() {
+    let mut report = sweep(&plan(Scaling::Strong, &[1, 7], 6), machine(8, None), amdahl);
+    assert_eq!((report.curves[0].points[1].capacity.median, report.prediction(7)), (4.0, None));
+
+    let profile = |span| Profile {
+        cores: 8,
+        work: 1.0,
+        unsplit_work: 1.0,
+        span,
+        burdened_span: span,
+        forks: 1,
+        steal_cost: 0.0,
+        wake_cost: 1e-15,
+        is_steady: true,
+    };
+    for (span, (low, high), expected) in [
+        (1e-15, (3.5, 4.5), (3.5, 7.0)),
+        (1e-15, (7.1, 7.2), (7.0, 7.2)),
+        // No capacity changes the time of a chain.
+        (1.0, (3.5, 4.5), (1.0, 1.0)),
+    ] {
+        report.curves[0].points[1].capacity = Estimate { median: low, low, high };
+        report.profile = Some(profile(span));
+        let band = report.prediction(7).unwrap();
+        assert_near(*band.start(), expected.0);
+        assert_near(*band.end(), expected.1);
+    }
+    assert_eq!(report.prediction(6), None);
 }
 
 #[test]
@@ -67,7 +114,7 @@ fn weak_scaling_compares_each_size_with_itself() {
     assert_near(five.seconds.median, 1.0);
     assert_near(five.speedup.median, 4.0);
     assert_near(five.self_speedup.median, 4.0);
-    assert_near(report.curves[0].serial_fraction.unwrap(), 0.25);
+    assert_near(report.curves[0].serial_fraction.unwrap().median, 0.25);
 }
 
 #[test]
@@ -97,7 +144,7 @@ fn counts_past_a_limit_are_marked_and_not_fitted() {
         let time = |trial| if threads_of(trial) > 2.0 { took(100.0) } else { amdahl(trial) };
         let curve = &sweep(&plan(Scaling::Strong, &[1, 2, 4], 6), machine, time).curves[0];
         assert_eq!(Vec::from_iter(curve.points.iter().map(|point| point.beyond)), marks);
-        assert_eq!(curve.serial_fraction, fraction);
+        assert_eq!(curve.serial_fraction.map(|it| it.median), fraction);
     }
 }
 
