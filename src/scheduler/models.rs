@@ -274,12 +274,14 @@ fn a_spare_runs_the_job_that_no_waiting_worker_may() {
 fn the_sentry_misses_no_job() {
     let settings = || Settings { max_wait: Some(std::time::Duration::ZERO), ..Settings::default() };
     explore_with(settings, 1, Some(Role::Worker(0)), Barrier::Process, 2, |registry| {
-        // The only worker never takes these, and the second races with the sentry's departure.
-        for _ in 0..2 {
-            let signal = Arc::new(Signal::default());
-            let giving = Arc::clone(&signal);
-            registry.spawn(Order::OldestFirst, move || giving.give());
-            signal.wait();
-        }
+        // The only worker never takes these, and the second races with the first sentry's departure.
+        let (second_ran, first_ran) = (Arc::new(Signal::default()), Arc::new(Signal::default()));
+        let (awaited, given) = (Arc::clone(&second_ran), Arc::clone(&first_ran));
+        registry.spawn(Order::OldestFirst, move || {
+            awaited.wait();
+            given.give();
+        });
+        registry.spawn(Order::OldestFirst, move || second_ran.give());
+        first_ran.wait();
     });
 }
