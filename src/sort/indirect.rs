@@ -31,9 +31,15 @@ pub(crate) fn argsort_by_key<T: Sync, K: Ord + Send>(
 pub(crate) fn by_cached_key<T: Send, K: Ord + Send>(items: &mut [T], key: impl Fn(&T) -> K + Sync) {
     /// For fewer items a parallel loop costs more than the whole sort, unless keys are dear.
     const MIN_LEN: usize = 16;
+    /// Fewer items do not repay the allocations of an argsort and a buffer.
+    const MIN_BUFFERED_LEN: usize = 64;
 
     if items.len() < MIN_LEN || size_of::<T>() == 0 {
         return items.sort_by_cached_key(key);
+    }
+    if items.len() < MIN_BUFFERED_LEN {
+        let mut pairs = sorted_pairs(items.par_iter_mut().map(|item| key(item)));
+        return permute_by_swaps(items, &mut pairs);
     }
     let sources = order_of(items.par_iter_mut().map(|item| key(item)));
     // SAFETY: there was a key for each item, and sorting only permutes their indices.
@@ -54,10 +60,30 @@ fn order_of<K: Ord + Send>(keys: impl IndexedParallelIterator<Item = K>) -> Vec<
     if numbers::is_number::<K>() {
         return numbers::try_argsort(&keys.collect::<Vec<K>>()).expect("the keys are numbers");
     }
-    // The index breaks ties.
-    let mut pairs: Vec<(K, usize)> = keys.enumerate().map(|(index, key)| (key, index)).collect();
+    sorted_pairs(keys).into_par_iter().map(|(_, index)| index).collect()
+}
+
+/// Each key with its index, which breaks ties.
+fn sorted_pairs<K: Ord + Send>(keys: impl IndexedParallelIterator<Item = K>) -> Vec<(K, usize)> {
+    let mut pairs: Vec<_> = keys.enumerate().map(|(index, key)| (key, index)).collect();
     unstable(&mut pairs, &Natural);
-    pairs.into_par_iter().map(|(_, index)| index).collect()
+    pairs
+}
+
+/// Moves the item whose index is in `pairs[i]` to `i`, for every `i`, a cycle at a time.
+fn permute_by_swaps<T, K>(items: &mut [T], pairs: &mut [(K, usize)]) {
+    for start in 0..items.len() {
+        let mut place = start;
+        loop {
+            // A place that is its own source is done.
+            let source = std::mem::replace(&mut pairs[place].1, place);
+            if source == start {
+                break;
+            }
+            items.swap(place, source);
+            place = source;
+        }
+    }
 }
 
 /// The start of a slice whose items several threads move, each item by one thread.

@@ -1,7 +1,8 @@
 //! Lomuto's partition without branches, and with a travelling gap in place of swaps.
 
+use super::prefetch::{BLOCK_LEN, Prefetcher};
 use std::mem::ManuallyDrop;
-use std::ptr;
+use std::{ptr, slice};
 
 /// An item that was lifted out, and the gap that it fills when dropped.
 struct Lifted<T> {
@@ -34,10 +35,13 @@ pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usiz
             lifted.gap = item;
             lows += usize::from(low);
         };
-        let mut next = 1;
-        while len - next >= 4 {
-            (0..4).for_each(|offset| step(next + offset));
-            next += 4;
+        let (mut next, mut prefetcher) = (1, Prefetcher::default());
+        while len - next >= BLOCK_LEN {
+            prefetcher.before(slice::from_raw_parts_mut(start.add(next), BLOCK_LEN));
+            for _ in 0..BLOCK_LEN / 4 {
+                (0..4).for_each(|offset| step(next + offset));
+                next += 4;
+            }
         }
         (next..len).for_each(step);
     }

@@ -154,13 +154,24 @@ unsafe fn merge_tree<T: Send>(
 }
 
 /// The index of the inner bound that is nearest the middle, of three or more.
-fn most_central(bounds: &[usize]) -> usize {
+pub(super) fn most_central(bounds: &[usize]) -> usize {
     let last = bounds.len() - 1;
     let middle = bounds[0].midpoint(bounds[last]);
     let after = bounds.partition_point(|&bound| bound < middle).clamp(1, last - 1);
     let is_nearer =
         after > 1 && bounds[after - 1].abs_diff(middle) < bounds[after].abs_diff(middle);
     after - usize::from(is_nearer)
+}
+
+/// Cuts a merge in two at the middle of its longer run. Ties go to the left run's side.
+pub(super) fn cuts<T>(left: &[T], right: &[T], order: &impl Order<T>) -> (usize, usize) {
+    if left.len() >= right.len() {
+        let cut = left.len() / 2;
+        (cut, right.partition_point(|item| order.less(item, &left[cut])))
+    } else {
+        let cut = right.len() / 2;
+        (left.partition_point(|item| !order.less(&right[cut], item)), cut)
+    }
 }
 
 /// Items that a merge owns and has yet to move.
@@ -234,14 +245,7 @@ impl<T: Send> Merge<T> {
         if len <= PASS_LEN {
             return self.run_here(order);
         }
-        // The middle of the longer run cuts both. Ties go to the left run's side.
-        let (left_cut, right_cut) = if left.len() >= right.len() {
-            let cut = left.len() / 2;
-            (cut, right.partition_point(|item| order.less(item, &left[cut])))
-        } else {
-            let cut = right.len() / 2;
-            (left.partition_point(|item| !order.less(&right[cut], item)), cut)
-        };
+        let (left_cut, right_cut) = cuts(left, right, order);
         let [mut front, mut back] = self.split(left_cut, right_cut).map(Some);
         let run = |half: &mut Option<Self>| half.take().map_or((), |half| half.run(order));
         tasks::fork(len, &mut || run(&mut front), &mut || run(&mut back));

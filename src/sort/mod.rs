@@ -1,18 +1,22 @@
 //! Parallel sorting and selection. The book's chapter on sorting gives each algorithm's costs.
 //!
-//! The sorts ask only for `T: Send`, so no item is ever in view of two threads: a pivot stays with
-//! the thread that partitions, and a merge is cut in two before it is shared.
+//! The sorts ask only for `T: Send`, so no item is ever in view of two threads: each thread that
+//! partitions has a pivot of its own, and a merge is cut in two before it is shared.
 //!
 //! | Part | Modules |
 //! |---|---|
 //! | Stable sort | [`runs`], [`merge`], [`buffer`] |
-//! | Unstable sort and selection | [`quick`], [`strays`], [`select`], [`pivot`], [`partition`], [`lomuto`] |
+//! | Unstable sort | [`quick`], [`few_runs`], [`strays`], [`rotating`] |
+//! | Selection | [`select`] |
+//! | Partitioning | [`pivot`], [`partition`], [`blocks`], [`lomuto`], [`prefetch`] |
 //! | Plain integers and floats | [`numbers`] |
 //! | Sorting by way of indices | [`indirect`] |
 //! | Shared by all | [`order`], [`monotonic`], [`gallop`], [`tasks`] |
 
+mod blocks;
 #[allow(unsafe_code)]
 mod buffer;
+mod few_runs;
 mod gallop;
 #[allow(unsafe_code)]
 mod indirect;
@@ -25,7 +29,10 @@ mod numbers;
 mod order;
 mod partition;
 mod pivot;
+#[allow(unsafe_code)]
+mod prefetch;
 mod quick;
+mod rotating;
 mod runs;
 mod select;
 mod strays;
@@ -46,6 +53,9 @@ const MIN_PARALLEL_LEN: usize = 8192;
 
 /// From this many threads on, waiting for serial partitions costs more than merging does.
 const MIN_THREADS_TO_MERGE: usize = 8;
+
+/// More runs are partitioned sooner than they are merged in place.
+const MAX_RUNS: usize = 12;
 
 /// Whether sorting `items` can gain from the pool.
 fn is_worth_sharing<T>(items: &[T]) -> bool {
@@ -88,17 +98,24 @@ pub(crate) fn unstable<T: Send>(items: &mut [T], order: &impl Order<T>) {
         if monotonic::settle(items, order, Ties::Any) {
             return;
         }
-        if crate::current_num_threads() >= MIN_THREADS_TO_MERGE
+        let threads = crate::current_num_threads();
+        if threads >= MIN_THREADS_TO_MERGE
             && let Some(buffer) = Buffer::try_new(merge::room(items.len()))
         {
-            let bounds = runs::form(items, order, &|leaf| {
-                if !strays::try_sort(leaf, order, &|part| order.sort_unstable(part)) {
-                    order.sort_unstable(leaf);
-                }
-            });
-            merge::runs(items, &bounds, Some(buffer), order);
-        } else if !strays::try_sort(items, order, &|part| quick::sort(part, order)) {
-            quick::sort(items, order);
+            let sort_part = |part: &mut [T]| order.sort_unstable(part);
+            let bounds = runs::form(items, order, &|leaf| strays::sort(leaf, 1, order, &sort_part));
+            return merge::runs(items, &bounds, Some(buffer), order);
+        }
+        let sort_part = |part: &mut [T]| quick::sort(part, order);
+        let rises = |part: &[T]| monotonic::never_falls(part, order);
+        let falls = |part: &[T]| monotonic::never_rises(part, order);
+        if few_runs::try_sort(items, MAX_RUNS, order, [&rises, &falls], &sort_part) {
+            return;
+        }
+        if strays::are_rare(items, order) {
+            strays::sort(items, threads, order, &sort_part);
+        } else {
+            sort_part(items);
         }
     });
 }

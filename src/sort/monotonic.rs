@@ -14,20 +14,37 @@ pub(super) enum Ties {
     Any,
 }
 
+/// A test of every pair of neighbours in a slice.
+pub(super) type Test<'a, T> = &'a (dyn Fn(&[T]) -> bool + Sync);
+
 /// Sorts `items` if they only rise or only fall, and tells whether they did.
 pub(super) fn settle<T: Send>(items: &mut [T], order: &impl Order<T>, ties: Ties) -> bool {
-    let [first, .., last] = &*items else { return true };
-    if !order.less(last, first) {
-        return holds_throughout(items, &|part| never_falls(part, order));
-    }
-    let falls = holds_throughout(items, &|part| match ties {
+    settle_by(items, order, &|part| never_falls(part, order), &|part| match ties {
         Ties::Keep => falls_strictly(part, order),
         Ties::Any => never_rises(part, order),
-    });
-    if falls {
-        reverse(items);
+    })
+}
+
+/// Like [`settle`], with the caller's tests.
+pub(super) fn settle_by<T: Send>(
+    items: &mut [T],
+    order: &impl Order<T>,
+    rises: Test<'_, T>,
+    falls: Test<'_, T>,
+) -> bool {
+    let [first, .., last] = &*items else { return true };
+    let (len, goes_down) = (items.len(), order.less(last, first));
+    let scan = Scan { test: if goes_down { falls } else { rises }, failed: AtomicBool::new(false) };
+    if !scan.passes(&items[..GLANCE_LEN.min(len)]) {
+        return false;
     }
-    falls
+    if !goes_down {
+        return scan.covers(items);
+    }
+    scan.passes(&items[len / 2 - 1..=len.div_ceil(2)]) && {
+        let (front, back) = halves(items);
+        scan.covers_and_mirrors(front, back)
+    }
 }
 
 /// Like [`settle`] with [`Ties::Keep`], for a short slice.
@@ -39,7 +56,7 @@ pub(super) fn settle_here<T>(items: &mut [T], order: &impl Order<T>) -> bool {
     falls || never_falls(items, order)
 }
 
-fn never_falls<T>(items: &[T], order: &impl Order<T>) -> bool {
+pub(super) fn never_falls<T>(items: &[T], order: &impl Order<T>) -> bool {
     items.is_sorted_by(|a, b| !order.less(b, a))
 }
 
@@ -51,49 +68,92 @@ pub(super) fn never_rises<T>(items: &[T], order: &impl Order<T>) -> bool {
     items.is_sorted_by(|a, b| !order.less(a, b))
 }
 
-/// A test of every pair of neighbours in a slice.
-type Test<'a, T> = &'a (dyn Fn(&[T]) -> bool + Sync);
+/// Applies a test to parts that cover all pairs of neighbours, until one fails.
+struct Scan<'a, T> {
+    test: Test<'a, T>,
+    /// Only saves work, so it guards no other data.
+    failed: AtomicBool,
+}
 
-/// Applies `test` to parts that cover all pairs of neighbours, until one fails.
-pub(super) fn holds_throughout<T: Send>(items: &mut [T], test: Test<'_, T>) -> bool {
-    // `failed` guards no other data, and the joins order its last load after every store.
-    fn scan<T: Send>(items: &mut [T], test: Test<'_, T>, failed: &AtomicBool) {
-        if failed.load(Relaxed) {
-            return;
+impl<T: Send> Scan<'_, T> {
+    fn passes(&self, part: &[T]) -> bool {
+        let passes = !self.failed.load(Relaxed) && (self.test)(part);
+        if !passes {
+            self.failed.store(true, Relaxed);
         }
-        let (len, middle) = (items.len(), items.len() / 2);
-        if !test(if len <= PASS_LEN { items } else { &items[middle - 1..=middle] }) {
-            failed.store(true, Relaxed);
-        } else if len > PASS_LEN {
-            let (front, back) = items.split_at_mut(middle);
-            tasks::fork(len / 2, &mut || scan(front, test, failed), &mut || {
-                scan(back, test, failed)
-            });
+        passes
+    }
+
+    fn passes_seam(&self, items: &[T], seam: usize) -> bool {
+        self.passes(&items[seam - 1..=seam])
+    }
+
+    fn covers(&self, items: &mut [T]) -> bool {
+        let len = items.len();
+        if len <= PASS_LEN {
+            return self.passes(items);
+        }
+        self.passes_seam(items, len / 2) && {
+            let (front, back) = items.split_at_mut(len / 2);
+            let mut sides = [(front, false), (back, false)];
+            tasks::each(&mut sides, len / 2, &|(side, passed)| *passed = self.covers(side));
+            sides.iter().all(|&(_, passed)| passed)
         }
     }
 
-    let failed = AtomicBool::new(!test(&items[..GLANCE_LEN.min(items.len())]));
-    scan(items, test, &failed);
-    !failed.into_inner()
+    /// Mirrors the two if both pass, and else leaves them as they were. Each part is mirrored while
+    /// its test still has it in the cache.
+    fn covers_and_mirrors(&self, front: &mut [T], back: &mut [T]) -> bool {
+        let len = front.len();
+        if len <= PASS_LEN {
+            let passed = self.passes(front) && self.passes(back);
+            if passed {
+                mirror(front, back);
+            }
+            return passed;
+        }
+        if !self.passes_seam(front, len / 2) || !self.passes_seam(back, len - len / 2) {
+            return false;
+        }
+        let mut rings = rings(front, back).map(|ring| (ring, false));
+        tasks::each(&mut rings, 2 * len, &|((front, back), passed)| {
+            *passed = self.covers_and_mirrors(front, back);
+        });
+        match rings {
+            [(_, true), (_, true)] => return true,
+            [((front, back), true), _] | [_, ((front, back), true)] => mirror(front, back),
+            _ => {}
+        }
+        false
+    }
 }
 
 pub(super) fn reverse<T: Send>(items: &mut [T]) {
-    /// Swaps the first of `front` with the last of `back`, and so on inwards.
-    fn mirror<T: Send>(front: &mut [T], back: &mut [T]) {
-        let len = front.len();
-        if len <= PASS_LEN {
-            return front.iter_mut().zip(back.iter_mut().rev()).for_each(|(a, b)| {
-                std::mem::swap(a, b);
-            });
-        }
-        let (outer_front, inner_front) = front.split_at_mut(len / 2);
-        let (inner_back, outer_back) = back.split_at_mut(len - len / 2);
-        tasks::fork(len, &mut || mirror(outer_front, outer_back), &mut || {
-            mirror(inner_front, inner_back)
-        });
-    }
+    let (front, back) = halves(items);
+    mirror(front, back);
+}
 
+/// Swaps the first of `front` with the last of `back`, and so on inwards.
+fn mirror<T: Send>(front: &mut [T], back: &mut [T]) {
+    let len = front.len();
+    if len <= PASS_LEN {
+        front.iter_mut().zip(back.iter_mut().rev()).for_each(|(a, b)| std::mem::swap(a, b));
+    } else {
+        tasks::each(&mut rings(front, back), len, &|(front, back)| mirror(front, back));
+    }
+}
+
+/// Equally long halves, without the middle item of an odd length.
+fn halves<T>(items: &mut [T]) -> (&mut [T], &mut [T]) {
     let len = items.len();
     let (front, rest) = items.split_at_mut(len / 2);
-    mirror(front, &mut rest[len % 2..]);
+    (front, &mut rest[len % 2..])
+}
+
+/// The outer halves of two equally long slices, and their inner halves.
+fn rings<'a, T>(front: &'a mut [T], back: &'a mut [T]) -> [(&'a mut [T], &'a mut [T]); 2] {
+    let len = front.len();
+    let (outer_front, inner_front) = front.split_at_mut(len / 2);
+    let (inner_back, outer_back) = back.split_at_mut(len - len / 2);
+    [(outer_front, outer_back), (inner_front, inner_back)]
 }

@@ -1,24 +1,42 @@
 //! Partitioning in place, on one thread or on many.
 
-use super::{lomuto, tasks};
+use super::order::Order;
+use super::{blocks, lomuto, tasks};
 
-/// Moving a larger item costs more than a mispredicted branch.
-const MAX_BRANCHLESS_SIZE: usize = 96;
+/// What a partition moves to the front.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Front {
+    Less,
+    LessOrEqual,
+}
+
+/// Lomuto's partition moves every item, which pays only for small ones that own nothing.
+const MAX_LOMUTO_SIZE: usize = 16;
 
 /// Moves the items that `is_low` accepts to the front, and counts them.
 pub(super) fn serial<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
-    if size_of::<T>() <= MAX_BRANCHLESS_SIZE {
-        return lomuto::partition(items, is_low);
+    if const { size_of::<T>() <= MAX_LOMUTO_SIZE && !std::mem::needs_drop::<T>() } {
+        lomuto::partition(items, is_low)
+    } else {
+        blocks::partition(items, is_low)
     }
-    let (mut lows, mut rest) = (0, items.iter_mut());
-    while let Some(item) = rest.next() {
-        if !is_low(item) {
-            let Some(low) = rest.rfind(|item| is_low(item)) else { break };
-            std::mem::swap(item, low);
-        }
-        lows += 1;
+}
+
+/// Moves the `front` items, as compared with `pivot`, to the front, and counts them.
+pub(super) fn round<T>(items: &mut [T], pivot: &T, front: Front, order: &impl Order<T>) -> usize {
+    match front {
+        Front::Less => serial(items, |item| order.less(item, pivot)),
+        Front::LessOrEqual => serial(items, |item| !order.less(pivot, item)),
     }
-    lows
+}
+
+/// Lets `partition` split the other items round the first, and puts that one between the sides.
+/// Returns its new index.
+pub(super) fn round_first<T>(items: &mut [T], partition: impl Fn(&mut [T], &T) -> usize) -> usize {
+    let (pivot, rest) = items.split_first_mut().expect("there is a pivot");
+    let split = partition(rest, pivot);
+    items.swap(0, split);
+    split
 }
 
 /// Partitions chunks of `chunk_len` items side by side with `partition_chunk`, then swaps the high
@@ -74,4 +92,14 @@ pub(super) fn chunk_len(len: usize, threads: usize) -> usize {
     const MIN_CHUNK_LEN: usize = 1 << 14;
 
     if threads == 1 { len } else { len.div_ceil(threads * CHUNKS_PER_THREAD).max(MIN_CHUNK_LEN) }
+}
+
+/// While parts of `len` items are longer than this there are too few for all threads, so they share
+/// each partition.
+pub(super) fn longest_unshared(len: usize, threads: usize) -> usize {
+    /// A shorter slice is partitioned sooner than other threads could help.
+    const MIN_LEN: usize = 1 << 17;
+
+    // The margin keeps the halves of an uneven split from being shared out again.
+    (len / threads + len / threads / 4).max(MIN_LEN)
 }

@@ -1,5 +1,6 @@
-//! Choosing a pivot: medians of three, nested, over a sample that grows with the slice.
+//! Samples, and choosing a pivot: medians of three, nested, over a sample that grows with the slice.
 
+use super::order::Order;
 use std::hint::select_unpredictable;
 
 /// A slice this long is worth a sample three times as large.
@@ -7,9 +8,28 @@ const MIN_LEN_TO_DEEPEN: usize = 1024;
 
 /// A pseudo-random index below `len`. It keeps samples out of step with periodic input.
 #[inline]
-pub(super) fn scatter(seed: usize, len: usize) -> usize {
+fn scatter(seed: usize, len: usize) -> usize {
     let noise = (seed as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     ((u128::from(noise) * len as u128) >> 64) as usize
+}
+
+/// `count` rising indices, one from each equal stretch of `len`, which is `count` or more.
+#[inline]
+pub(super) fn spread(len: usize, count: usize) -> impl Iterator<Item = usize> {
+    let step = len / count;
+    (0..count).map(move |place| place * step + scatter(len + place, step))
+}
+
+/// Swaps a sample of `count` items to the front, and returns it.
+pub(super) fn gather<T>(items: &mut [T], count: usize) -> &mut [T] {
+    spread(items.len(), count).enumerate().for_each(|(place, index)| items.swap(place, index));
+    &mut items[..count]
+}
+
+/// Swaps an item near the median to the front of 9 or more.
+pub(super) fn median_to_front<T>(items: &mut [T], order: &impl Order<T>) {
+    let chosen = choose(items.len(), &|index| index, &|a, b| order.less(&items[a], &items[b]));
+    items.swap(0, chosen);
 }
 
 /// Returns one of the samples at indices below `len`, which is 9 or more, that is near the median.

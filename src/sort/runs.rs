@@ -13,10 +13,13 @@ const MIN_RUN_LEN: usize = 24;
 const MIN_RUN_BYTES: usize = 192;
 
 /// Neighbouring items that are sorted, or will be once reversed.
-struct Run<'a, T> {
-    items: &'a mut [T],
-    falls: bool,
+pub(super) struct Leaf<'a, T> {
+    pub(super) items: &'a mut [T],
+    pub(super) falls: bool,
 }
+
+/// Where a run starts, and whether it has yet to be reversed.
+pub(super) type Start = (usize, bool);
 
 /// Sorts `items` into runs, and returns their bounds from 0 to the length. The outcome is stable
 /// if `sort_leaf` is.
@@ -25,29 +28,37 @@ pub(super) fn form<T: Send>(
     order: &impl Order<T>,
     sort_leaf: &(dyn Fn(&mut [T]) + Sync),
 ) -> Vec<usize> {
-    let len = items.len();
-    let leaf_len = leaf_len(items, order);
+    let (len, leaf_len) = (items.len(), leaf_len(items, order));
     let mut leaves: Vec<_> =
-        items.chunks_mut(leaf_len).map(|items| Run { items, falls: false }).collect();
+        items.chunks_mut(leaf_len).map(|items| Leaf { items, falls: false }).collect();
     tasks::each(&mut leaves, tasks::steps_to_sort(len), &|leaf| {
         leaf.falls = prepare_to_reverse(leaf.items, order);
         if !leaf.falls {
             sort_leaf(leaf.items);
         }
     });
+    let starts = link(&leaves, order);
+    make_rising(items, &starts)
+}
 
-    // Leaves that continue one another make one run.
-    let mut shapes = vec![(0, leaves[0].falls)];
-    for (index, pair) in leaves.windows(2).enumerate() {
-        let steps_down = order.less(&pair[1].items[0], &pair[0].items[leaf_len - 1]);
-        if pair[0].falls != steps_down || pair[1].falls != steps_down {
-            shapes.push(((index + 1) * leaf_len, pair[1].falls));
+/// Finds the runs of `leaves`, none of which is empty: leaves that continue one another make one.
+pub(super) fn link<T>(leaves: &[Leaf<'_, T>], order: &impl Order<T>) -> Vec<Start> {
+    let (mut starts, mut seam) = (vec![(0, leaves[0].falls)], 0);
+    for (leaf, next) in leaves.iter().zip(&leaves[1..]) {
+        seam += leaf.items.len();
+        let steps_down = order.less(&next.items[0], &leaf.items[leaf.items.len() - 1]);
+        if leaf.falls != steps_down || next.falls != steps_down {
+            starts.push((seam, next.falls));
         }
     }
-    let bounds: Vec<_> = shapes.iter().map(|&(start, _)| start).chain([len]).collect();
+    starts
+}
 
+/// Reverses the falling runs, and returns the bounds of all from 0 to the length.
+pub(super) fn make_rising<T: Send>(items: &mut [T], starts: &[Start]) -> Vec<usize> {
+    let bounds: Vec<_> = starts.iter().map(|&(start, _)| start).chain([items.len()]).collect();
     let (mut rest, mut falling) = (items, Vec::new());
-    for (&(start, falls), end) in shapes.iter().zip(&bounds[1..]) {
+    for (&(start, falls), end) in starts.iter().zip(&bounds[1..]) {
         let run = rest.split_off_mut(..end - start).expect("the runs tile the slice");
         falling.extend(falls.then_some(run));
     }
@@ -95,10 +106,8 @@ fn has_many_ties<T>(items: &[T], order: &impl Order<T>) -> bool {
     const SAMPLE_LEN: usize = 64;
     const MANY: usize = 4;
 
-    let step = items.len() / SAMPLE_LEN;
     let mut distinct: Vec<&T> = Vec::with_capacity(SAMPLE_LEN);
-    for place in 0..SAMPLE_LEN {
-        let item = &items[place * step + pivot::scatter(place, step)];
+    for item in pivot::spread(items.len(), SAMPLE_LEN).map(|index| &items[index]) {
         let rank = distinct.partition_point(|seen| order.less(seen, item));
         if distinct.get(rank).is_none_or(|next| order.less(item, next)) {
             distinct.insert(rank, item);

@@ -1,23 +1,17 @@
 //! Selection: parallel partitions round pivots that a sample puts close to the wanted rank.
 
 use super::order::{Natural, Order};
+use super::partition::Front;
 use super::{numbers, partition, pivot, tasks};
 
 /// std selects among fewer items sooner than a sample and a second thread could help.
-pub(super) const MIN_LEN: usize = 1 << 15;
+const MIN_LEN: usize = 1 << 15;
 
 /// Partitions may visit this many times the length before std takes over, in linear time.
 const PASSES: usize = 5;
 
 /// The items before the selected one, that one, and those after it.
 type Parts<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
-
-/// What a partition moves to the front.
-#[derive(Clone, Copy)]
-pub(super) enum Front {
-    Less,
-    LessOrEqual,
-}
 
 #[track_caller]
 pub(crate) fn select_nth_natural<T: Ord + Send + Sync>(
@@ -41,9 +35,8 @@ pub(crate) fn select_nth<'a, T: Send + Sync>(
     if items.len() < MIN_LEN || size_of::<T>() == 0 {
         order.select_nth(items, index);
     } else {
-        with_partition(items, index, order, &|chunk, pivot, front| match front {
-            Front::Less => partition::serial(chunk, |item| order.less(item, pivot)),
-            Front::LessOrEqual => partition::serial(chunk, |item| !order.less(pivot, item)),
+        with_partition(items, index, order, &|chunk, pivot, front| {
+            partition::round(chunk, pivot, front, order)
         });
     }
     split(items, index)
@@ -100,14 +93,11 @@ pub(super) fn with_partition<T: Send + Sync>(
 fn bring_pivot_to_front<T>(items: &mut [T], index: usize, order: &impl Order<T>) {
     let len = items.len();
     let sample_len = len.isqrt();
-    let step = len / sample_len;
-    for place in 0..sample_len {
-        items.swap(place, place * step + pivot::scatter(len + place, step));
-    }
+    let sample = pivot::gather(items, sample_len);
     // Twice the largest standard deviation of a rank in the sample.
     let margin = sample_len.isqrt();
-    let expected = index / step;
+    let expected = index / (len / sample_len);
     let rank = if index < len / 2 { expected + margin } else { expected - margin };
-    order.select_nth(&mut items[..sample_len], rank);
+    order.select_nth(sample, rank);
     items.swap(0, rank);
 }

@@ -1,10 +1,13 @@
 //! The unstable sort of nearly sorted input, in place and in linear time but for the strays.
 //!
 //! One pass drops both items of every descent (Cook and Kim's method), which leaves a sorted run.
-//! The dropped items are sorted and merged back in by swaps.
+//! The dropped items are sorted and merged back in by swaps. Both steps are serial, so the slice is
+//! first partitioned into a part for each thread.
 
 use super::gallop::gallop;
 use super::order::Order;
+use super::tasks::{self, PASS_LEN};
+use super::{blocks, partition, pivot};
 
 /// The pass gives up once more than one item in this many is a stray.
 const RARITY: usize = 10;
@@ -12,12 +15,44 @@ const RARITY: usize = 10;
 /// Strays that are forgiven at the start.
 const GRACE: usize = 32;
 
-/// Sorts `items` if few are out of place, and tells whether it did. If not, it has permuted some.
-pub(super) fn try_sort<T>(
+/// Tells from a sample whether nearly all `items`, of some hundreds or more, are in order.
+pub(super) fn are_rare<T>(items: &[T], order: &impl Order<T>) -> bool {
+    const SAMPLE_LEN: usize = 64;
+
+    let mut before = 0;
+    let mut descents = pivot::spread(items.len() - 2, SAMPLE_LEN).filter(|&index| {
+        let (far, item) = (&items[std::mem::replace(&mut before, index + 1)], &items[index + 1]);
+        order.less(item, far) || order.less(&items[index + 2], item)
+    });
+    descents.nth(2 * SAMPLE_LEN / RARITY).is_none()
+}
+
+/// Sorts `items` on about `threads` threads. `sort_part` gets the strays, and any part with many.
+pub(super) fn sort<T: Send>(
     items: &mut [T],
+    threads: usize,
     order: &impl Order<T>,
-    sort_part: &dyn Fn(&mut [T]),
-) -> bool {
+    sort_part: &(dyn Fn(&mut [T]) + Sync),
+) {
+    let len = items.len();
+    if threads == 1 || len <= 4 * PASS_LEN {
+        if !try_mend(items, order, sort_part) {
+            sort_part(items);
+        }
+        return;
+    }
+    pivot::median_to_front(items, order);
+    let split = partition::round_first(items, |rest, pivot| {
+        blocks::partition(rest, |item| order.less(item, pivot))
+    });
+    let (lows, highs) = items.split_at_mut(split);
+    tasks::each(&mut [lows, highs], 4 * len, &|side| {
+        sort(side, threads.div_ceil(2), order, sort_part);
+    });
+}
+
+/// Sorts `items` if few are out of place, and tells whether it did. If not, it has permuted some.
+fn try_mend<T>(items: &mut [T], order: &impl Order<T>, sort_part: &dyn Fn(&mut [T])) -> bool {
     let Some(kept) = set_aside(items, order) else { return false };
     let strays = items.len() - kept;
     if strays >= kept {

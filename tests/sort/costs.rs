@@ -64,6 +64,9 @@ fn memory_is_at_most_one_buffer() {
                 assert!(used < buffers + 0.05, "{algorithm:?} of {shape:?} on pool {pool}: {used}");
             }
         }
+        // Each of two threads may hold 72 KiB for a short merge.
+        let mut items = Shape::Saw(2).records(LEN, 1);
+        assert!(extra_memory(1, || Algorithm::Unstable.run(&mut items, &Ord::cmp)) < 0.2);
         // Each of two threads may hold 96 KiB while it sorts a leaf by its keys.
         let mut items = Shape::Random.records(LEN, 1);
         assert!(extra_memory(1, || items.par_sort_unstable_by_key(|item| item.0)) < 0.2);
@@ -93,6 +96,10 @@ fn easy_shapes_take_few_comparisons() {
         (Shape::Sorted, 1.1),
         (Shape::Reversed, 1.1),
         (Shape::ReversedTies, 4.0),
+        (Shape::OrganPipe, 5.0),
+        (Shape::Saw(4), 5.0),
+        (Shape::Appended, 4.0),
+        (Shape::NearlySorted(2000), 5.0),
         (Shape::Few(1), 1.1),
         (Shape::Few(2), 6.0),
         (Shape::Few(100), 12.0),

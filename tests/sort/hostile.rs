@@ -5,7 +5,8 @@
 use crate::keys::{Shape, noise};
 use crate::support::child::Child;
 use crate::support::panics::{catch, throw};
-use crate::{Algorithm, on_each_pool, on_pool};
+use crate::{Algorithm, SHARED_LEN, on_each_pool, on_pool};
+use nearfork::CancelToken;
 use nearfork::prelude::*;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
@@ -70,6 +71,55 @@ fn a_panic_at_any_call_keeps_every_item_and_its_changes() {
             for fatal in late.chain([0, 40, calls / 7]) {
                 run(fatal);
             }
+        }
+    }
+}
+
+#[test]
+fn a_panic_in_shared_work_keeps_every_item_and_its_changes() {
+    let run = |fatal, shape, len| on_pool(1, || sort_until(fatal, Algorithm::Unstable, shape, len));
+    // The sample, the chunks, and the merge that ends the sort.
+    let calls = run(usize::MAX, Shape::Few(300), SHARED_LEN);
+    for fatal in [2000, SHARED_LEN / 2, calls - 20] {
+        run(fatal, Shape::Few(300), SHARED_LEN);
+    }
+    for shape in [Shape::Reversed, Shape::NearlySorted(100)] {
+        for fatal in [LEN / 3, LEN - 100, 2 * LEN] {
+            run(fatal, shape, LEN);
+        }
+    }
+}
+
+#[test]
+fn a_cancelled_sort_finishes_or_unwinds_and_keeps_every_item() {
+    type Key<'a> = &'a (dyn Fn(&Item<()>) -> u64 + Sync);
+    let sorts: [fn(&mut [Item<()>], Key<'_>); 4] = [
+        |items, key| items.par_sort_by_key(key),
+        |items, key| items.par_sort_unstable_by_key(key),
+        |items, key| items.par_sort_by_cached_key(key),
+        |items, key| items.par_sort_by_cached_key(|item| Box::new(key(item))),
+    ];
+    for (number, sort) in sorts.into_iter().enumerate() {
+        for (len, last_call) in [(40, 0), (40, 39), (9000, 0), (9000, 8999)] {
+            let (mut items, calls) = (items::<()>(Shape::Random, len), AtomicUsize::new(0));
+            let (token, mut returned) = (CancelToken::new(), false);
+            let key = |item: &Item<()>| {
+                if calls.fetch_add(1, Relaxed) == last_call {
+                    token.cancel();
+                }
+                item.key
+            };
+            let outcome = on_pool(1 + number, || {
+                token.run(|| {
+                    sort(&mut items, &key);
+                    returned = true;
+                })
+            });
+            assert!(outcome.is_err() && items.len() == len);
+            assert_each_once(&items);
+            let is_untouched = items.is_sorted_by_key(|item| *item.id);
+            let is_sorted = items.is_sorted_by_key(|item| item.key);
+            assert!(if returned { is_sorted } else { is_untouched }, "{number} {len} {last_call}");
         }
     }
 }
@@ -155,12 +205,16 @@ fn answers_at_random_keep_every_item() {
     let child = Child::running(|| {
         set_hook(Box::new(|_| {}));
         // Rare lies get past the leaves and reach the merges.
-        for (lie_one_in, shape) in
-            [(1, Shape::Random), (3000, Shape::Random), (20_000, Shape::Saw(4))]
-        {
+        for (lie_one_in, shape, len) in [
+            (1, Shape::Random, LEN),
+            (3000, Shape::Random, LEN),
+            (20_000, Shape::Saw(4), LEN),
+            (3000, Shape::NearlySorted(100), LEN),
+            (100, Shape::Few(2), SHARED_LEN),
+        ] {
             for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)])
             {
-                let (mut items, calls) = (items::<()>(shape, LEN), AtomicUsize::new(0));
+                let (mut items, calls) = (items::<()>(shape, len), AtomicUsize::new(0));
                 let compare = |a: &Item<()>, b: &Item<()>| {
                     let dice = noise(calls.fetch_add(1, Relaxed) as u64);
                     let lies = (dice >> 8).is_multiple_of(lie_one_in);
@@ -179,11 +233,12 @@ fn answers_at_random_keep_every_item() {
 fn lies_that_start_in_the_merges_keep_every_item() {
     let lies: [fn(u64) -> Ordering; 3] =
         [|_| Ordering::Less, |_| Ordering::Greater, |call| (noise(call) % 3).cmp(&1)];
-    for (lie, pool) in lies.into_iter().flat_map(|lie| [(lie, 1), (lie, 3)]) {
+    let sorts = [(Algorithm::Stable, 1), (Algorithm::Stable, 3), (Algorithm::Unstable, 1)];
+    for (lie, (algorithm, pool)) in lies.into_iter().flat_map(|lie| sorts.map(|sort| (lie, sort))) {
         // Each leaf is one sorted run, so only the merges compare items of different runs.
         let (mut items, calls) = (items::<()>(Shape::Saw(2), 1 << 15), AtomicUsize::new(0));
         on_pool(pool, || {
-            Algorithm::Stable.sort(&mut items, &|a, b| {
+            algorithm.sort(&mut items, &|a, b| {
                 let is_merge = *a.id >> 14 != *b.id >> 14 && a.id.abs_diff(*b.id) > 1;
                 if is_merge { lie(calls.fetch_add(1, Relaxed) as u64) } else { a.key.cmp(&b.key) }
             });
@@ -196,7 +251,7 @@ fn lies_that_start_in_the_merges_keep_every_item() {
 #[test]
 fn no_item_is_seen_by_two_threads_at_once() {
     // The flags lie outside the items, so they also catch two threads with copies of one item.
-    let in_view: Vec<_> = (0..LEN).map(|_| AtomicBool::new(false)).collect();
+    let in_view: Vec<_> = (0..SHARED_LEN).map(|_| AtomicBool::new(false)).collect();
     let compare = |a: &Item<RefCell<u32>>, b: &Item<RefCell<u32>>| {
         let (mut first, mut second) = (a.visits.borrow_mut(), b.visits.borrow_mut());
         assert!(!in_view[*a.id].swap(true, Relaxed) && !in_view[*b.id].swap(true, Relaxed));
@@ -209,10 +264,16 @@ fn no_item_is_seen_by_two_threads_at_once() {
         a.key.cmp(&b.key)
     };
     for algorithm in Algorithm::SORTS {
-        for (shape, pool) in
-            [(Shape::Random, 1), (Shape::Zipf, 2), (Shape::Random, 3), (Shape::Reversed, 3)]
-        {
-            let mut items = items(shape, LEN);
+        for (shape, len, pool) in [
+            (Shape::Random, LEN, 1),
+            (Shape::Zipf, LEN, 2),
+            (Shape::Random, LEN, 3),
+            (Shape::Reversed, LEN, 3),
+            (Shape::OrganPipe, LEN, 1),
+            (Shape::NearlySorted(100), LEN, 2),
+            (Shape::Few(20), SHARED_LEN, 1),
+        ] {
+            let mut items = items(shape, len);
             on_pool(pool, || algorithm.sort(&mut items, &compare));
             assert!(items.is_sorted_by_key(|item| item.key));
         }
@@ -254,18 +315,19 @@ impl Adversary {
 
 #[test]
 fn the_quicksort_adversary_cannot_force_quadratic_time() {
-    for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)]) {
+    let cases = Algorithm::ALL.into_iter().flat_map(|one| [(one, 1, LEN), (one, 3, LEN)]);
+    for (algorithm, pool, len) in cases.chain([(Algorithm::Unstable, 1, SHARED_LEN)]) {
         let (mut items, adversary) =
-            (items::<()>(Shape::Sorted, LEN), Mutex::new(Adversary::new(LEN)));
+            (items::<()>(Shape::Sorted, len), Mutex::new(Adversary::new(len)));
         on_pool(pool, || {
             algorithm.run(&mut items, &|a, b| adversary.lock().unwrap().compare(*a.id, *b.id));
         });
         let Adversary { values, calls, .. } = adversary.into_inner().unwrap();
         assert_each_once(&items);
         if algorithm == Algorithm::Median {
-            assert!(calls < 40 * LEN, "{calls} calls");
+            assert!(calls < 40 * len, "{calls} calls");
         } else {
-            assert!(calls < 6 * LEN * LEN.ilog2() as usize, "{algorithm:?}: {calls} calls");
+            assert!(calls < 6 * len * len.ilog2() as usize, "{algorithm:?}: {calls} calls");
             assert!(items.is_sorted_by_key(|item| values[*item.id]));
         }
     }

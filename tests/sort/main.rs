@@ -7,6 +7,7 @@ mod support;
 
 mod costs;
 mod hostile;
+mod paths;
 mod results;
 
 use nearfork::prelude::*;
@@ -18,6 +19,9 @@ use std::sync::LazyLock;
 static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| {
     [1, 2, 3, 8].map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
 });
+
+/// Whole chunks of a partition, and enough of them for two or three threads to share it.
+const SHARED_LEN: usize = 9 << 14;
 
 /// Runs `test` inside each pool.
 fn on_each_pool(test: &(dyn Fn() + Sync)) {

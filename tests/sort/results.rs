@@ -147,6 +147,16 @@ fn one_pair_out_of_order_is_noticed_at_the_seams() {
 }
 
 #[test]
+fn a_reversal_that_is_given_up_keeps_ties_in_order() {
+    const LEN: usize = (1 << 15) + 1;
+    // The two ends pass the scan and are swapped before the middle fails it.
+    let mut keys = Shape::Reversed.keys(LEN, 1);
+    keys[LEN / 2 - 100] = keys[50];
+    keys[LEN / 2 + 100] = keys[LEN - 50];
+    on_pool(1, || check_variant(keys, 0, &"ties with both ends"));
+}
+
+#[test]
 fn integers_of_every_type_are_sorted_and_ranked() {
     fn check_type<T: Ord + Copy + Send + Sync>(from: fn(u64) -> T) {
         let extremes = [0, u64::MAX, 1 << 63, (1 << 63) - 1, 1 << 31, (1 << 31) - 1];

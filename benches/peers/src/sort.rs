@@ -128,6 +128,19 @@ const STABLE_STRINGS: Contest<String> = Contest {
     ..STRINGS
 };
 
+/// Items that point to the heap, under an order that does not look there.
+const NAMED_RECORDS: Contest<(u64, String)> = Contest {
+    name: "records with a string, unstable by comparison",
+    sorts: [
+        |items| Ours::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
+        |items| Rayon::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
+        |items| items.sort_unstable_by(|a, b| a.0.cmp(&b.0)),
+    ],
+    make: |shape, len| shape.keys(len, 1).into_iter().zip(shape.strings(len, 2)).collect(),
+    in_order: |a, b| a.0 <= b.0,
+    hash: |record| noise(record.0 ^ (STRINGS.hash)(&record.1)),
+};
+
 /// Calls the method on each of the contests, whose types differ.
 macro_rules! each {
     ([$($contest:ident),*].$method:ident $arguments:tt) => { $($contest.$method $arguments;)* };
@@ -144,7 +157,11 @@ pub fn run(bench: &Bench) {
     each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].large(bench, Shape::Random, 1.0, None));
     STABLE_RECORDS.large(bench, Shape::Random, 1.5, None);
     STABLE_RECORDS.large(bench, Shape::Few(100), 1.5, None);
-    each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, STRINGS, STABLE_STRINGS].shapes(bench));
+    for shape in Shape::ALL {
+        each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS].medium(bench, shape));
+        each!([STRINGS, STABLE_STRINGS].medium(bench, shape));
+    }
+    NAMED_RECORDS.medium(bench, Shape::Random);
     each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench));
     each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].lengths(bench));
     CACHED_RECORDS.large(bench, Shape::Random, 1.0, None);
@@ -217,18 +234,16 @@ impl<T: Clone> Contest<T> {
         }
     }
 
-    /// Judges each shape against whichever of rayon and std is faster on it.
-    fn shapes(&self, bench: &Bench) {
-        for shape in Shape::ALL {
-            let work = format!("10^6 {}, {shape:?}", self.name);
-            if bench.wants(&work) {
-                let [ours, rayon, std] = self.compare(bench, &(self.make)(shape, MEDIUM), MEDIUM);
-                let mut peers = [("rayon", rayon), ("std", std)];
-                peers.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
-                let [(name, best), (other_name, other)] = &peers;
-                let row = Row::new(&work, &ours, name, best, Target::NotSlower);
-                bench.print(row.beside(other_name, other));
-            }
+    /// Judges the shape against whichever of rayon and std is faster on it.
+    fn medium(&self, bench: &Bench, shape: Shape) {
+        let work = format!("10^6 {}, {shape:?}", self.name);
+        if bench.wants(&work) {
+            let [ours, rayon, std] = self.compare(bench, &(self.make)(shape, MEDIUM), MEDIUM);
+            let mut peers = [("rayon", rayon), ("std", std)];
+            peers.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
+            let [(name, best), (other_name, other)] = &peers;
+            let row = Row::new(&work, &ours, name, best, Target::NotSlower);
+            bench.print(row.beside(other_name, other));
         }
     }
 

@@ -17,7 +17,8 @@ mod word;
 mod x86;
 
 use super::order::ByKey;
-use super::select::{self, Front};
+use super::partition::Front;
+use super::select;
 use crate::simd::Level;
 use kernel::Kernel;
 use word::{Coding, Word};

@@ -2,15 +2,15 @@
 
 use super::kernel::{self, Kernel};
 use super::word::{Coding, Word};
-use crate::sort::{ByKey, monotonic, partition, pivot, strays, tasks};
+use crate::sort::{ByKey, few_runs, monotonic, partition, pivot, strays, tasks};
 
 /// Shorter slices are sorted by one thread, with no call into the pool.
 const MIN_FORK_LEN: usize = 1 << 13;
 
-/// A shorter slice is partitioned sooner than other threads could help.
-const MIN_SHARED_PARTITION_LEN: usize = 1 << 17;
+/// More runs are sorted from scratch sooner than they are merged in place.
+const MAX_RUNS: usize = 4;
 
-/// More threads sort nearly sorted words from scratch sooner than one can mend them.
+/// More threads sort nearly sorted words from scratch sooner than they can mend them.
 const MAX_THREADS_FOR_STRAYS: usize = 2;
 
 /// Sorting takes a kernel this many times less work than a sort by comparisons.
@@ -19,34 +19,35 @@ const KERNEL_GAIN: usize = 4;
 pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W>) {
     let len = words.len();
     let [first, .., last] = *words else { return };
-    let falls = coding.key(last) < coding.key(first);
-    let direction = if falls { coding.reversed() } else { coding };
-    let is_monotonic = |part: &[W]| kernel.is_sorted(part, direction);
+    let rises = |part: &[W]| kernel.is_sorted(part, coding);
+    let falls = |part: &[W]| kernel.is_sorted(part, coding.reversed());
     let (keys, depth) = ((W::MIN, W::MAX), 2 * len.ilog2() + 4);
 
     if len < MIN_FORK_LEN {
-        if !is_monotonic(words) {
-            Sorter { coding, kernel, share: len, chunk_len: len }.sort(words, keys, depth);
-        } else if falls {
+        let goes_down = coding.key(last) < coding.key(first);
+        if goes_down && falls(words) {
             words.reverse();
+        } else if goes_down || !rises(words) {
+            Sorter { coding, kernel, share: len, chunk_len: len }.sort(words, keys, depth);
         }
         return;
     }
     tasks::in_pool(&mut || {
-        if monotonic::holds_throughout(words, &is_monotonic) {
-            if falls {
-                monotonic::reverse(words);
-            }
+        let order = ByKey(|&word: &W| coding.key(word));
+        if monotonic::settle_by(words, &order, &rises, &falls) {
             return;
         }
         let threads = crate::current_num_threads();
-        // The margin keeps the halves of an uneven split from being shared out again.
-        let share = (len / threads + len / threads / 4).max(MIN_SHARED_PARTITION_LEN);
+        let share = partition::longest_unshared(len, threads);
         let sorter =
             Sorter { coding, kernel, share, chunk_len: partition::chunk_len(len, threads) };
         let sort_part = |part: &mut [W]| sorter.sort(part, keys, depth);
-        let order = ByKey(|&word: &W| coding.key(word));
-        if threads > MAX_THREADS_FOR_STRAYS || !strays::try_sort(words, &order, &sort_part) {
+        if few_runs::try_sort(words, MAX_RUNS, &order, [&rises, &falls], &sort_part) {
+            return;
+        }
+        if threads <= MAX_THREADS_FOR_STRAYS && strays::are_rare(words, &order) {
+            strays::sort(words, threads, &order, &sort_part);
+        } else {
             sort_part(words);
         }
     });
@@ -55,7 +56,7 @@ pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W
 pub(super) struct Sorter<W: 'static> {
     pub(super) coding: Coding<W>,
     pub(super) kernel: Kernel<W>,
-    /// While parts are longer than this there are too few for all threads, so they share each.
+    /// The threads share the partition of a longer part.
     pub(super) share: usize,
     pub(super) chunk_len: usize,
 }

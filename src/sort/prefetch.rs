@@ -1,0 +1,84 @@
+//! Fetching what items point to, such as the bytes of strings, before they are compared.
+//!
+//! A comparison that follows a pointer waits for memory, and the CPU overlaps few such waits by
+//! itself. But no type tells where its pointers are, nor whether the order follows them. So one block
+//! in many is timed without help. If it was slow, then for the next ones every word that looks like
+//! an address is prefetched. None of this can change a result.
+
+use crate::scheduler::clock::Moment;
+
+/// The items that a partition tests between two calls of [`Prefetcher::before`].
+pub(super) const BLOCK_LEN: usize = 64;
+
+/// The blocks from one trial to the next.
+const PERIOD: u32 = 32;
+
+/// Larger items have too many words to search.
+const MAX_SIZE: usize = 256;
+
+/// Belongs to one partition.
+#[derive(Default)]
+pub(super) struct Prefetcher {
+    blocks: u32,
+    trial_start: Moment,
+    is_slow: bool,
+}
+
+impl Prefetcher {
+    /// Announces the `block` that is tested next.
+    #[inline(always)]
+    pub(super) fn before<T>(&mut self, block: &mut [T]) {
+        const IS_SUPPORTED: bool = cfg!(all(target_arch = "x86_64", not(miri)));
+
+        if const { !IS_SUPPORTED || align_of::<T>() < 8 || size_of::<T>() > MAX_SIZE } {
+            return;
+        }
+        let phase = self.blocks;
+        self.blocks = (phase + 1) % PERIOD;
+        if phase == 0 {
+            self.trial_start = Moment::now();
+            return;
+        }
+        if phase == 1 {
+            // More than a cheap comparison takes, even if the items themselves come from memory.
+            let slow_nanos = BLOCK_LEN * (6 + size_of::<T>() / 4);
+            self.is_slow = self.trial_start.elapsed_nanos() > slow_nanos as u64;
+        }
+        if self.is_slow {
+            fetch_targets(block);
+        }
+    }
+}
+
+#[cfg(all(target_arch = "x86_64", not(miri)))]
+#[inline(never)]
+fn fetch_targets<T>(items: &mut [T]) {
+    use std::arch::asm;
+
+    /// Where heaps lie. Prefetching other numbers would only cost walks of the page table.
+    const ADDRESSES: std::ops::Range<u64> = 1 << 32..1 << 47;
+
+    for item in items {
+        for index in 0..size_of::<T>() / 8 {
+            let place = std::ptr::from_mut(item).cast::<u64>().wrapping_add(index);
+            let word: u64;
+            // SAFETY: the word lies inside an item that no other thread reaches. It may be padding,
+            // which Rust must not read, but the instruction gives some initialised number even then.
+            unsafe {
+                asm!("mov {}, [{}]", out(reg) word, in(reg) place,
+                    options(nostack, readonly, preserves_flags));
+            }
+            if ADDRESSES.contains(&word) {
+                // `memcmp` loads 32 bytes at once, which often span two cache lines.
+                // SAFETY: a prefetch changes no memory, and faults at no address.
+                unsafe {
+                    asm!("prefetcht0 [{0}]", "prefetcht0 [{0} + 31]", in(reg) word,
+                        options(nostack, readonly, preserves_flags));
+                }
+            }
+        }
+    }
+}
+
+#[cfg(not(all(target_arch = "x86_64", not(miri))))]
+fn fetch_targets<T>(_items: &mut [T]) {}
