@@ -38,10 +38,13 @@ impl Team<'_> {
         }
         scheduler::enter(None, |watch| {
             let in_order = Thread::with_inside(Thread::is_sequential) == Some(true);
-            let offered = if in_order { 1 } else { crate::current_num_threads() };
-            // A measurement of work and span stands for a machine of any size.
-            let threads =
-                if trace::cores().is_some() { offered } else { offered.min(machine.cpus) };
+            // A measurement of work and span runs in order, but stands for a machine of any size.
+            let (offered, cpus) = match trace::cores() {
+                Some(cores) => (cores, cores),
+                None if in_order => (1, 1),
+                None => (crate::current_num_threads(), machine.cpus),
+            };
+            let threads = offered.min(cpus);
             if threads > 1 && cost >= LEAVES_WORTH_A_WAKE * machine.leaf_cost {
                 scheduler::share_now();
             }

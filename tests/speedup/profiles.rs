@@ -40,6 +40,15 @@ fn results_are_right_when_split_for_many_cores() {
 }
 
 #[test]
+#[cfg(feature = "ndarray")]
+fn a_multiply_splits_for_the_stated_cores() {
+    let a = ndarray::Array2::<f32>::ones((160, 160));
+    let multiply = || nearfork::linalg::matmul(a.view(), a.view()).unwrap();
+    let forks = |cores| Profile::measure(cores, multiply).unwrap().forks;
+    assert_eq!((forks(1), forks(64) > 0), (0, true));
+}
+
+#[test]
 fn code_that_never_forks_has_no_parallelism() {
     let profile = Profile::measure(64, || ()).unwrap();
     assert_eq!((profile.forks, profile.parallelism(), profile.serial_fraction()), (0, 1.0, 1.0));
