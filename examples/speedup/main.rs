@@ -42,7 +42,7 @@ fn command() -> Command {
                 .value_delimiter(','),
             arg!(--rounds <N> "How often each is timed")
                 .value_parser(value_parser!(u16).range(1..))
-                .default_value("15"),
+                .default_value("12"),
             arg!(--cores <N> "The core count to predict for")
                 .value_parser(count())
                 .default_value("64"),
