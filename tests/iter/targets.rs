@@ -209,3 +209,19 @@ fn targets_in_a_pair_may_add_items_of_their_own() {
         assert_eq!(right.0, Vec::from_iter((0..5).chain(0..len).chain(0..5)));
     });
 }
+
+#[test]
+fn groups_of_at_most_one_item_are_not_taken_for_arrays() {
+    fn check<G: IntoIterator<Item = usize> + Send>(group: fn(usize) -> G) {
+        on_every_length(&|schedule, len| {
+            let serial = Vec::from_iter((0..len).flat_map(group));
+            assert_eq!(schedule.numbers(len).flat_map_iter(group).collect::<Vec<_>>(), serial);
+            assert_eq!(schedule.numbers(len).map(group).flatten_iter().collect::<Vec<_>>(), serial);
+        });
+    }
+    check(|n| n.checked_sub(3));
+    check(|n| if n % 3 == 0 { Err(()) } else { Ok(n) });
+    check(|_| std::iter::empty());
+    check(|_| []);
+    check(|n| [n]);
+}

@@ -42,7 +42,9 @@ pub(super) fn extend_both<A: Send, B: Send>(
 #[inline]
 pub(crate) fn fixed_len<G: IntoIterator>() -> Option<usize> {
     let never_run = (0..1).flat_map(|_| -> G { unreachable!() });
-    never_run.size_hint().1.filter(|&len| len > 0)
+    // std also knows an upper bound for an `Option` and its kin, which may be empty.
+    let (least, most) = never_run.size_hint();
+    most.filter(|&most| most == least && most > 0)
 }
 
 /// Collects a group of `fixed_len` items for each item of an iterator whose `opt_len` is `groups`.
