@@ -27,7 +27,12 @@ impl Barrier {
 
     /// The choice of a forked child, whose parent chose `self`.
     pub(super) fn renewed(self) -> Self {
-        if self == Self::Process && system::register() { Self::Process } else { Self::Fence }
+        if self == Self::Process && !system::register() {
+            // A thread may come to this pool from a later one, which took it off real fences.
+            REFUSED.store(true, Relaxed);
+            return Self::Fence;
+        }
+        self
     }
 
     /// Acts as a full fence in this thread and, at some point of its program, in every owner.
