@@ -235,10 +235,11 @@ impl<T> Task<T> {
         let Owner::Pool(registry) = &self.0.owner else { return };
         Thread::with_inside(|thread| {
             if thread.works_in(registry) && !thread.is_caller() {
-                Watch::ignore(|| {
+                let run = || {
                     thread.run_labelled(Label::of(&*self.0));
                     self.0.run(&mut || ());
-                });
+                };
+                thread.as_a_job(|| Watch::ignore(run));
             }
         });
     }

@@ -150,7 +150,11 @@ impl Thread {
         // For the shares of workers that are busy or asleep in a wait.
         self.registry.notify(Urgency::Lazy, Some(node), self.locate());
         if !own_share.is_empty() {
-            self.lock().lanes.reserve(node, own_share.map(job_for));
+            self.lock().lanes.reserve(node, own_share.clone().map(job_for));
+        }
+        // It starts one part at once. Whoever was just woken may have gone back to sleep since.
+        if own_share.len() > 1 {
+            self.registry.notify(Urgency::Lazy, Some(node), self.locate());
         }
     }
 }

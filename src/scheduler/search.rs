@@ -152,9 +152,12 @@ impl Thread {
         })
     }
 
-    /// A spare never bides its time: it is there because work is stuck.
+    /// A spare never bides its time: it is there because work is stuck. Nor does a yield, which
+    /// looks only once.
     fn has_idled(&self, nanos: u64) -> bool {
-        self.role == Role::Spare || self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
+        self.role == Role::Spare
+            || self.yielding.get()
+            || self.idle_since.get().is_some_and(|since| since.has_aged(nanos))
     }
 
     /// Whether this thread may take a victim's work for `node`. That of a `with_affinity` loop leaves
@@ -344,9 +347,11 @@ impl Thread {
             let (segment, _) = frames.oldest(|_| true)?;
             Some(Work::Arm(frames.steal(segment, &self.member.parker)))
         };
-        let elsewhere = || match self.look(Reach::Anything) {
-            Found::Work(work) => Some(work),
-            Found::Prospects | Found::Nothing => None,
+        let elsewhere = || {
+            self.yielding.set(true);
+            let found = self.look(Reach::Anything);
+            self.yielding.set(false);
+            if let Found::Work(work) = found { Some(work) } else { None }
         };
         // What a caller spawns goes to the inbox.
         let spawned = || self.is_caller().then(|| self.take_from_inboxes(Reach::Anything))?;

@@ -57,6 +57,8 @@ pub(crate) struct Thread {
     pub(super) adopted: Cell<bool>,
     /// When it last ran out of work.
     pub(super) idle_since: Cell<Option<Moment>>,
+    /// Whether it is looking for work on behalf of a yield.
+    pub(super) yielding: Cell<bool>,
     /// The seat that a caller last counted against.
     pub(super) last_seat: Cell<Option<usize>>,
     /// The measurement of work and span that it is in, and the cores that this pretends to have.
@@ -115,6 +117,7 @@ impl Thread {
             long_calls: LongCalls::default(),
             adopted: Cell::new(false),
             idle_since: Cell::new(None),
+            yielding: Cell::new(false),
             last_seat: Cell::new(None),
             trace: RefCell::new(None),
             traced_cores: Cell::new(None),
@@ -248,6 +251,16 @@ impl Thread {
     /// Whether this is an adopted worker in its program's own code.
     pub(super) fn is_between_jobs(&self) -> bool {
         self.adopted.get() && Local::with(|local| self.lock().frames.is_at_rest(local))
+    }
+
+    /// Runs a job that was not found by a look, so that it does not pass for the program's own code.
+    pub(crate) fn as_a_job(&self, job: impl FnOnce()) {
+        if self.adopted.get() {
+            let lineage = self.lineage.borrow().clone();
+            self.in_segment(lineage, self.is_sequential(), job);
+        } else {
+            job();
+        }
     }
 
     pub(super) fn is_inside(&self) -> bool {

@@ -209,8 +209,11 @@ impl Thread {
             let mut roster = registry.roster.lock();
             let watching = roster.watcher == Some(index);
             if roster.seats[index].worker == Worker::Active {
-                // It has yet to try its neighbours, however long it slept.
-                self.idle_since.set(Some(Moment::now()));
+                // It has yet to try its neighbours, however long it slept. But one that was sent
+                // straight back to a job that it left alone must not start its wait again.
+                if dozed {
+                    self.idle_since.set(Some(Moment::now()));
+                }
                 return patience.resume(true);
             }
             if registry.is_ending() || watching && dozed {

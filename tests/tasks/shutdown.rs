@@ -123,6 +123,17 @@ fn an_adopted_thread_works_until_a_future_that_is_woken_later_has_ended() {
 }
 
 #[test]
+fn from_a_task_that_an_adopted_thread_joins_it_does_not_wait() {
+    for workers in WORKER_COUNTS {
+        watchdog(move || {
+            let builder = ThreadPoolBuilder::new().num_threads(workers).use_current_thread();
+            let pool = builder.build().unwrap();
+            nearfork::submit(move || pool.shutdown()).join();
+        });
+    }
+}
+
+#[test]
 fn a_job_that_is_spawned_after_the_end_runs_in_place() {
     for workers in WORKER_COUNTS {
         watchdog(move || {
