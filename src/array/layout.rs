@@ -24,6 +24,8 @@ pub(super) struct Layout {
     plane: Extent,
     /// The others, innermost first.
     outer: Vec<Extent>,
+    /// The elements that start at each offset.
+    item: Extent,
 }
 
 /// One lane of a layout.
@@ -46,7 +48,7 @@ impl Lane {
 
 impl Layout {
     /// Takes the axes outermost first.
-    pub(super) fn new(axes: &mut dyn DoubleEndedIterator<Item = Extent>) -> Self {
+    pub(super) fn new(axes: &mut dyn DoubleEndedIterator<Item = Extent>, item: Extent) -> Self {
         let mut axes = axes.rev().filter(|axis| axis.len > 1).peekable();
         let mut merged = std::iter::from_fn(|| {
             let mut run = axes.next()?;
@@ -58,7 +60,7 @@ impl Layout {
             Some(run)
         });
         let [lane, plane] = [(); 2].map(|()| merged.next().unwrap_or(Extent::SINGLE));
-        Self { lane, plane, outer: merged.collect() }
+        Self { lane, plane, outer: merged.collect(), item }
     }
 
     /// The lane that holds an index. This is the only place that divides.
@@ -106,6 +108,11 @@ pub(super) struct Places<'a> {
 }
 
 impl Places<'_> {
+    #[inline]
+    pub(super) fn item_extent(&self) -> Extent {
+        self.layout.item
+    }
+
     /// Makes `lane` the one that holds `index`.
     #[inline]
     fn seek(&mut self, index: usize, lane_len: usize) {

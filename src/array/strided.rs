@@ -72,8 +72,8 @@ borrows!(ArrayViewMut, ArrayViewMut1, elements_mut, lanes_mut, as_mut_ptr, mut);
 impl<A, T> Strided<A, T> {
     /// The arguments describe a view that was given up for as long as `T` lives.
     fn new(first: *const A, shape: &[usize], strides: &[isize], along: Option<usize>) -> Self {
-        let (layout, len, lane) = arrange(shape, strides, along);
-        Self { origin: Origin { first, lane, borrows: PhantomData }, layout, indices: 0..len }
+        let (layout, len) = arrange(shape, strides, along);
+        Self { origin: Origin { first, borrows: PhantomData }, layout, indices: 0..len }
     }
 
     #[inline]
@@ -82,8 +82,8 @@ impl<A, T> Strided<A, T> {
     }
 }
 
-/// The layout of the items, their number, and the extent of each.
-fn arrange(shape: &[usize], strides: &[isize], along: Option<usize>) -> (Layout, usize, Extent) {
+/// The layout of the items, and their number.
+fn arrange(shape: &[usize], strides: &[isize], along: Option<usize>) -> (Layout, usize) {
     // An empty array has no memory to move about in.
     let is_empty = shape.contains(&0);
     let extent = |axis: usize| Extent {
@@ -92,7 +92,7 @@ fn arrange(shape: &[usize], strides: &[isize], along: Option<usize>) -> (Layout,
     };
     let mut others = (0..shape.len()).filter(|&axis| Some(axis) != along).map(extent);
     let len = others.clone().map(|axis| axis.len).product();
-    (Layout::new(&mut others), len, along.map_or(Extent::SINGLE, extent))
+    (Layout::new(&mut others, along.map_or(Extent::SINGLE, extent)), len)
 }
 
 /// Only borrows that can be copied may be handed out twice.
@@ -131,11 +131,10 @@ impl<A, T: Borrowed<A> + Send> IndexedParallelIterator for Strided<A, T> {
     }
 }
 
-/// The view's first element, and the extent of one item.
+/// The view's first element.
 #[derive(Debug)]
 struct Origin<A, T> {
     first: *const A,
-    lane: Extent,
     borrows: PhantomData<T>,
 }
 
@@ -153,15 +152,15 @@ impl<A, T> Clone for Origin<A, T> {
 
 impl<A, T: Borrowed<A>> Origin<A, T> {
     /// # Safety
-    /// `offset` must be the layout's for an index that the caller owns, and gives up.
+    /// `offset` and `extent` must be the layout's for an index that the caller owns, and gives up.
     #[inline]
-    unsafe fn item(self, offset: isize) -> T {
+    unsafe fn item(self, offset: isize, extent: Extent) -> T {
         // SAFETY: the offset is inside the view or zero, and the item's elements are the caller's.
-        unsafe { T::at(self.first.offset(offset), self.lane) }
+        unsafe { T::at(self.first.offset(offset), extent) }
     }
 }
 
-/// Owns the items at `places`.
+/// Owns the items at `places`. Every fork moves it, so it is kept small.
 struct Part<'a, A, T> {
     origin: Origin<A, T>,
     places: Places<'a>,
@@ -186,9 +185,9 @@ impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
 
     #[inline]
     fn items(self, _: &mut ()) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
-        let Self { origin, places } = self;
+        let (origin, extent) = (self.origin, self.places.item_extent());
         // SAFETY: there is one offset for each of this part's indices.
-        places.by_index().map(move |offset| unsafe { origin.item(offset) })
+        self.places.by_index().map(move |offset| unsafe { origin.item(offset, extent) })
     }
 }
 
@@ -207,8 +206,8 @@ impl<A, T: Borrowed<A> + Send> Portion for ByLane<'_, A, T> {
 
     #[inline]
     fn into_block(self, _: &mut ()) -> impl Iterator<Item = T> {
-        let Part { origin, places } = self.0;
+        let (origin, extent) = (self.0.origin, self.0.places.item_extent());
         // SAFETY: there is one offset for each of this part's indices.
-        places.map(move |offset| unsafe { origin.item(offset) })
+        self.0.places.map(move |offset| unsafe { origin.item(offset, extent) })
     }
 }
