@@ -8,7 +8,7 @@ use std::{env, hint::black_box, thread};
 
 use ndarray::{Array1, Array2, Array4, Axis};
 use nearfork::ThreadPoolBuilder;
-use nearfork::batch::{Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder};
+use nearfork::batch::{Batch, Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder};
 use peers::{Bench, Row, THREADS, Target, Times, once, timed};
 use rayon::prelude::*;
 
@@ -94,32 +94,42 @@ fn images(bench: &Bench, count: usize, side: usize, crop: ImageSteps, batch_size
         return;
     }
     let bytes = Vec::from_iter((0..count * side * side * 3).map(noise));
-    let images = Array4::from_shape_vec((count, side, side, 3), bytes).unwrap();
+    let images = Array4::from_shape_vec((count, side, side, 3), bytes).unwrap().into_shared();
     let steps = crop.flip(0.5).normalize(&[0.49, 0.48, 0.45], &[0.25, 0.24, 0.26]);
     let plan = Plan::new(0..count, batch_size).unwrap().shuffle(1);
-    // A turn on a pool of `threads`, for one of so many `shards`.
-    let turn = |threads, (shard, shards)| {
+    // A turn on a pool of `threads`, for one of so many `shards`, whose consumer borrows or `owns`.
+    let turn = |threads, (shard, shards), owns| {
         let pool = ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        let loader = Loader::images(images.view(), &steps).unwrap();
+        let loader = Loader::images(images.clone(), &steps).unwrap();
         let plan = plan.clone().shard(shard, shards, Remainder::Uneven).unwrap();
         let digest = move || {
             let mut sum = 0.0;
             let read = |features: &Array4<f32>| f64::from(black_box(features)[[0, 1, 16, 16]]);
-            loader.for_each(plan.epoch(0), |batch| sum += read(&batch.features)).unwrap();
+            let mut add = |batch: &Batch<_>| sum += read(&batch.features);
+            if owns {
+                loader.iter(plan.epoch(0)).unwrap().for_each(|batch| add(&batch.unwrap()));
+            } else {
+                loader.for_each(plan.epoch(0), add).unwrap();
+            }
             sum
         };
         let expected = nearfork::sequential(&digest);
         move || pool.install(|| once(expected, &digest))
     };
     // What the machine allows: loaders that share nothing but its caches and memory.
-    let apart = Vec::from_iter((0..THREADS).map(|shard| turn(1, (shard, THREADS))));
+    let apart = Vec::from_iter((0..THREADS).map(|shard| turn(1, (shard, THREADS), false)));
     let side_by_side = || thread::scope(|scope| apart.iter().for_each(|it| _ = scope.spawn(it)));
-    let [parallel, serial, separate] =
-        bench.compare([&mut turn(THREADS, (0, 1)), &mut turn(1, (0, 1)), &mut || {
-            timed(side_by_side).1
-        }]);
+    let [parallel, serial, separate, owned, owned_serial] = bench.compare([
+        &mut turn(THREADS, (0, 1), false),
+        &mut turn(1, (0, 1), false),
+        &mut || timed(side_by_side).1,
+        &mut turn(THREADS, (0, 1), true),
+        &mut turn(1, (0, 1), true),
+    ]);
     bench.print(Row::new(&work, &parallel, "one thread", &serial, Target::Speedup(1.8)));
     bench.print(Row::new(&work, &parallel, "a loader a thread", &separate, Target::NotSlower));
+    let work = format!("{work}, iterator");
+    bench.print(Row::new(&work, &owned, "one thread", &owned_serial, Target::Speedup(1.8)));
 }
 
 /// A Python process that holds a table, and sleeps between its turns.

@@ -48,8 +48,8 @@ impl<X: Send, Y: Send> Work<X, Y> {
 }
 
 impl<X: Send + 'static, Y: Send + 'static> Batches<X, Y> {
-    pub(super) fn new(loader: Loader<'static, X, Y>, epoch: Epoch) -> Self {
-        let (window, unqueued) = (loader.window(&epoch), epoch.remaining());
+    pub(super) fn new(loader: Loader<'static, X, Y>, epoch: Epoch, window: usize) -> Self {
+        let unqueued = epoch.remaining();
         let work = Arc::new(Work { loader, epoch });
         let mut batches = Self { work, window, queued: VecDeque::new(), unqueued };
         batches.fill_window();

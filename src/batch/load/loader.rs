@@ -8,10 +8,12 @@ use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::{fmt, sync::Arc};
 
-/// The default window, for each thread: so many batches, or fewer if they exceed so many bytes.
-/// With fewer than two for each, threads run dry while the oldest batch is being finished.
+/// The default window, for each thread: so many batches, or fewer if they exceed a budget of bytes.
 const BATCHES_PER_THREAD: usize = 4;
-const BYTES_PER_THREAD: usize = 32 << 20;
+/// With few batches in flight, threads run dry while the oldest is being finished.
+const LENT_BYTES_PER_THREAD: usize = 32 << 20;
+/// Many large batches, freed together, make the allocator give back pages that it needs again.
+const OWNED_BYTES_PER_THREAD: usize = 4 << 20;
 
 /// Makes the features or the labels of a batch, in the memory of an earlier one if it gets that.
 pub(super) type Build<'a, T> = Arc<dyn Fn(&BatchRows, Option<T>) -> Result<T> + Send + Sync + 'a>;
@@ -71,8 +73,8 @@ pub struct Batch<X, Y = ()> {
 impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// Sets how many batches may exist besides those that the consumer has taken or finished with.
     ///
-    /// The default is four for each thread of the pool, within about 32 MiB for each, and at
-    /// least two. Several threads work on a large batch, so few of those keep the pool busy.
+    /// The default is four for each thread of the pool, and at least two. Large batches get
+    /// fewer, since several threads work on one: about 32 MiB for each thread, or 4 MiB in an iterator.
     ///
     /// # Errors
     ///
@@ -119,26 +121,26 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
             let builder = std::thread::current().id();
             (builder, self.build(epoch.batch(number), spares.take(builder)))
         };
-        let flow =
-            crate::pipeline(epoch.remaining(), self.window(&epoch), build, |(builder, batch)| {
-                let batch = match batch {
-                    Ok(batch) => batch,
-                    Err(error) => return ControlFlow::Break(Err(error)),
-                };
-                consume(&batch).map_break(Ok)?;
-                spares.give(builder, (batch.features, batch.labels));
-                ControlFlow::Continue(())
-            });
+        let window = self.window(&epoch, LENT_BYTES_PER_THREAD);
+        let flow = crate::pipeline(epoch.remaining(), window, build, |(builder, batch)| {
+            let batch = match batch {
+                Ok(batch) => batch,
+                Err(error) => return ControlFlow::Break(Err(error)),
+            };
+            consume(&batch).map_break(Ok)?;
+            spares.give(builder, (batch.features, batch.labels));
+            ControlFlow::Continue(())
+        });
         match flow {
             ControlFlow::Continue(()) => Ok(ControlFlow::Continue(())),
             ControlFlow::Break(outcome) => outcome.map(ControlFlow::Break),
         }
     }
 
-    pub(super) fn window(&self, epoch: &Epoch) -> usize {
+    fn window(&self, epoch: &Epoch, bytes_per_thread: usize) -> usize {
         let threads = crate::current_num_threads();
         let batch_bytes = self.row_bytes.saturating_mul(epoch.batch_size()).max(1);
-        let affordable = BYTES_PER_THREAD.saturating_mul(threads).div_ceil(batch_bytes);
+        let affordable = bytes_per_thread.saturating_mul(threads).div_ceil(batch_bytes);
         self.prefetch.unwrap_or(affordable.clamp(2, BATCHES_PER_THREAD * threads))
     }
 
@@ -155,14 +157,16 @@ impl<X: Send + 'static, Y: Send + 'static> Loader<'static, X, Y> {
     /// Starts to build batches in the background, and returns an iterator that hands them over.
     ///
     /// The loader must own its data: an `Array`, or an `ArcArray` to share it. For borrowed data use
-    /// [`for_each`](Self::for_each).
+    /// [`for_each`](Self::for_each), which is also faster for batches of megabytes: here each is a
+    /// new allocation.
     ///
     /// # Errors
     ///
     /// If the plan has a row beyond the data.
     pub fn iter(&self, epoch: Epoch) -> Result<Batches<X, Y>> {
         epoch.require_within(self.rows)?;
-        Ok(Batches::new(self.clone(), epoch))
+        let window = self.window(&epoch, OWNED_BYTES_PER_THREAD);
+        Ok(Batches::new(self.clone(), epoch, window))
     }
 }
 
