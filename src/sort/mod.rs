@@ -8,12 +8,11 @@
 //! | Stable sort | [`runs`], [`merge`], [`buffer`] |
 //! | Unstable sort | [`quick`], [`few_runs`], [`strays`], [`rotating`] |
 //! | Selection | [`select`] |
-//! | Partitioning | [`pivot`], [`partition`], [`blocks`], [`lomuto`], [`prefetch`] |
+//! | Partitioning | [`pivot`], [`partition`], [`lomuto`], [`prefetch`] |
 //! | Plain integers and floats | [`numbers`] |
 //! | Sorting by way of indices | [`indirect`] |
 //! | Shared by all | [`order`], [`monotonic`], [`gallop`], [`tasks`] |
 
-mod blocks;
 #[allow(unsafe_code)]
 mod buffer;
 mod few_runs;

@@ -1,7 +1,7 @@
 //! Partitioning in place, on one thread or on many.
 
 use super::order::Order;
-use super::{blocks, lomuto, tasks};
+use super::{lomuto, tasks};
 
 /// What a partition moves to the front.
 #[derive(Clone, Copy, PartialEq)]
@@ -10,16 +10,29 @@ pub(super) enum Front {
     LessOrEqual,
 }
 
-/// Lomuto's partition moves every item, which pays only for small ones that own nothing.
-const MAX_LOMUTO_SIZE: usize = 16;
+/// Moving a larger item costs more than a mispredicted branch.
+const MAX_BRANCHLESS_SIZE: usize = 96;
 
 /// Moves the items that `is_low` accepts to the front, and counts them.
 pub(super) fn serial<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
-    if const { size_of::<T>() <= MAX_LOMUTO_SIZE && !std::mem::needs_drop::<T>() } {
+    if const { size_of::<T>() <= MAX_BRANCHLESS_SIZE } {
         lomuto::partition(items, is_low)
     } else {
-        blocks::partition(items, is_low)
+        hoare(items, is_low)
     }
+}
+
+/// Like [`serial`], but it moves only misplaced items, which keeps nearly sorted input so.
+pub(super) fn hoare<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
+    let (mut lows, mut rest) = (0, items.iter_mut());
+    while let Some(item) = rest.next() {
+        if !is_low(item) {
+            let Some(low) = rest.rfind(|item| is_low(item)) else { break };
+            std::mem::swap(item, low);
+        }
+        lows += 1;
+    }
+    lows
 }
 
 /// Moves the `front` items, as compared with `pivot`, to the front, and counts them.

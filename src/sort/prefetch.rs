@@ -13,9 +13,6 @@ pub(super) const BLOCK_LEN: usize = 64;
 /// The blocks from one trial to the next.
 const PERIOD: u32 = 32;
 
-/// Larger items have too many words to search.
-const MAX_SIZE: usize = 256;
-
 /// Belongs to one partition.
 #[derive(Default)]
 pub(super) struct Prefetcher {
@@ -30,7 +27,7 @@ impl Prefetcher {
     pub(super) fn before<T>(&mut self, block: &mut [T]) {
         const IS_SUPPORTED: bool = cfg!(all(target_arch = "x86_64", not(miri)));
 
-        if const { !IS_SUPPORTED || align_of::<T>() < 8 || size_of::<T>() > MAX_SIZE } {
+        if const { !IS_SUPPORTED || align_of::<T>() < 8 } {
             return;
         }
         let phase = self.blocks;

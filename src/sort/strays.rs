@@ -7,7 +7,7 @@
 use super::gallop::gallop;
 use super::order::Order;
 use super::tasks::{self, PASS_LEN};
-use super::{blocks, partition, pivot};
+use super::{partition, pivot};
 
 /// The pass gives up once more than one item in this many is a stray.
 const RARITY: usize = 10;
@@ -43,7 +43,7 @@ pub(super) fn sort<T: Send>(
     }
     pivot::median_to_front(items, order);
     let split = partition::round_first(items, |rest, pivot| {
-        blocks::partition(rest, |item| order.less(item, pivot))
+        partition::hoare(rest, |item| order.less(item, pivot))
     });
     let (lows, highs) = items.split_at_mut(split);
     tasks::each(&mut [lows, highs], 4 * len, &|side| {

@@ -14,12 +14,11 @@ fn check_indices<T: Send>(keys: &[u64], item: fn(usize) -> T, index: fn(&T) -> u
         && items.iter().all(|item| !std::mem::replace(&mut seen[index(item)], true))
 }
 
-/// Plain items take Lomuto's partition.
 fn sorts_plain(keys: &[u64]) -> bool {
     check_indices(keys, |index| index, |&index| index)
 }
 
-/// Items that own memory take the partition by blocks.
+/// Boxes give the prefetcher addresses to follow.
 fn sorts_boxed(keys: &[u64]) -> bool {
     check_indices(keys, Box::new, |index| **index)
 }
@@ -32,10 +31,12 @@ fn sorts_numbers(keys: &[u64]) -> bool {
 }
 
 #[test]
-fn every_shape_is_partitioned_by_blocks() {
+fn every_shape_of_large_items_is_sorted() {
     for (number, shape) in Shape::ALL.into_iter().enumerate() {
         let keys = shape.keys(8192 + 5 * number, 1);
-        assert!(on_pool(1 + number % 2, || sorts_boxed(&keys)), "{shape:?}");
+        // These take Hoare's partition, and few of them fit a short merge.
+        let sort = || check_indices(&keys, |index| [index; 32], |item| item[31]);
+        assert!(on_pool(1 + number % 2, sort), "{shape:?}");
     }
 }
 
@@ -93,12 +94,7 @@ fn threads_share_the_mending_of_strays() {
 }
 
 #[test]
-fn items_may_have_padding_or_be_large() {
-    let (random, saw) = (Shape::Random.keys(8192, 1), Shape::Saw(2).keys(8192, 1));
-    on_pool(1, || {
-        // The prefetcher looks at every word of these.
-        assert!(check_indices(&random, |index| (index, 0u8), |item| item.0));
-        // Few of these fit a short merge.
-        assert!(check_indices(&saw, |index| [index; 128], |item| item[127]));
-    });
+fn the_prefetcher_may_meet_padding() {
+    let keys = Shape::Random.keys(8192, 1);
+    assert!(on_pool(1, || check_indices(&keys, |index| (index, 0u8), |item| item.0)));
 }
