@@ -93,7 +93,8 @@ fn a_panic_in_shared_work_keeps_every_item_and_its_changes() {
 #[test]
 fn a_cancelled_sort_finishes_or_unwinds_and_keeps_every_item() {
     type Key<'a> = &'a (dyn Fn(&Item<()>) -> u64 + Sync);
-    let sorts: [fn(&mut [Item<()>], Key<'_>); 4] = [
+    type SortByKey = fn(&mut [Item<()>], Key<'_>);
+    let sorts: [SortByKey; 4] = [
         |items, key| items.par_sort_by_key(key),
         |items, key| items.par_sort_unstable_by_key(key),
         |items, key| items.par_sort_by_cached_key(key),
