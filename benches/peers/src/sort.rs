@@ -16,7 +16,7 @@ const MEDIUM: usize = 1_000_000;
 /// A key, and the record's first index.
 type Record = (u64, u64);
 
-fn compare_keys(a: &Record, b: &Record) -> std::cmp::Ordering {
+fn compare_keys<T>(a: &(u64, T), b: &(u64, T)) -> std::cmp::Ordering {
     a.0.cmp(&b.0)
 }
 
@@ -132,9 +132,9 @@ const STABLE_STRINGS: Contest<String> = Contest {
 const NAMED_RECORDS: Contest<(u64, String)> = Contest {
     name: "records with a string, unstable by comparison",
     sorts: [
-        |items| Ours::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
-        |items| Rayon::par_sort_unstable_by(items, |a, b| a.0.cmp(&b.0)),
-        |items| items.sort_unstable_by(|a, b| a.0.cmp(&b.0)),
+        |items| Ours::par_sort_unstable_by(items, compare_keys),
+        |items| Rayon::par_sort_unstable_by(items, compare_keys),
+        |items| items.sort_unstable_by(compare_keys),
     ],
     make: |shape, len| shape.keys(len, 1).into_iter().zip(shape.strings(len, 2)).collect(),
     in_order: |a, b| a.0 <= b.0,
