@@ -33,7 +33,8 @@ pub(super) fn widest<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
-/// Starts to load the first `most_bytes` of `values` into the cache.
+/// Starts to load the first `most_bytes` of `values` into the L2 cache, which can have many more
+/// misses in flight than L1.
 #[inline(always)]
 pub(super) fn prefetch<T>(values: &[T], most_bytes: usize) {
     let start = values.as_ptr().cast::<i8>();
@@ -43,7 +44,7 @@ pub(super) fn prefetch<T>(values: &[T], most_bytes: usize) {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: every x86-64 CPU has this instruction, which is a hint and cannot fault.
         unsafe {
-            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_address);
+            std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address);
         }
     }
 }

@@ -69,7 +69,7 @@ fn fetch_targets<T>(items: &mut [T]) {
                 // `memcmp` loads 32 bytes at once, which often span two cache lines.
                 // SAFETY: a prefetch changes no memory, and faults at no address.
                 unsafe {
-                    asm!("prefetcht0 [{0}]", "prefetcht0 [{0} + 31]", in(reg) word,
+                    asm!("prefetcht1 [{0}]", "prefetcht1 [{0} + 31]", in(reg) word,
                         options(nostack, readonly, preserves_flags));
                 }
             }
