@@ -58,6 +58,14 @@ pub(crate) fn release_pages<T>(memory: &mut [MaybeUninit<T>]) {
     }
 }
 
+/// Asks for huge pages under `memory`, which is about to be written from end to end.
+pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+    // Rounded outwards, since a mapping that the advice had split could not be grown in place.
+    let skew = memory.as_ptr().addr() % page_size();
+    let start = memory.as_mut_ptr().cast::<u8>().wrapping_sub(skew);
+    system::prefer_huge_pages(start, skew + size_of_val(memory));
+}
+
 /// Writes to each whole page inside `memory`, which places those that have no node yet.
 pub(crate) fn touch_pages<T>(memory: &mut [MaybeUninit<T>]) {
     for page in whole_pages(memory).into_iter().flat_map(|all| all.chunks_mut(page_size())) {
@@ -150,6 +158,11 @@ mod system {
         let (start, length, flags) = (pages.cast::<u8>(), pages.len(), 0_usize);
         // SAFETY: the call reads only the words of `mask`, and changes no page's content.
         unsafe { libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) };
+    }
+
+    pub(super) fn prefer_huge_pages(start: *mut u8, length: usize) {
+        // SAFETY: this advice changes no page's content or mapping, whoever owns it.
+        unsafe { libc::madvise(start.cast(), length, libc::MADV_HUGEPAGE) };
     }
 
     pub(super) fn release(pages: &mut [MaybeUninit<u8>]) {
@@ -256,6 +269,8 @@ mod system {
     }
 
     pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) {}
+
+    pub(super) fn prefer_huge_pages(_: *mut u8, _: usize) {}
 
     pub(super) fn release(_: &mut [MaybeUninit<u8>]) {}
 }

@@ -2,16 +2,31 @@
 
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink};
+use crate::topology::os;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
 
+/// From this size on, allocators map fresh pages for each buffer, and faulting in small ones takes
+/// longer than filling them.
+const MIN_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
+
+/// Makes room for `len` more items. Memory that the caller allocated is left as it is.
+#[inline]
+fn room_for<T>(vec: &mut Vec<T>, len: usize) -> Slots<'_, T> {
+    let is_fresh = vec.capacity() == 0;
+    vec.reserve(len);
+    let room = &mut vec.spare_capacity_mut()[..len];
+    if is_fresh && size_of_val(room) >= MIN_BYTES_FOR_HUGE_PAGES {
+        os::prefer_huge_pages(room);
+    }
+    Slots::new(room)
+}
+
 /// Appends the `len` items of an iterator whose `opt_len` is `len`.
 pub(super) fn extend<I: ParallelIterator>(vec: &mut Vec<I::Item>, len: usize, iter: I) {
-    vec.reserve(len);
-    let slots = Slots::new(&mut vec.spare_capacity_mut()[..len]);
-    engine::run(iter, &slots).release(len);
+    engine::run(iter, &room_for(vec, len)).release(len);
     // SAFETY: the first `len` spare slots are initialised, and their last owner has let them go.
     unsafe { vec.set_len(vec.len() + len) };
 }
@@ -22,12 +37,7 @@ pub(super) fn extend_both<A: Send, B: Send>(
     len: usize,
     pairs: impl ParallelIterator<Item = (A, B)>,
 ) {
-    left.reserve(len);
-    right.reserve(len);
-    let slots = SlotPairs(
-        Slots::new(&mut left.spare_capacity_mut()[..len]),
-        Slots::new(&mut right.spare_capacity_mut()[..len]),
-    );
+    let slots = SlotPairs(room_for(left, len), room_for(right, len));
     let (lefts, rights) = engine::run(pairs, &slots);
     lefts.release(len);
     rights.release(len);
@@ -55,8 +65,8 @@ pub(super) fn flatten<I: ParallelIterator, G: IntoIterator<Item: Send>>(
 ) -> Vec<G::Item> {
     let len = fixed_len::<G>().and_then(|len| len.checked_mul(groups));
     let len = len.expect("more than usize::MAX items were collected");
-    let mut vec = Vec::with_capacity(len);
-    let slots = Slots::new(&mut vec.spare_capacity_mut()[..len]);
+    let mut vec = Vec::new();
+    let slots = room_for(&mut vec, len);
     engine::run(iter, &SlotGroups { slots, to_group }).release(len);
     // SAFETY: as in `extend`.
     unsafe { vec.set_len(len) };
