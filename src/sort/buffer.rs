@@ -24,9 +24,9 @@ impl<T> Buffer<T> {
         Some(Self::over(room, len))
     }
 
-    fn over(mut room: Vec<T>, len: usize) -> Self {
+    fn over(room: Vec<T>, len: usize) -> Self {
         if len * size_of::<T>() >= MIN_BYTES_FOR_HUGE_PAGES {
-            os::prefer_huge_pages(&mut room.spare_capacity_mut()[..len]);
+            os::prefer_huge_pages(&room);
         }
         Self { room, len }
     }

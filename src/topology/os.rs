@@ -58,12 +58,12 @@ pub(crate) fn release_pages<T>(memory: &mut [MaybeUninit<T>]) {
     }
 }
 
-/// Asks for huge pages under `memory`, which is about to be written from end to end.
-pub(crate) fn prefer_huge_pages<T>(memory: &mut [MaybeUninit<T>]) {
+/// Asks for huge pages under all the capacity of `vec`, which is about to be filled.
+pub(crate) fn prefer_huge_pages<T>(vec: &Vec<T>) {
     // Rounded outwards, since a mapping that the advice had split could not be grown in place.
-    let skew = memory.as_ptr().addr() % page_size();
-    let start = memory.as_mut_ptr().cast::<u8>().wrapping_sub(skew);
-    system::prefer_huge_pages(start, skew + size_of_val(memory));
+    let skew = vec.as_ptr().addr() % page_size();
+    let start = vec.as_ptr().cast::<u8>().wrapping_sub(skew);
+    system::prefer_huge_pages(start.cast_mut(), skew + vec.capacity() * size_of::<T>());
 }
 
 /// Writes to each whole page inside `memory`, which places those that have no node yet.

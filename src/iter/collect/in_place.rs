@@ -1,27 +1,22 @@
 //! Collecting a known number of items straight into their places.
 
+use super::pages::prefer_huge_if_large;
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink};
-use crate::topology::os;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
 use std::ptr;
-
-/// From this size on, allocators map fresh pages for each buffer, and faulting in small ones takes
-/// longer than filling them.
-const MIN_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
 
 /// Makes room for `len` more items. Memory that the caller allocated is left as it is.
 #[inline]
 fn room_for<T>(vec: &mut Vec<T>, len: usize) -> Slots<'_, T> {
     let is_fresh = vec.capacity() == 0;
     vec.reserve(len);
-    let room = &mut vec.spare_capacity_mut()[..len];
-    if is_fresh && size_of_val(room) >= MIN_BYTES_FOR_HUGE_PAGES {
-        os::prefer_huge_pages(room);
+    if is_fresh {
+        prefer_huge_if_large(vec);
     }
-    Slots::new(room)
+    Slots::new(&mut vec.spare_capacity_mut()[..len])
 }
 
 /// Appends the `len` items of an iterator whose `opt_len` is `len`.
