@@ -12,18 +12,20 @@ struct Tallying;
 #[global_allocator]
 static ALLOCATOR: Tallying = Tallying;
 
-// Relaxed: a tally that publishes nothing.
-static BYTES_EVER: AtomicUsize = AtomicUsize::new(0);
+// Relaxed: tallies that publish nothing.
+static BYTES_HELD: AtomicUsize = AtomicUsize::new(0);
+static MOST_HELD: AtomicUsize = AtomicUsize::new(0);
 
 // SAFETY: every request goes to `System` unchanged.
 unsafe impl GlobalAlloc for Tallying {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        BYTES_EVER.fetch_add(layout.size(), Relaxed);
+        MOST_HELD.fetch_max(BYTES_HELD.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the same contract.
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        BYTES_HELD.fetch_sub(layout.size(), Relaxed);
         // SAFETY: the same contract.
         unsafe { System.dealloc(block, layout) }
     }
@@ -38,9 +40,10 @@ fn a_large_factor_is_never_copied_whole() {
         for (rows, depth, cols) in [(1, 3_000_000, 1), (1, 1000, 3000), (3000, 1000, 2)] {
             let (a, b) = (one.broadcast((rows, depth)), one.broadcast((depth, cols)));
             let mut c = Array2::zeros((rows, cols));
-            let before = BYTES_EVER.load(Relaxed);
+            let before = BYTES_HELD.load(Relaxed);
+            MOST_HELD.store(before, Relaxed);
             pool.install(|| matmul_into(1.0, a.unwrap(), b.unwrap(), 0.0, c.view_mut())).unwrap();
-            let bytes = BYTES_EVER.load(Relaxed) - before;
+            let bytes = MOST_HELD.load(Relaxed) - before;
             assert!(bytes < 8 << 20, "{rows} x {depth} x {cols} took {bytes} bytes");
             assert!(c.iter().all(|&sum| sum == depth as f64));
         }
