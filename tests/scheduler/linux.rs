@@ -63,6 +63,14 @@ pub fn allow_more_threads(count: u64) {
     succeeded(unsafe { libc::setrlimit(libc::RLIMIT_AS, &limit) });
 }
 
+/// Counts this thread's frames. The address of a local would not do: a sanitizer moves it off the stack.
+#[cfg(target_env = "gnu")]
+pub fn stack_depth() -> libc::c_int {
+    let mut frames = vec![std::ptr::null_mut(); 4096];
+    // SAFETY: `frames` is valid for as many writes as its length.
+    unsafe { libc::backtrace(frames.as_mut_ptr(), frames.len() as libc::c_int) }
+}
+
 /// Confines this thread, and those it starts, to the CPU it is on.
 pub fn confine_to_one_cpu() {
     // SAFETY: all zeroes is the empty set, `CPU_SET` checks its index, and the size is the set's.

@@ -7,7 +7,6 @@ use crate::support::watchdog::wait_until;
 use nearfork::ThreadPoolBuilder;
 use std::error::Error;
 use std::sync::{Barrier, mpsc};
-use std::task::Poll;
 use std::thread;
 
 fn with_threads_rationed(body: fn()) {
@@ -107,22 +106,26 @@ fn a_thread_that_was_refused_is_asked_for_again() {
     });
 }
 
+#[cfg(target_env = "gnu")]
 #[test]
 fn with_no_thread_a_detached_job_has_an_index_and_a_future_may_yield_for_long() {
+    use std::task::Poll;
     with_threads_rationed(|| {
         allow_more_threads(0);
         assert!(nearfork::submit(nearfork::current_thread_index).join().is_some());
 
         let mut depths = Vec::new();
         let yielding = std::future::poll_fn(move |context| {
-            depths.push((&raw const context).addr());
+            depths.push(crate::linux::stack_depth());
             if depths.len() == 100 {
-                return Poll::Ready(depths[1] == depths[99]);
+                return Poll::Ready((depths[1], depths[99]));
             }
             context.waker().wake_by_ref();
             Poll::Pending
         });
-        assert!(nearfork::spawn_future(yielding).join(), "the stack grew with each poll");
+        let (early, late) = nearfork::spawn_future(yielding).join();
+        assert!(early > 2, "no frames were counted");
+        assert_eq!(early, late, "the stack grew with each poll");
     });
 }
 
