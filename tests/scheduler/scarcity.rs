@@ -37,7 +37,7 @@ fn assert_every_kind_of_call_works() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu-user ignores a limit on address space")]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn the_global_pool_works_with_no_thread_at_all() {
     with_threads_rationed(|| {
         allow_more_threads(0);
@@ -53,7 +53,7 @@ fn the_global_pool_works_with_no_thread_at_all() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu-user ignores a limit on address space")]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn the_global_pool_uses_the_two_threads_it_can_get() {
     with_threads_rationed(|| {
         let before = other_threads().len();
@@ -67,7 +67,7 @@ fn the_global_pool_uses_the_two_threads_it_can_get() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu-user ignores a limit on address space")]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn a_build_whose_threads_are_refused_fails_and_can_be_retried() {
     with_threads_rationed(|| {
         allow_more_threads(nearfork::current_num_threads() as u64 - 1);
@@ -99,7 +99,7 @@ fn detached_jobs_make_progress_on_one_cpu() {
 }
 
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu-user ignores a limit on address space")]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn a_thread_that_was_refused_is_asked_for_again() {
     with_threads_rationed(|| {
         allow_more_threads(0);
@@ -112,7 +112,7 @@ fn a_thread_that_was_refused_is_asked_for_again() {
 
 #[cfg(target_env = "gnu")]
 #[test]
-#[cfg_attr(not(target_arch = "x86_64"), ignore = "qemu-user ignores a limit on address space")]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn with_no_thread_a_detached_job_has_an_index_and_a_future_may_yield_for_long() {
     use std::task::Poll;
     with_threads_rationed(|| {

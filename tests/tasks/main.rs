@@ -23,7 +23,8 @@ mod tools;
 mod barrier_paths;
 mod blocking;
 mod fairness;
-#[cfg(target_os = "linux")]
+// qemu-user 7.2 aborts when the child of a threaded process starts a thread.
+#[cfg(all(target_os = "linux", not(nearfork_emulated)))]
 mod forking;
 mod futures;
 mod queue_pool;

@@ -68,6 +68,7 @@ fn with_threads_rationed(body: fn()) {
 }
 
 #[test]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn blocking_and_max_wait_do_without_spares_that_are_refused() {
     with_threads_rationed(|| {
         let builder = ThreadPoolBuilder::new().num_threads(2).max_wait(Duration::ZERO);
@@ -83,6 +84,7 @@ fn blocking_and_max_wait_do_without_spares_that_are_refused() {
 }
 
 #[test]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn a_fixed_queue_pool_whose_threads_are_refused_is_an_error() {
     with_threads_rationed(|| {
         let before = thread_count();
@@ -94,6 +96,7 @@ fn a_fixed_queue_pool_whose_threads_are_refused_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(nearfork_emulated, ignore = "qemu-user ignores a limit on address space")]
 fn a_cached_queue_pool_makes_do_with_one_thread_or_none() {
     with_threads_rationed(|| {
         let pool = QueuePoolBuilder::cached(8, Duration::MAX).build().unwrap();
