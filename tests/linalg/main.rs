@@ -1,5 +1,7 @@
 //! The public face of `linalg`. Its kernels have property tests beside their source.
 
+#[path = "../support/peak.rs"]
+mod peak;
 #[path = "../support/mod.rs"]
 mod support;
 
