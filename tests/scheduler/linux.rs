@@ -1,12 +1,13 @@
 //! What Linux tells of this process's threads, and limits that a child puts on itself.
 
+use crate::support::child::Child;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{fs, io, mem, thread};
 
-/// Needs `RUST_MIN_STACK` set to this, so that one stack dwarfs all other allocations.
-pub const HUGE_STACK: u64 = 256 << 20;
+/// So large that one stack dwarfs all other allocations.
+const HUGE_STACK: u64 = 256 << 20;
 
 #[derive(Debug, PartialEq)]
 pub struct Activity {
@@ -49,6 +50,12 @@ fn activity(task: &Path) -> Option<Activity> {
 fn field<'a>(status: &'a str, name: &str) -> &'a str {
     let rest = status.lines().find_map(|line| line.strip_prefix(name));
     rest.unwrap().split_whitespace().next().unwrap()
+}
+
+/// A child whose `body` may call [`allow_more_threads`].
+pub fn rationed_child(body: fn()) -> Child {
+    // With glibc's default, each thread would also reserve address space for a heap.
+    Child::running(body).env("MALLOC_ARENA_MAX", 1).env("RUST_MIN_STACK", HUGE_STACK)
 }
 
 /// Leaves address space for only `count` more [`HUGE_STACK`]s. Unlike a process limit, this binds root.

@@ -1,7 +1,7 @@
 //! Work goes on when the OS is short of threads or CPUs, or withdraws its barrier.
 
 use crate::harness::*;
-use crate::linux::{HUGE_STACK, allow_more_threads, confine_to_one_cpu, other_threads};
+use crate::linux::{allow_more_threads, confine_to_one_cpu, other_threads, rationed_child};
 use crate::support::child::Child;
 use crate::support::watchdog::wait_until;
 use nearfork::ThreadPoolBuilder;
@@ -10,9 +10,7 @@ use std::sync::{Barrier, mpsc};
 use std::thread;
 
 fn with_threads_rationed(body: fn()) {
-    // With glibc's default, each thread would also reserve address space for a heap.
-    let child = Child::running(body).env("MALLOC_ARENA_MAX", 1);
-    let child = child.env("RUST_MIN_STACK", HUGE_STACK);
+    let child = rationed_child(body);
     for workers in WORKER_COUNTS {
         child.env("NEARFORK_NUM_THREADS", workers).succeeds();
     }

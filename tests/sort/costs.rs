@@ -1,49 +1,17 @@
 //! Comparisons and memory stay within the documented bounds.
 
 use crate::keys::Shape;
+use crate::peak::{LARGEST_ALLOWED, peak_during};
 use crate::support::child::Child;
 use crate::{Algorithm, on_pool};
 use nearfork::prelude::*;
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-
-static LIVE: AtomicUsize = AtomicUsize::new(0);
-static PEAK: AtomicUsize = AtomicUsize::new(0);
-static LARGEST_ALLOWED: AtomicUsize = AtomicUsize::new(usize::MAX);
-
-struct Metered;
-
-// SAFETY: it passes each request on to the system's allocator, or refuses it.
-unsafe impl GlobalAlloc for Metered {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.size() > LARGEST_ALLOWED.load(Relaxed) {
-            return std::ptr::null_mut();
-        }
-        PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        // SAFETY: the caller's contract.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
-        LIVE.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's contract.
-        unsafe { System.dealloc(block, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Metered = Metered;
 
 const LEN: usize = 1 << 16;
 
 /// The most memory that `work` holds at once, as a share of `LEN` records.
 fn extra_memory(pool: usize, work: impl FnOnce() + Send) -> f64 {
-    on_pool(pool, || {
-        let before = LIVE.load(Relaxed);
-        PEAK.store(before, Relaxed);
-        work();
-        (PEAK.load(Relaxed) - before) as f64 / (16 * LEN) as f64
-    })
+    on_pool(pool, || peak_during(work).1) as f64 / (16 * LEN) as f64
 }
 
 #[test]

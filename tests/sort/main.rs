@@ -2,6 +2,8 @@
 
 #[path = "../../benches/workloads/keys.rs"]
 mod keys;
+#[path = "../support/peak.rs"]
+mod peak;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -6,12 +6,18 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 static LIVE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
 
+/// Requests for more bytes than this are refused.
+pub static LARGEST_ALLOWED: AtomicUsize = AtomicUsize::new(usize::MAX);
+
 /// Keeps the default `realloc`, so a growing buffer counts at both its sizes: the worst case.
 struct Counting;
 
-// SAFETY: every call goes on to `System` unchanged.
+// SAFETY: every call goes on to `System` unchanged, or is refused.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() > LARGEST_ALLOWED.load(SeqCst) {
+            return std::ptr::null_mut();
+        }
         PEAK.fetch_max(LIVE.fetch_add(layout.size(), SeqCst) + layout.size(), SeqCst);
         // SAFETY: the caller's contract.
         unsafe { System.alloc(layout) }

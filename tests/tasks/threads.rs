@@ -1,7 +1,7 @@
 //! What the system sees: threads that end, pools that fall silent, threads that it refuses.
 
 use crate::harness::*;
-use crate::linux::{HUGE_STACK, allow_more_threads, other_threads, settle};
+use crate::linux::{allow_more_threads, other_threads, rationed_child, settle};
 use crate::support::child::Child;
 use crate::support::watchdog::wait_until;
 use crate::tools::*;
@@ -63,8 +63,7 @@ fn spares_retire_and_every_pool_falls_silent() {
 }
 
 fn with_threads_rationed(body: fn()) {
-    // With glibc's default, each thread would also reserve address space for a heap.
-    Child::running(body).env("MALLOC_ARENA_MAX", 1).env("RUST_MIN_STACK", HUGE_STACK).succeeds();
+    rationed_child(body).succeeds();
 }
 
 #[test]
