@@ -74,7 +74,7 @@ impl fmt::Display for FibOverflow {
 
 impl Error for FibOverflow {}
 
-#[cfg(all(test, not(nearfork_loom)))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -18,19 +18,11 @@ mod book;
 pub mod array;
 #[cfg(feature = "ndarray")]
 pub mod batch;
-pub mod iter;
 pub mod kernels;
 #[cfg(feature = "ndarray")]
 pub mod linalg;
-pub mod placed;
-mod pool;
 pub mod prelude;
-mod scheduler;
-mod simd;
-pub mod slice;
-mod sort;
 pub mod speedup;
-pub mod topology;
 
-pub use iter::sources::{collections, option, range, range_inclusive, result, str, string, vec};
-pub use pool::*;
+#[doc(inline)]
+pub use nearfork_core::*;

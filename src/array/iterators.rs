@@ -2,73 +2,117 @@
 
 use super::strided::Strided;
 use super::subviews::Subviews;
-use crate::iter::sources::wrapper::wrapper;
+use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Dimension, iter as serial};
+use nearfork_core::__internal::{Piece, Position, Sink};
+
+/// Declares a public iterator that forwards to an inner one.
+macro_rules! wrapper {
+    (
+        $(#[$doc:meta])*
+        pub struct $name:ident[$($generics:tt)*]($inner:ty);
+        impl[$($bounded:tt)*] Item = $item:ty;
+    ) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<$($generics)*> {
+            inner: $inner,
+        }
+
+        impl<$($generics)*> $name<$($generics)*> {
+            #[inline]
+            pub(super) fn new(inner: $inner) -> Self {
+                Self { inner }
+            }
+        }
+
+        impl<$($bounded)*> ParallelIterator for $name<$($generics)*> {
+            type Item = $item;
+
+            #[inline]
+            fn drive<S: Sink<$item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+                self.inner.drive(sink, acc, at)
+            }
+
+            #[inline]
+            fn opt_len(&self) -> Option<usize> {
+                self.inner.opt_len()
+            }
+        }
+
+        impl<$($bounded)*> IndexedParallelIterator for $name<$($generics)*> {
+            const RUNS_CLOSURES: bool = false;
+
+            #[inline]
+            fn len(&self) -> usize {
+                self.inner.len()
+            }
+
+            #[inline]
+            fn piece(&mut self) -> impl Piece<Item = $item> {
+                self.inner.piece()
+            }
+        }
+    };
+}
 
 wrapper! {
     /// The iterator of [`par_elements`](super::ParallelArray::par_elements).
     pub struct Elements['a, A](Strided<A, &'a A>);
     impl['a, A: Sync] Item = &'a A;
-    is Indexed, Clone;
 }
 
 wrapper! {
     /// The iterator of [`par_elements_mut`](super::ParallelArray::par_elements_mut).
     pub struct ElementsMut['a, A](Strided<A, &'a mut A>);
     impl['a, A: Send] Item = &'a mut A;
-    is Indexed;
 }
 
 wrapper! {
     /// The iterator of [`par_lanes`](super::ParallelArray::par_lanes).
     pub struct Lanes['a, A](Strided<A, ArrayView1<'a, A>>);
     impl['a, A: Sync] Item = ArrayView1<'a, A>;
-    is Indexed, Clone;
 }
 
 wrapper! {
     /// The iterator of [`par_lanes_mut`](super::ParallelArray::par_lanes_mut).
     pub struct LanesMut['a, A](Strided<A, ArrayViewMut1<'a, A>>);
     impl['a, A: Send] Item = ArrayViewMut1<'a, A>;
-    is Indexed;
 }
 
 wrapper! {
     /// The iterator of [`par_axis_iter`](super::ParallelArray::par_axis_iter).
     pub struct AxisIter['a, A, D](Subviews<serial::AxisIter<'a, A, D>>);
     impl['a, A: Sync, D: Dimension] Item = ArrayView<'a, A, D>;
-    is Indexed;
 }
 
 wrapper! {
     /// The iterator of [`par_axis_iter_mut`](super::ParallelArray::par_axis_iter_mut).
     pub struct AxisIterMut['a, A, D](Subviews<serial::AxisIterMut<'a, A, D>>);
     impl['a, A: Send, D: Dimension] Item = ArrayViewMut<'a, A, D>;
-    is Indexed;
 }
 
 wrapper! {
     /// The iterator of [`par_axis_chunks`](super::ParallelArray::par_axis_chunks).
     pub struct AxisChunks['a, A, D](Subviews<serial::AxisChunksIter<'a, A, D>>);
     impl['a, A: Sync, D: Dimension] Item = ArrayView<'a, A, D>;
-    is Indexed;
 }
 
 wrapper! {
     /// The iterator of [`par_axis_chunks_mut`](super::ParallelArray::par_axis_chunks_mut).
     pub struct AxisChunksMut['a, A, D](Subviews<serial::AxisChunksIterMut<'a, A, D>>);
     impl['a, A: Send, D: Dimension] Item = ArrayViewMut<'a, A, D>;
-    is Indexed;
 }
 
-impl<A, D: Dimension> Clone for AxisIter<'_, A, D> {
-    fn clone(&self) -> Self {
-        Self::new(self.inner.clone())
-    }
+/// A derived `Clone` would ask for `A: Clone`.
+macro_rules! clone_inner {
+    ($($name:ident $(<$D:ident>)?),*) => {$(
+        impl<A $(, $D: Dimension)?> Clone for $name<'_, A $(, $D)?> {
+            fn clone(&self) -> Self {
+                Self::new(self.inner.clone())
+            }
+        }
+    )*};
 }
 
-impl<A, D: Dimension> Clone for AxisChunks<'_, A, D> {
-    fn clone(&self) -> Self {
-        Self::new(self.inner.clone())
-    }
-}
+clone_inner!(Elements, Lanes, AxisIter<D>, AxisChunks<D>);

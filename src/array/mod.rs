@@ -17,7 +17,7 @@ mod strided;
 #[cfg(feature = "ndarray")]
 mod subviews;
 
-pub use crate::iter::sources::array::IntoIter;
+pub use nearfork_core::array::IntoIter;
 #[cfg(feature = "ndarray")]
 pub use {iterators::*, methods::ParallelArray};
 

@@ -1,9 +1,9 @@
 //! The elements or the lanes of a view, in logical order, divisible at any index.
 
 use super::layout::{Extent, Layout, Places};
-use crate::iter::engine::{self, Piece, Policy, Portion, Position, Sink};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Axis, Dimension, ShapeBuilder};
+use nearfork_core::__internal::{self as engine, Piece, Policy, Portion, Position, Sink};
 use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;

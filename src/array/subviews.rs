@@ -1,9 +1,9 @@
 //! The subviews along an axis, whose serial iterators ndarray can split.
 
-use crate::iter::engine::{Piece, driven_as_piece};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use ndarray::Dimension;
 use ndarray::iter::{AxisChunksIter, AxisChunksIterMut, AxisIter, AxisIterMut};
+use nearfork_core::__internal::{Piece, Position, Sink, drive_indexed};
 use std::fmt;
 
 pub(super) trait Divisible:
@@ -38,7 +38,13 @@ impl<I> fmt::Debug for Subviews<I> {
 impl<I: Divisible> ParallelIterator for Subviews<I> {
     type Item = I::Item;
 
-    driven_as_piece!();
+    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        drive_indexed(self, sink, acc, at)
+    }
+
+    fn opt_len(&self) -> Option<usize> {
+        Some(self.len())
+    }
 }
 
 impl<I: Divisible> IndexedParallelIterator for Subviews<I> {

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "x86_64")]
-use crate::simd::Level;
+use nearfork_core::__internal::Level;
 
 const CACHE_LINE: usize = 64;
 

@@ -6,8 +6,8 @@ use super::kernel::Kernels;
 use super::machine::Machine;
 use super::product::Product;
 use super::scratch::Shelf;
-use crate::simd::Level;
 use ndarray::LinalgScalar;
+use nearfork_core::__internal::Level;
 use std::thread::LocalKey;
 
 /// A number that matrices can be multiplied over: `f32` or `f64`.

@@ -1,7 +1,7 @@
 //! What block sizes are derived from.
 
-use crate::simd::Level;
 use crate::topology::{Cache, Topology};
+use nearfork_core::__internal::Level;
 use std::sync::LazyLock;
 
 pub(super) const CACHE_LINE: usize = 64;

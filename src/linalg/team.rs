@@ -4,7 +4,7 @@
 
 use super::cuts::middle;
 use super::machine::Machine;
-use crate::scheduler::{self, Thread, cancel::Watch, trace};
+use nearfork_core::__internal::{self as scheduler, Watch, trace};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
@@ -37,7 +37,7 @@ impl Team<'_> {
             return job(Team { threads: 1, watch: None, free_cpus: None });
         }
         scheduler::enter(None, |watch| {
-            let in_order = Thread::with_inside(Thread::is_sequential) == Some(true);
+            let in_order = scheduler::is_sequential();
             // A measurement of work and span runs in order, but stands for a machine of any size.
             let (offered, cpus) = match trace::cores() {
                 Some(cores) => (cores, cores),

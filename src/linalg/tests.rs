@@ -7,9 +7,9 @@ use super::element::Float;
 use super::machine::Machine;
 use super::product::Product;
 use super::team::Team;
-use crate::simd::Level;
 use crate::{ThreadPool, ThreadPoolBuilder};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, NdFloat, Slice};
+use nearfork_core::__internal::Level;
 use quickcheck::{Arbitrary, Gen};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

@@ -126,5 +126,5 @@ fn warnings(curves: &[Curve], rounds: usize) -> Vec<Warning> {
     warnings.into_iter().flatten().collect()
 }
 
-#[cfg(all(test, not(nearfork_loom)))]
+#[cfg(test)]
 mod tests;

@@ -51,7 +51,7 @@ fn samples_outside(n: usize) -> usize {
     too_likely.unwrap_or(0).saturating_sub(1)
 }
 
-#[cfg(all(test, not(nearfork_loom)))]
+#[cfg(test)]
 mod tests {
     use super::*;
 

@@ -6,7 +6,7 @@
 
 use super::steal_cost::StealCost;
 use super::{Profile, SpeedupError, Timer};
-use crate::scheduler::trace::{self, Clock, Costs, History, Totals};
+use nearfork_core::__internal::trace::{self, Clock, Costs, History, Totals};
 use std::{hint::black_box, sync::LazyLock, time::Instant};
 
 const REPEATS: usize = 3;
@@ -97,5 +97,5 @@ impl Profiler {
     }
 }
 
-#[cfg(all(test, not(any(miri, nearfork_loom))))]
+#[cfg(all(test, not(miri)))]
 mod tests;

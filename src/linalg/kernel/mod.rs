@@ -17,7 +17,7 @@ mod x86;
 use super::element::Float;
 use super::matrix::{Matrix, MatrixMut};
 use super::product::Product;
-use crate::simd::Level;
+use nearfork_core::__internal::Level;
 pub(super) use prefetch::{Ahead, Prefetch};
 use std::marker::PhantomData;
 use tile::Strips;

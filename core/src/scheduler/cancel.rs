@@ -31,7 +31,7 @@ impl Signal {
 
 /// The signals that can cancel a job, innermost first.
 #[derive(Debug)]
-pub(crate) struct Watch {
+pub struct Watch {
     signal: Arc<Signal>,
     outer: Option<Arc<Watch>>,
 }
@@ -50,7 +50,7 @@ impl Watch {
 
     /// Abandons the running job if it is cancelled. It unwinds, since a loop that returned early
     /// would hand a wrong result to the code after it.
-    pub(crate) fn check(&self) {
+    pub fn check(&self) {
         if cfg!(panic = "unwind") && self.is_cancelled() && !std::thread::panicking() {
             std::panic::resume_unwind(Box::new(Cancellation));
         }

@@ -52,7 +52,7 @@ pub struct Policy {
 }
 
 impl Policy {
-    pub(crate) const ADAPTIVE: Self = Self { min_len: 1, max_len: usize::MAX, fixed: false };
+    pub const ADAPTIVE: Self = Self { min_len: 1, max_len: usize::MAX, fixed: false };
 
     /// The policy that satisfies both.
     #[inline]

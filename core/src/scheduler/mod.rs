@@ -51,6 +51,7 @@ mod spare;
 mod sync;
 #[allow(unsafe_code)]
 mod thread;
+#[allow(missing_docs)]
 pub(crate) mod trace;
 pub(crate) mod unwind;
 mod wait;
@@ -60,7 +61,7 @@ mod worker;
 pub(crate) use addressed::{held_at_home, stay_home};
 pub(crate) use blocking::{block_until, block_until_deadline, blocking};
 pub(crate) use detached::Lease;
-pub(crate) use entry::{Site, enter};
+pub use entry::{Site, enter, is_sequential};
 pub(crate) use fork::{Second, fork, join};
 pub(crate) use group::{Group, Handle, for_each_at_home, group_handle};
 pub(crate) use job::Label;
@@ -68,4 +69,4 @@ pub(crate) use lanes::Order;
 pub(crate) use layout::{Binding, Layout, unbinder};
 pub(crate) use registry::{MAX_THREADS, Registry, Settings};
 pub(crate) use thread::Thread;
-pub(crate) use wake::{offer_arms, share_now};
+pub use wake::{offer_arms, share_now};

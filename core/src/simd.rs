@@ -10,7 +10,7 @@ const CAP_VARIABLE: &str = "NEARFORK_SIMD";
 /// Running code for a level is sound only if it came from [`Level::detect`] or
 /// [`Level::available`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Level {
+pub enum Level {
     /// Whatever the compilation target has.
     Portable,
     /// `avx2`, `fma` and `popcnt`.
@@ -22,7 +22,7 @@ pub(crate) enum Level {
 impl Level {
     /// The best level of this CPU, or a lower one that `NEARFORK_SIMD` names.
     #[inline]
-    pub(crate) fn detect() -> Self {
+    pub fn detect() -> Self {
         static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
             let best = Level::available().last().unwrap_or(Level::Portable);
             best.min(Level::cap())
@@ -31,7 +31,7 @@ impl Level {
     }
 
     /// Every level that this CPU can run, lowest first.
-    pub(crate) fn available() -> impl Iterator<Item = Self> {
+    pub fn available() -> impl Iterator<Item = Self> {
         [Self::Portable, Self::Avx2, Self::Avx512].into_iter().take_while(|level| level.runs_here())
     }
 

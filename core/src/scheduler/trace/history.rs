@@ -10,7 +10,8 @@ const SHORT_NANOS: f64 = 100.0;
 /// Past this many long strands, the meaning of "long" doubles.
 const MOST_STRANDS: usize = 1 << 18;
 
-pub(crate) struct History {
+#[derive(Debug)]
+pub struct History {
     is_first_run: bool,
     /// No strand that is missing from `long_strands` took longer than this.
     short_nanos: f64,

@@ -95,7 +95,7 @@ macro_rules! wrapper {
         }
     };
 }
-pub(crate) use wrapper;
+pub(super) use wrapper;
 
 /// Lets references to a container be iterated as its slice.
 macro_rules! iterated_as_slice {

@@ -15,15 +15,19 @@ mod driver;
 mod erased;
 mod fixed;
 mod pace;
+#[allow(missing_docs)]
 mod piece;
 mod position;
 mod sink;
 mod stage;
 
-pub(crate) use driver::{drive_indexed, drive_portion, run};
-pub(crate) use pace::Policy;
-pub(crate) use piece::{Piece, Portion, driven_as_piece};
+pub(crate) use driver::run;
+pub use driver::{drive_indexed, drive_portion};
+pub use pace::Policy;
+pub(crate) use piece::driven_as_piece;
+pub use piece::{Piece, Portion};
+pub(crate) use position::Leftmost;
+pub use position::Position;
 pub(crate) use position::order::Rightmost;
-pub(crate) use position::{Leftmost, Position};
-pub(crate) use sink::Sink;
+pub use sink::Sink;
 pub(crate) use stage::{ItemStage, Stage, StagedPiece, drive_staged, stage};

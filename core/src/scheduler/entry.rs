@@ -10,8 +10,8 @@ use std::cell::Cell;
 const LONG_CALL_NANOS: u64 = 30_000;
 
 /// Roughly, the place in the program that a call comes from. Two places may share one.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct Site(usize);
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Site(usize);
 
 impl Site {
     /// The site of a value whose type holds a closure.
@@ -30,7 +30,7 @@ pub(super) struct LongCalls([Cell<Option<Site>>; 7]);
 /// pool. Give a site if `f` will not call `share_now` early by itself. `f` is given the
 /// cancellation to obey.
 #[inline]
-pub(crate) fn enter<R: Send>(site: Option<Site>, f: impl FnOnce(Option<&Watch>) -> R + Send) -> R {
+pub fn enter<R: Send>(site: Option<Site>, f: impl FnOnce(Option<&Watch>) -> R + Send) -> R {
     fn watched(site: Option<Site>, f: &mut (dyn FnMut(Option<&Watch>) + Send)) {
         enter_erased(site, &mut |_| Watch::obey(f));
     }
@@ -38,6 +38,11 @@ pub(crate) fn enter<R: Send>(site: Option<Site>, f: impl FnOnce(Option<&Watch>) 
     let (mut f, mut result) = (Some(f), None);
     watched(site, &mut |watch| result = f.take().map(|f| f(watch)));
     result.expect("the call ran")
+}
+
+/// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.
+pub fn is_sequential() -> bool {
+    Thread::with_inside(Thread::is_sequential) == Some(true)
 }
 
 /// `f` is told whether it had to move to one of the pool's own threads.

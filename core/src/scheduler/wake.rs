@@ -28,7 +28,7 @@ pub(super) enum Urgency {
 }
 
 /// Tells the pool that the running job's pending arms are worth waking a thread for.
-pub(crate) fn share_now() {
+pub fn share_now() {
     Thread::with_inside(|thread| {
         if !thread.is_sequential() {
             thread.announce_fork();
@@ -39,7 +39,7 @@ pub(crate) fn share_now() {
 }
 
 /// Shows the running job's pending arms, which spares thieves a barrier if a long leaf follows.
-pub(crate) fn offer_arms() {
+pub fn offer_arms() {
     // A measurement needs the gate closed.
     if !super::trace::is_on() {
         Thread::with_inside(Thread::announce_fork);

@@ -1,7 +1,7 @@
 //! Loom models of the real scheduler:
 //!
 //! ```sh
-//! RUSTFLAGS="--cfg nearfork_loom" cargo test --release --lib models
+//! RUSTFLAGS="--cfg nearfork_loom" cargo test --release -p nearfork-core --lib models
 //! ```
 //!
 //! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.

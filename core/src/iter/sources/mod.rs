@@ -1,6 +1,6 @@
 //! Parallel iterators over std's types. The crate's root gives these modules their public paths.
 
-pub(crate) mod array;
+pub mod array;
 pub mod collections;
 mod delimited;
 pub(super) mod drain;
@@ -16,4 +16,4 @@ pub(super) mod steps;
 pub mod str;
 pub mod string;
 pub mod vec;
-pub(crate) mod wrapper;
+mod wrapper;

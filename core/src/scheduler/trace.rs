@@ -8,28 +8,28 @@ mod conveyor;
 mod history;
 
 pub(crate) use conveyor::Conveyor;
-pub(crate) use history::History;
+pub use history::History;
 
 use super::thread::Thread;
 use super::unwind::Finally;
 
 /// Reads a clock, in nanoseconds.
-pub(crate) type Clock = fn() -> u64;
+pub type Clock = fn() -> u64;
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Costs {
+pub struct Costs {
     /// What a report adds to the strand before it.
-    pub(crate) report_nanos: f64,
+    pub report_nanos: f64,
     /// What it costs to move work to another thread.
-    pub(crate) steal_nanos: f64,
+    pub steal_nanos: f64,
 }
 
 /// The length of the longest chain that leads to a point of the program, in nanoseconds.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Path {
-    pub(crate) span: f64,
+pub struct Path {
+    pub span: f64,
     /// The same, were everything stolen that could be.
-    pub(crate) burdened: f64,
+    pub burdened: f64,
 }
 
 impl Path {
@@ -39,14 +39,14 @@ impl Path {
 }
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Totals {
+pub struct Totals {
     /// Noise in the correction for reports can take this below the span, or below zero.
-    pub(crate) work_nanos: f64,
-    pub(crate) path: Path,
-    pub(crate) forks: u64,
-    pub(crate) strands: u64,
+    pub work_nanos: f64,
+    pub path: Path,
+    pub forks: u64,
+    pub strands: u64,
     /// A hash of the order of reports: equal for runs that forked alike.
-    pub(crate) shape: u64,
+    pub shape: u64,
 }
 
 pub(super) struct Trace {
@@ -109,7 +109,7 @@ impl Trace {
 }
 
 /// Runs `f` sequentially, split as if the pool had `cores` threads. Its forks take the fast path.
-pub(crate) fn pretend<R>(cores: usize, f: impl FnOnce() -> R) -> R {
+pub fn pretend<R>(cores: usize, f: impl FnOnce() -> R) -> R {
     Thread::with_any(|thread| {
         thread.sequentially(|| {
             thread.traced_cores.set(Some(cores));
@@ -119,7 +119,7 @@ pub(crate) fn pretend<R>(cores: usize, f: impl FnOnce() -> R) -> R {
 }
 
 /// Like [`pretend`], but measures `f`. `history` is empty, or holds earlier runs of the same `f`.
-pub(crate) fn measure(
+pub fn measure(
     cores: usize,
     costs: Costs,
     clock: Clock,
@@ -159,7 +159,7 @@ pub(crate) fn steady(nanos: u64) -> u64 {
 
 /// The core count of the measurement that this thread is in.
 #[inline]
-pub(crate) fn cores() -> Option<usize> {
+pub fn cores() -> Option<usize> {
     Thread::with_current(|thread| thread?.traced_cores.get())
 }
 

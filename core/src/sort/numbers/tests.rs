@@ -1,6 +1,6 @@
 //! Every instruction set that this machine has, against std.
 
-#[path = "../../../benches/workloads/keys.rs"]
+#[path = "../../../../benches/workloads/keys.rs"]
 mod keys;
 
 use super::kernel::Kernel;

@@ -27,7 +27,7 @@ pub(crate) fn run<I: ParallelIterator, S: Sink<I::Item>>(iter: I, sink: &S) -> S
 
 /// Feeds an indexed iterator to a sink.
 #[inline]
-pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
+pub fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
     mut iter: I,
     sink: &S,
     acc: S::Acc,
@@ -45,7 +45,7 @@ pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
 
 /// Feeds `len` units of input to a sink, continuing the run that `acc` belongs to.
 #[inline]
-pub(crate) fn drive_portion<P: Portion, S: Sink<P::Item>>(
+pub fn drive_portion<P: Portion, S: Sink<P::Item>>(
     portion: P,
     len: usize,
     policy: Policy,

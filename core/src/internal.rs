@@ -1,0 +1,13 @@
+//! What the package `nearfork` needs beyond the public API. It may change in any release.
+
+pub use crate::iter::engine::{
+    Piece, Policy, Portion, Position, Sink, drive_indexed, drive_portion,
+};
+pub use crate::scheduler::cancel::Watch;
+pub use crate::scheduler::{enter, is_sequential, offer_arms, share_now};
+pub use crate::simd::Level;
+
+/// Measuring work and span.
+pub mod trace {
+    pub use crate::scheduler::trace::{Clock, Costs, History, Totals, cores, measure, pretend};
+}

@@ -1,0 +1,24 @@
+//! The scheduler, pools, parallel iterators and sorts of nearfork.
+//!
+//! Programs depend on `nearfork`, which offers everything here under the same paths. This crate is
+//! apart so that the stand-ins for rayon can use it without ndarray, which depends on rayon.
+
+#![deny(unsafe_code)]
+
+#[doc(hidden)]
+#[path = "internal.rs"]
+pub mod __internal;
+pub mod iter;
+pub mod placed;
+mod pool;
+pub mod prelude;
+mod scheduler;
+mod simd;
+pub mod slice;
+mod sort;
+pub mod topology;
+
+pub use iter::sources::{
+    array, collections, option, range, range_inclusive, result, str, string, vec,
+};
+pub use pool::*;

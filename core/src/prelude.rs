@@ -1,0 +1,12 @@
+//! The traits that give types their parallel methods: `use nearfork::prelude::*`.
+
+#[doc(no_inline)]
+pub use crate::iter::{
+    FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
+    IntoParallelRefMutIterator, ParallelBridge, ParallelDrainFull, ParallelDrainRange,
+    ParallelExtend, ParallelIterator, ParallelScan,
+};
+#[doc(no_inline)]
+pub use crate::slice::{ParallelSlice, ParallelSliceMut};
+#[doc(no_inline)]
+pub use crate::str::ParallelString;
