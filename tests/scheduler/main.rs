@@ -17,6 +17,7 @@ mod broadcast;
 mod builder;
 mod callers;
 mod cross_pool;
+mod deprecated;
 mod environment;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod exiting;

@@ -92,6 +92,18 @@ fn a_job_may_poll_for_a_detached_job_by_yielding() {
 }
 
 #[test]
+fn a_caller_is_told_of_pending_tasks_only_inside_a_job() {
+    on_each_global_pool(|_| {
+        let pending = nearfork::current_thread_has_pending_tasks;
+        assert_eq!(pending(), None);
+        let answers = nearfork::join(pending, pending);
+        assert!(answers.0.is_some());
+        assert_eq!(answers.1, Some(false));
+        assert_eq!(pending(), None);
+    });
+}
+
+#[test]
 fn pending_tasks_are_reported_while_they_wait() {
     watchdog(|| {
         let pool = pool_of(1);

@@ -54,3 +54,19 @@ pub fn current_num_threads() -> usize {
 pub fn current_thread_index() -> Option<usize> {
     Thread::with_inside(Thread::index).map(|index| trace::cores().map_or(index, |it| index % it))
 }
+
+/// Inside a job, whether this thread has forked or spawned work that nobody has started; elsewhere
+/// `None`. The answer may be out of date at once.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::current_thread_has_pending_tasks as pending;
+///
+/// let pool = nearfork::ThreadPoolBuilder::new().num_threads(1).build().unwrap();
+/// assert_eq!(pool.join(pending, pending), (Some(true), Some(false)));
+/// assert_eq!(pending(), None);
+/// ```
+pub fn current_thread_has_pending_tasks() -> Option<bool> {
+    Thread::with_inside(Thread::has_pending)
+}

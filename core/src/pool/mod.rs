@@ -8,6 +8,7 @@ mod cancel;
 #[cfg(doctest)]
 mod compile_fail;
 mod current;
+mod deprecated;
 mod executor;
 mod join;
 mod pipeline;
@@ -29,7 +30,11 @@ pub use broadcast::{BroadcastContext, broadcast, spawn_broadcast};
 pub use build_error::ThreadPoolBuildError;
 pub use builder::ThreadPoolBuilder;
 pub use cancel::{CancelToken, Cancelled, is_cancelled};
-pub use current::{current_num_threads, current_thread_index, max_num_threads};
+pub use current::{
+    current_num_threads, current_thread_has_pending_tasks, current_thread_index, max_num_threads,
+};
+#[allow(deprecated)]
+pub use deprecated::{Configuration, initialize};
 pub use executor::Executor;
 pub use join::{FnContext, join, join_context, sequential};
 pub use pipeline::pipeline;
