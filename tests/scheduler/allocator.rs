@@ -44,8 +44,8 @@ pub fn live_blocks() -> usize {
 
 /// Asserts that `rounds` calls of `round` do not each keep an allocation. Call it in a child process.
 ///
-/// Epoch reclamation lags: each worker keeps up to 64 retired blocks, and a thread preempted while
-/// pinned holds back more. Those go in later rounds, whereas a leak only grows.
+/// A sleeping worker keeps the callers that it last saw alive, and a slow one its last job. Those
+/// go in later rounds, whereas a leak only grows.
 pub fn assert_nothing_accumulates(rounds: usize, round: impl Fn()) {
     let live_after_round = |_| {
         round();

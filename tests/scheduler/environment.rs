@@ -31,6 +31,15 @@ fn either_variable_sizes_the_global_pool_and_ours_wins() {
 }
 
 #[test]
+fn the_deprecated_variable_is_read_last() {
+    let child = sizing_child().env("EXPECTED", 5);
+    assert_eq!(child.env("RAYON_RS_NUM_CPUS", 5).succeeds(), "");
+    for variable in [OURS, RAYONS] {
+        assert_eq!(child.env("RAYON_RS_NUM_CPUS", 7).env(variable, 5).succeeds(), "");
+    }
+}
+
+#[test]
 fn no_value_zero_and_empty_silently_mean_the_default() {
     let child = sizing_child().env("EXPECTED", default_count());
     assert_eq!(child.succeeds(), "");

@@ -12,7 +12,8 @@ const HUGE_STACK: u64 = 256 << 20;
 #[derive(Debug, PartialEq)]
 pub struct Activity {
     pub asleep: bool,
-    pub context_switches: u64,
+    pub sleeps: u64,
+    pub preemptions: u64,
 }
 
 /// The activity of every thread but the calling one.
@@ -27,9 +28,19 @@ pub fn other_threads() -> BTreeMap<PathBuf, Activity> {
 }
 
 /// Waits until no other thread has run for longer than the 100 ms that a pool may stay alert.
+///
+/// Asserts that none was alert for longer, by counting its sleeps: a poll comes every 0.8 ms, and
+/// load only makes them fewer.
 pub fn settle() -> BTreeMap<PathBuf, Activity> {
+    const MOST_SLEEPS: u64 = 200;
+
+    let first = other_threads();
     loop {
         let before = other_threads();
+        for (id, now) in &before {
+            let sleeps = now.sleeps - first.get(id).map_or(0, |then| then.sleeps);
+            assert!(sleeps <= MOST_SLEEPS, "a thread with no work has woken {sleeps} times");
+        }
         thread::sleep(Duration::from_millis(150));
         if before.values().all(|thread| thread.asleep) && other_threads() == before {
             return before;
@@ -43,7 +54,8 @@ fn activity(task: &Path) -> Option<Activity> {
     let count = |name| field(&status, name).parse::<u64>().unwrap();
     Some(Activity {
         asleep: field(&status, "State:") == "S",
-        context_switches: count("voluntary_ctxt_switches:") + count("nonvoluntary_ctxt_switches:"),
+        sleeps: count("voluntary_ctxt_switches:"),
+        preemptions: count("nonvoluntary_ctxt_switches:"),
     })
 }
 

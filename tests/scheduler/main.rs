@@ -16,6 +16,8 @@ mod barrier_paths;
 mod broadcast;
 mod builder;
 mod callers;
+#[cfg(unix)]
+mod coroutines;
 mod cross_pool;
 mod deprecated;
 mod environment;

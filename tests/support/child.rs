@@ -42,6 +42,7 @@ impl Child {
             .env(IS_CHILD, "1")
             .env_remove("NEARFORK_NUM_THREADS")
             .env_remove("RAYON_NUM_THREADS")
+            .env_remove("RAYON_RS_NUM_CPUS")
             .envs(self.variables.iter().cloned())
             .output()
             .expect("the test binary starts")

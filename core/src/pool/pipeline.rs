@@ -66,6 +66,8 @@ where
                 measured.before_pull();
                 source.next().inspect(|_| measured.before_map())
             };
+            // A coroutine may have suspended the source or sink past the end of `thread`'s binding.
+            let map_here = || Thread::with_any(|it| it.call(|| line.map_one(group, false)));
             loop {
                 group.check_cancellation();
                 if let Some(result) = line.take_oldest_result() {
@@ -81,7 +83,7 @@ where
                     }
                 } else if in_flight == 0 {
                     return ControlFlow::Continue(());
-                } else if !(caller_maps && thread.call(|| line.map_one(group, false))) {
+                } else if !(caller_maps && map_here()) {
                     group.wait_until(&|| line.has_oldest_result() || group.is_idle());
                 }
             }

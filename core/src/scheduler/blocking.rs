@@ -1,5 +1,6 @@
 //! A job that stops computing for a while, and waits that are not for descendants.
 
+use super::frames::Nested;
 use super::lineage::Node;
 use super::member::Status;
 use super::parker::Parker;
@@ -21,6 +22,7 @@ pub(crate) fn blocking<R>(f: impl FnOnce() -> R) -> R {
         let aside = thread.map(|thread| (thread, thread.step_aside()));
         let _step_back =
             Finally(|| _ = aside.map(|(thread, outermost)| thread.step_back(outermost)));
+        let _nested = aside.map(|_| Nested::enter());
         f()
     })
 }

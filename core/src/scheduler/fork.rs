@@ -1,7 +1,7 @@
 //! The fork: two stores and a test before the first arm, one store and a test after it.
 
 use super::entry::{Site, enter_erased};
-use super::frames::{Frame, Local};
+use super::frames::{Frame, Local, out_of_order};
 use super::sync::UnsafeCell;
 use super::thread::Thread;
 use super::trace;
@@ -90,11 +90,16 @@ unsafe fn link(frame: *const Frame) -> bool {
 /// Unlinks the newest arm. Returns true if it was stolen, once its result is there.
 ///
 /// # Safety
-/// `frame` is the arm of this thread's innermost `link`.
+/// `frame` is an arm that this thread has linked.
 #[inline(always)]
 unsafe fn unlink(frame: *const Frame) -> bool {
-    // SAFETY: the caller's contract; older arms belong to calls further down this stack.
-    let gate = Local::with(|local| unsafe { local.set_head((*frame).older.with(|older| *older)) });
+    let gate = Local::with(|local| {
+        if local.head() != frame {
+            out_of_order();
+        }
+        // SAFETY: the arm is live, and no older one can have been unlinked past the check above.
+        unsafe { local.set_head((*frame).older.with(|older| *older)) }
+    });
     frame.addr() >= gate && unlink_at_gate(frame)
 }
 
@@ -112,7 +117,7 @@ unsafe extern "C" fn link_at_gate(frame: *const Frame) -> bool {
         }
     }
     // SAFETY: `link` has just made `frame` the head.
-    Local::with(Local::fenced_gate) != 0 || unsafe { under_lock(frame) }
+    Local::with(Local::fence_and_load_gate) != 0 || unsafe { under_lock(frame) }
 }
 
 #[cold]

@@ -18,12 +18,10 @@ use super::sync::{
     Acquire, Arc, AtomicBool, AtomicPtr, AtomicUsize, MODELLED, Relaxed, Release, SeqCst,
     UnsafeCell, const_thread_local, fence,
 };
+use super::unwind::abort_with;
+use std::cell::Cell;
 use std::ptr;
 use std::sync::atomic::compiler_fence;
-
-/// Far longer than any processor holds back a store. Without a process barrier, a link that raced
-/// with a request is taken to be visible after this. Only liveness rests on it, never safety.
-const STORE_DRAIN_NANOS: u64 = 2_000_000;
 
 const CLOSED: usize = 0;
 const WIDE_OPEN: usize = usize::MAX;
@@ -52,6 +50,53 @@ const_thread_local! {
         fenced_gate: AtomicUsize::new(CLOSED),
         fenced: AtomicBool::new(false),
     };
+}
+
+const_thread_local! {
+    /// How many [`Nested`] guards this thread has.
+    static DEPTH: Cell<usize> = Cell::new(0);
+}
+
+const_thread_local! {
+    /// Whether this thread has begun to end, so that no view may name its `Local` again.
+    static ENDING: Cell<bool> = Cell::new(false);
+}
+
+/// Guards state that is pushed on a thread round user code. A stackful coroutine can leave such
+/// calls in any order; the first that is left too early ends the process.
+pub(super) struct Nested(usize, *const Frame);
+
+impl Nested {
+    #[inline]
+    pub(super) fn enter() -> Self {
+        Self(DEPTH.with(|depth| depth.replace(depth.get() + 1)), Local::with(Local::head))
+    }
+}
+
+impl Drop for Nested {
+    #[inline]
+    fn drop(&mut self) {
+        // A forked child has forgotten its arms.
+        let head = Local::with(Local::head);
+        if DEPTH.with(|depth| depth.replace(self.0)) != self.0 + 1
+            || head != self.1 && !head.is_null()
+        {
+            out_of_order();
+        }
+    }
+}
+
+#[cold]
+pub(super) extern "C" fn out_of_order() -> ! {
+    abort_with(
+        "a parallel call ended before one that began inside it, as after a fork() or when a \
+         coroutine is suspended there",
+    )
+}
+
+/// From now on this thread shows each arm as it links it.
+pub(super) fn thread_is_ending() {
+    ENDING.with(|ending| ending.set(true));
 }
 
 impl Local {
@@ -84,14 +129,7 @@ impl Local {
         self.gate.load(Relaxed)
     }
 
-    /// The gate under [`Barrier::Fence`], after a link. No fence is needed there: a sweep that
-    /// misses the new arm harms nothing, and `sweep` looks again later.
-    #[inline(always)]
-    pub(super) fn fenced_gate(&self) -> usize {
-        self.fenced_gate.load(Relaxed)
-    }
-
-    /// The gate under [`Barrier::Fence`], after an unlink.
+    /// The gate under [`Barrier::Fence`], after a link or an unlink.
     #[inline(always)]
     pub(super) fn fence_and_load_gate(&self) -> usize {
         if self.fenced.load(Relaxed) {
@@ -194,7 +232,7 @@ pub(super) struct Frames {
 }
 
 // SAFETY: arms are Send. A `Local` is Sync, and is named only by a view that is not `Whole`; a
-// thread makes its view whole before it leaves its outermost job, and so before it exits.
+// thread makes its view whole before it leaves its outermost job, and keeps it so once it is ending.
 unsafe impl Send for Frames {}
 
 impl Default for Frames {
@@ -310,6 +348,10 @@ impl Frames {
             local.set_gate(WIDE_OPEN);
             return false;
         }
+        if ENDING.with(Cell::get) {
+            self.show_all(local);
+            return true;
+        }
         local.set_gate(self.newest_shown().map_or(WIDE_OPEN, |shown| shown.floor));
         matches!(std::mem::replace(&mut self.view, View::Partial(local)), View::Whole)
     }
@@ -365,7 +407,7 @@ impl Frames {
 
     /// Shows the arms of an owner that never answered a request.
     fn sweep(&mut self, ticket: Ticket, issued: bool) {
-        let View::Asked(local, since) = self.view else { return };
+        let View::Asked(local, _) = self.view else { return };
         // SAFETY: the owner is alive, since its view is not whole.
         let local = unsafe { &*local };
         // It changes only under the lock, and never while a request stands.
@@ -373,13 +415,10 @@ impl Frames {
         if ticket != self.ticket || !(issued || fenced) {
             return;
         }
-        let is_complete = !fenced || since.has_aged(STORE_DRAIN_NANOS);
         // SAFETY: the gate has been closed since the ticket was given, and `sweep_all` has since
         // issued the barrier, or the fence that pairs with a fenced owner's.
         unsafe { self.show(local, true) };
-        if is_complete {
-            self.view = View::Whole;
-        }
+        self.view = View::Whole;
     }
 
     /// Issues one barrier, then hands each silent owner to `visit` with the sweep to apply to

@@ -28,7 +28,6 @@ mod frames;
 pub(crate) mod global;
 #[allow(unsafe_code)]
 mod group;
-#[allow(unsafe_code)]
 mod guests;
 #[allow(unsafe_code)]
 mod job;
@@ -49,7 +48,6 @@ mod seat;
 pub(crate) mod sizing;
 mod spare;
 mod sync;
-#[allow(unsafe_code)]
 mod thread;
 #[allow(missing_docs)]
 pub(crate) mod trace;

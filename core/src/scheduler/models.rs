@@ -61,7 +61,6 @@ fn on_one_of_two_workers(preemptions: usize, body: Body) {
     explore(2, Some(Role::Worker(0)), Barrier::Process, preemptions, body);
 }
 
-/// For safety alone: with real fences, liveness rests on time, which loom does not have.
 fn on_both_barriers(preemptions: usize, body: Body) {
     on_one_of_two_workers(preemptions, body);
     explore(2, Some(Role::Worker(0)), Barrier::Fence, preemptions, body);
@@ -140,7 +139,7 @@ fn a_fork_and_a_sleep_never_miss_each_other() {
 
 #[test]
 fn an_arm_is_taken_without_its_owners_help() {
-    on_one_of_two_workers(3, |_| {
+    on_both_barriers(3, |_| {
         open_the_gate();
         let signal = Signal::default();
         join(|_| signal.wait(), |_| signal.give());

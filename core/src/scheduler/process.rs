@@ -22,7 +22,6 @@ pub(crate) fn watch_for_forks() {
         extern "C" fn before() {
             crate::topology::Topology::current();
             super::barrier::Barrier::get();
-            super::guests::collector();
             super::clock::Moment::now();
         }
 

@@ -121,7 +121,7 @@ impl Thread {
     }
 
     fn steal(&self, reach: Reach<'_>) -> Found {
-        self.registry.guests.with(|guests| {
+        self.registry.guests.with_copy(&mut self.guests.borrow_mut(), |guests| {
             let mut notes = Notes::default();
             let mut victims = self.victims(guests, reach);
             let on_this_node = victims.partition_point(|&(rank, _)| rank < REMOTE);

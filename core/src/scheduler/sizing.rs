@@ -64,7 +64,7 @@ fn usable_cpus() -> usize {
 }
 
 fn from_environment() -> Option<Size> {
-    let (name, value) = ["NEARFORK_NUM_THREADS", "RAYON_NUM_THREADS"]
+    let (name, value) = ["NEARFORK_NUM_THREADS", "RAYON_NUM_THREADS", "RAYON_RS_NUM_CPUS"]
         .into_iter()
         .find_map(|name| Some((name, std::env::var_os(name).filter(|value| !value.is_empty())?)))?;
     let size = value.to_str().and_then(|text| parse(text.trim()));

@@ -6,11 +6,18 @@ use std as backend;
 #[cfg(nearfork_loom)]
 use loom as backend;
 
+#[cfg(any(nearfork_loom, not(feature = "web_spin_lock")))]
+use backend::sync as locks;
+
+#[cfg(all(not(nearfork_loom), feature = "web_spin_lock"))]
+use wasm_sync as locks;
+
+pub(super) use backend::sync::MutexGuard;
 pub(super) use backend::sync::atomic::{
     AtomicBool, AtomicPtr, AtomicU8, AtomicU16, AtomicU64, AtomicUsize, fence,
 };
-pub(super) use backend::sync::{Condvar, MutexGuard};
 pub(super) use backend::thread::{Builder as ThreadBuilder, JoinHandle, yield_now};
+pub(super) use locks::Condvar;
 pub(super) use std::sync::Arc;
 pub(super) use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 
@@ -22,11 +29,11 @@ pub(super) const MODELLED: bool = cfg!(nearfork_loom);
 
 /// A mutex without poisoning. No user code runs under the scheduler's locks.
 #[derive(Default)]
-pub(super) struct Mutex<T>(backend::sync::Mutex<T>);
+pub(super) struct Mutex<T>(locks::Mutex<T>);
 
 impl<T> Mutex<T> {
     pub(super) fn new(value: T) -> Self {
-        Self(backend::sync::Mutex::new(value))
+        Self(locks::Mutex::new(value))
     }
 
     pub(super) fn lock(&self) -> MutexGuard<'_, T> {

@@ -2,16 +2,18 @@
 
 use super::clock::Moment;
 use super::entry::LongCalls;
-use super::frames::{Frame, Local};
+use super::frames::{Frame, Local, Nested, thread_is_ending};
 use super::global;
+use super::guests::GuestList;
 use super::lineage::{self, Heritage, Lineage, Node};
 use super::member::{self, Member};
 use super::registry::Registry;
-use super::sync::{Arc, Relaxed, const_thread_local};
+use super::sync::{Arc, MODELLED, Relaxed, const_thread_local};
 use super::trace::Trace;
 use super::unwind::Finally;
 use super::wake::Urgency;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::mem::ManuallyDrop;
 use std::ptr;
 use std::rc::Rc;
 
@@ -45,7 +47,7 @@ pub(crate) struct Thread {
     /// Counts the jobs that it takes, to vary where it looks first.
     pub(super) turn: Cell<u8>,
     /// A caller's successor in a forked child.
-    heir: OnceCell<Box<Self>>,
+    heir: OnceCell<Rc<Self>>,
     /// False for a caller between calls.
     inside: Cell<bool>,
     /// Whether it has used its member in this call, which must then be tidied.
@@ -66,32 +68,43 @@ pub(crate) struct Thread {
     pub(super) traced_cores: Cell<Option<usize>>,
     /// Breaks ties between victims that are equally near.
     pub(super) rotation: Cell<usize>,
+    pub(super) guests: RefCell<GuestList>,
 }
 
 const_thread_local! {
-    /// Points at a `Thread` only during `Thread::bind`, or for ever after `Thread::adopt`.
-    static CURRENT: Cell<*const Thread> = Cell::new(ptr::null());
+    /// Set only during `Thread::bind`, or for ever after `Thread::adopt`. It has no destructor, so
+    /// other thread-locals' destructors can use it.
+    static CURRENT: ManuallyDrop<Cell<Option<Rc<Thread>>>> = ManuallyDrop::new(Cell::new(None));
 }
 
 const_thread_local! {
     /// Keeps a caller registered between calls.
-    static CALLER: Registration = Registration(OnceCell::new());
+    static CALLER: OnceCell<Rc<Thread>> = OnceCell::new();
 }
 
-struct Registration(OnceCell<Rc<Thread>>);
+std::thread_local!(static FAREWELL: Farewell = const { Farewell });
 
-impl Drop for Registration {
+/// Puts an ending thread out of thieves' reach. It may end inside a job: by `process::exit`, or
+/// with a coroutine that was suspended there and leaked.
+struct Farewell;
+
+impl Drop for Farewell {
     fn drop(&mut self) {
-        // `process::exit` runs destructors without unwinding, so the record may still be bound.
-        if Thread::with_current(|thread| thread.is_some_and(Thread::is_caller)) {
-            std::mem::forget(self.0.take());
+        thread_is_ending();
+        if Thread::with_inside(Thread::is_between_jobs) == Some(true) {
+            Thread::with_inside(Thread::resign);
+            CURRENT.with(|current| current.set(None));
         }
+        Thread::with_inside(Thread::show_all);
     }
 }
 
 impl Thread {
     /// Makes the record of the calling thread; a guest is registered until it is dropped.
-    pub(super) fn new(registry: Arc<Registry>, role: Role) -> Self {
+    pub(super) fn new(registry: Arc<Registry>, role: Role) -> Rc<Self> {
+        if !MODELLED {
+            _ = FAREWELL.try_with(|_| ());
+        }
         let member = match role.worker_index() {
             Some(index) => Arc::clone(&registry.workers[index]),
             None => {
@@ -101,7 +114,7 @@ impl Thread {
             }
         };
         Local::with(|local| local.use_barrier(registry.barrier));
-        Self {
+        Rc::new(Self {
             registry,
             member,
             role,
@@ -121,38 +134,27 @@ impl Thread {
             last_seat: Cell::new(None),
             trace: RefCell::new(None),
             traced_cores: Cell::new(None),
+            guests: RefCell::default(),
             rotation: Cell::new(role.worker_index().unwrap_or(0)),
-        }
+        })
     }
 
     /// Makes this the current thread's record while `f` runs.
     #[inline]
-    pub(super) fn bind<R>(&self, f: impl FnOnce() -> R) -> R {
-        let previous = CURRENT.with(|current| current.replace(self));
-        let _unbind = Finally(|| CURRENT.with(|current| current.set(previous)));
+    pub(super) fn bind<R>(self: &Rc<Self>, f: impl FnOnce() -> R) -> R {
+        let mut previous = CURRENT.with(|current| current.replace(Some(Rc::clone(self))));
+        let _unbind = Finally(|| CURRENT.with(|current| current.set(previous.take())));
+        let _nested = Nested::enter();
         f()
     }
 
     /// Makes the calling thread worker 0 of a pool for the rest of its life, unless it has a pool.
     pub(crate) fn adopt(registry: Arc<Registry>) -> bool {
-        /// The thread may end at any time outside a job, so its view must be whole by then.
-        struct Farewell;
-        impl Drop for Farewell {
-            fn drop(&mut self) {
-                // `process::exit` runs this from inside a job, and the thread then never ends.
-                if Thread::with_inside(Thread::is_between_jobs) == Some(true) {
-                    Thread::with_inside(Thread::resign);
-                    CURRENT.with(|current| current.set(ptr::null()));
-                }
-            }
-        }
-        std::thread_local!(static FAREWELL: Farewell = const { Farewell });
-
-        let is_free = CURRENT.with(Cell::get).is_null() && FAREWELL.try_with(|_| ()).is_ok();
+        let is_free = Self::with_current(|it| it.is_none()) && FAREWELL.try_with(|_| ()).is_ok();
         if is_free {
-            let thread: &'static Self = Box::leak(Box::new(Self::new(registry, Role::Worker(0))));
+            let thread = Self::new(registry, Role::Worker(0));
             thread.adopted.set(true);
-            CURRENT.with(|current| current.set(thread));
+            CURRENT.with(|current| current.set(Some(thread)));
         }
         is_free
     }
@@ -160,15 +162,18 @@ impl Thread {
     /// Makes the one thread of a forked child an outsider, whatever it was in the parent.
     #[cfg(all(unix, not(any(miri, nearfork_loom))))]
     pub(super) fn forget_current() {
-        CURRENT.with(|current| current.set(ptr::null()));
+        std::mem::forget(CURRENT.with(|current| current.take()));
         Local::with(Local::clear);
     }
 
     #[inline]
     pub(crate) fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
-        // SAFETY: the pointer is null, leaked, or set by a `bind` further down this stack, which
-        // borrows the record until after `f` has returned.
-        f(unsafe { CURRENT.with(Cell::get).as_ref() })
+        let thread = CURRENT.with(|current| {
+            let thread = current.take();
+            std::mem::forget(current.replace(thread.clone()));
+            thread
+        });
+        f(thread.as_deref())
     }
 
     /// Calls `f` if this thread is inside a job.
@@ -184,9 +189,9 @@ impl Thread {
         Self::with_current(|thread| match thread {
             Some(thread) => f(thread),
             None if CALLER.try_with(|_| ()).is_ok() => CALLER.with(|caller| {
-                let mut thread: &Self = caller.0.get_or_init(|| Rc::new(register()));
+                let mut thread = caller.get_or_init(register);
                 while !thread.registry.is_of_this_process() {
-                    thread = thread.heir.get_or_init(|| Box::new(register()));
+                    thread = thread.heir.get_or_init(register);
                 }
                 thread.bind(|| f(thread))
             }),
@@ -198,16 +203,22 @@ impl Thread {
         })
     }
 
-    /// Runs `f` as a job on this thread, which must be bound.
+    /// Runs `f` as a job on this thread.
     #[inline]
     pub(crate) fn call<R>(&self, f: impl FnOnce() -> R) -> R {
         let outermost = !self.inside.replace(true);
-        let _leave = Finally(|| {
-            if outermost {
-                self.leave();
-            }
-        });
+        let _leave = outermost.then(|| Finally(|| self.leave()));
+        let _nested = outermost.then(|| self.nest());
         f()
+    }
+
+    /// A coroutine may have kept this record past the end of its `bind`.
+    #[inline]
+    fn nest(&self) -> Nested {
+        if !Self::with_current(|current| current.is_some_and(|it| ptr::eq(it, self))) {
+            super::frames::out_of_order();
+        }
+        Nested::enter()
     }
 
     fn leave(&self) {
@@ -307,6 +318,7 @@ impl Thread {
             self.lineage.replace(outer.take());
             self.sequential.set(was_sequential);
         });
+        let _nested = self.nest();
         f()
     }
 

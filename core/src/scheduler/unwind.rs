@@ -1,6 +1,7 @@
 //! Catching, keeping and disposing of panics.
 
 use std::any::Any;
+use std::io::Write;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 
@@ -35,10 +36,14 @@ pub(crate) fn graver(first: Payload, second: Payload) -> Payload {
 
 /// Runs `f`, and ends the process if it unwinds: other threads may still use this one's stack.
 pub(crate) fn abort_on_panic<R>(f: impl FnOnce() -> R) -> R {
-    catch(f).unwrap_or_else(|_payload| {
-        eprintln!("nearfork: a panic has nowhere to go; aborting");
-        std::process::abort()
-    })
+    catch(f).unwrap_or_else(|_payload| abort_with("a panic has nowhere to go"))
+}
+
+#[cold]
+pub(super) fn abort_with(reason: &str) -> ! {
+    // Unlike `eprintln!`, this does not panic if stderr is closed.
+    _ = writeln!(std::io::stderr(), "nearfork: {reason}; aborting");
+    std::process::abort()
 }
 
 /// Runs `f` and passes its panic to the handler. Without a handler the process ends.

@@ -1,0 +1,157 @@
+//! Stackful coroutines, with which safe code can leave the scheduler's calls in any order.
+
+use crate::harness::*;
+use crate::support::child::{Child, transcript};
+use corosensei::Coroutine;
+use nearfork::prelude::*;
+use nearfork::{CancelToken, blocking, in_place_scope, join, sequential};
+use send_wrapper::SendWrapper;
+use std::cell::RefCell;
+use std::ops::ControlFlow;
+use std::os::unix::process::ExitStatusExt;
+use std::{env, mem, thread};
+
+type Paused = Coroutine<(), (), ()>;
+
+/// Calls its argument once, on the calling thread, from inside a call into the scheduler.
+type Wrapper = fn(&dyn Fn());
+
+fn in_first_arm(body: &dyn Fn()) {
+    let body = SendWrapper::new(body);
+    join(move || body(), || ());
+}
+
+/// Calls that leave state on the thread.
+const PUSHING: [Wrapper; 6] = [
+    |body| _ = CancelToken::new().run(body),
+    |body| sequential(body),
+    |body| blocking(body),
+    in_first_arm,
+    // A fork reopens the gate that the new segment closed.
+    |body| _ = CancelToken::new().run(|| (join(|| (), || ()), body())),
+    |body| _ = sequential(|| (join(|| (), || ()), body())),
+];
+
+/// Calls that leave none, when made inside a job.
+const IN_PLACE: [Wrapper; 2] = [
+    |body| in_place_scope(|_| body()),
+    |body| {
+        let sink = |item| ControlFlow::<()>::Continue((item == 0).then(body).unwrap_or_default());
+        assert!(nearfork::pipeline(0..20, 2, |item| item, sink).is_continue());
+    },
+];
+
+thread_local!(static KEPT: RefCell<Option<Paused>> = const { RefCell::new(None) });
+
+fn paused_in(wrapper: Wrapper) -> Paused {
+    let mut coroutine = Coroutine::new(move |yielder, ()| wrapper(&|| yielder.suspend(())));
+    coroutine.resume(());
+    coroutine
+}
+
+fn finish(mut coroutine: Paused) {
+    assert!(coroutine.resume(()).as_return().is_some());
+}
+
+/// Runs `scenario` in a child for each wrapper, and asserts that the scheduler ends it.
+fn assert_aborts(wrappers: &'static [Wrapper], scenario: fn(Wrapper)) {
+    let child = Child::running(move || {
+        scenario(wrappers[env::var("WRAPPER").unwrap().parse::<usize>().unwrap()]);
+    });
+    for wrapper in 0..wrappers.len() {
+        let output = child.env("NEARFORK_NUM_THREADS", 2).env("WRAPPER", wrapper).output();
+        let transcript = transcript(&output);
+        assert_eq!(output.status.signal(), Some(libc::SIGABRT), "{wrapper}: {transcript}");
+        assert!(transcript.contains("coroutine is suspended"), "{wrapper}: {transcript}");
+        assert!(transcript.matches("second arm ran").count() <= 1, "{wrapper}: {transcript}");
+    }
+}
+
+#[test]
+fn a_join_does_not_end_round_a_suspended_call() {
+    assert_aborts(&PUSHING, |wrapper| {
+        let ran = Counter::default();
+        let first = || {
+            ran.wait_for(1);
+            mem::forget(paused_in(wrapper));
+        };
+        join(first, || {
+            eprintln!("second arm ran");
+            ran.add(1);
+        });
+    });
+}
+
+#[test]
+fn a_job_does_not_end_round_a_suspended_call() {
+    assert_aborts(&PUSHING, |wrapper| pool_of(1).install(|| mem::forget(paused_in(wrapper))));
+}
+
+#[test]
+fn a_suspended_call_does_not_end_inside_a_later_one() {
+    assert_aborts(&PUSHING, |wrapper| {
+        nearfork::scope(|_| {
+            KEPT.set(Some(paused_in(wrapper)));
+            join(|| finish(KEPT.take().unwrap()), || ());
+        });
+    });
+}
+
+#[test]
+fn a_suspended_call_does_not_unwind_inside_a_later_one() {
+    assert_aborts(&PUSHING, |wrapper| {
+        nearfork::scope(|_| {
+            let coroutine = paused_in(wrapper);
+            sequential(|| drop(coroutine));
+        });
+    });
+}
+
+#[test]
+fn an_outside_scope_does_not_end_inside_a_later_call() {
+    assert_aborts(&IN_PLACE, |wrapper| {
+        KEPT.set(Some(paused_in(wrapper)));
+        join(|| finish(KEPT.take().unwrap()), || ());
+    });
+}
+
+#[test]
+fn calls_that_nest_work_across_coroutines() {
+    everywhere(|_| {
+        for wrapper in PUSHING.into_iter().chain(IN_PLACE) {
+            let coroutine = paused_in(wrapper);
+            assert_loops_work();
+            finish(coroutine);
+            drop(paused_in(wrapper));
+            assert_loops_work();
+        }
+    });
+}
+
+#[test]
+fn scopes_and_pipelines_may_end_in_any_order() {
+    everywhere(|_| {
+        for (older, newer) in IN_PLACE.into_iter().flat_map(|it| IN_PLACE.map(|other| (it, other)))
+        {
+            let (older, newer) = (paused_in(older), paused_in(newer));
+            finish(older);
+            assert_loops_work();
+            finish(newer);
+        }
+    });
+}
+
+#[test]
+fn a_thread_may_end_with_a_suspended_join() {
+    let child = Child::running(|| {
+        with_workers_occupied(3, |release| {
+            // A stack this large is unmapped when its thread ends, and the thread-locals with it.
+            let builder = thread::Builder::new().stack_size(128 << 20);
+            builder.spawn(|| mem::forget(paused_in(in_first_arm))).unwrap().join().unwrap();
+            release();
+        });
+        stolen_join(linger, linger);
+        assert_eq!((0..100).into_par_iter().sum::<u32>(), 4950);
+    });
+    child.env("NEARFORK_NUM_THREADS", 3).succeeds();
+}
