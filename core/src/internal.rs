@@ -1,8 +1,7 @@
 //! What the package `nearfork` needs beyond the public API. It may change in any release.
 
-pub use crate::iter::engine::{
-    Piece, Policy, Portion, Position, Sink, drive_indexed, drive_portion,
-};
+pub use crate::iter::engine::Piece;
+pub use crate::iter::plumbing::methods::{drive_piece, offer_piece};
 pub use crate::scheduler::cancel::Watch;
 pub use crate::scheduler::{enter, is_sequential, offer_arms, share_now};
 pub use crate::simd::Level;

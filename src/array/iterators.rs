@@ -2,11 +2,11 @@
 
 use super::strided::Strided;
 use super::subviews::Subviews;
+use crate::iter::plumbing::{Consumer, ProducerCallback, UnindexedConsumer};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Dimension, iter as serial};
-use nearfork_core::__internal::{Piece, Position, Sink};
 
-/// Declares a public iterator that forwards to an inner one.
+/// Declares a public iterator that forwards to a `Strided` or a `Subviews`.
 macro_rules! wrapper {
     (
         $(#[$doc:meta])*
@@ -30,18 +30,18 @@ macro_rules! wrapper {
             type Item = $item;
 
             #[inline]
-            fn drive<S: Sink<$item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-                self.inner.drive(sink, acc, at)
+            fn drive_unindexed<C: UnindexedConsumer<$item>>(self, consumer: C) -> C::Result {
+                self.inner.drive(consumer)
             }
 
             #[inline]
             fn opt_len(&self) -> Option<usize> {
-                self.inner.opt_len()
+                Some(self.inner.len())
             }
         }
 
         impl<$($bounded)*> IndexedParallelIterator for $name<$($generics)*> {
-            const RUNS_CLOSURES: bool = false;
+            const __RUNS_CLOSURES: bool = false;
 
             #[inline]
             fn len(&self) -> usize {
@@ -49,8 +49,13 @@ macro_rules! wrapper {
             }
 
             #[inline]
-            fn piece(&mut self) -> impl Piece<Item = $item> {
-                self.inner.piece()
+            fn drive<C: Consumer<$item>>(self, consumer: C) -> C::Result {
+                self.inner.drive(consumer)
+            }
+
+            #[inline]
+            fn with_producer<CB: ProducerCallback<$item>>(self, callback: CB) -> CB::Output {
+                self.inner.with_producer(callback)
             }
         }
     };

@@ -242,7 +242,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         D: RemoveAxis,
     {
         check_axis(axis, self.shape());
-        AxisIter::new(Subviews(Some(self.axis_iter(axis))))
+        AxisIter::new(Subviews(self.axis_iter(axis)))
     }
 
     fn par_axis_iter_mut(&mut self, axis: Axis) -> AxisIterMut<'_, A, D::Smaller>
@@ -251,7 +251,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         D: RemoveAxis,
     {
         check_axis(axis, self.shape());
-        AxisIterMut::new(Subviews(Some(self.axis_iter_mut(axis))))
+        AxisIterMut::new(Subviews(self.axis_iter_mut(axis)))
     }
 
     fn par_axis_chunks(&self, axis: Axis, chunk_size: usize) -> AxisChunks<'_, A, D>
@@ -259,7 +259,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         A: Sync,
     {
         check_chunks(axis, chunk_size, self.shape());
-        AxisChunks::new(Subviews(Some(self.axis_chunks_iter(axis, chunk_size))))
+        AxisChunks::new(Subviews(self.axis_chunks_iter(axis, chunk_size)))
     }
 
     fn par_axis_chunks_mut(&mut self, axis: Axis, chunk_size: usize) -> AxisChunksMut<'_, A, D>
@@ -267,7 +267,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         A: Send,
     {
         check_chunks(axis, chunk_size, self.shape());
-        AxisChunksMut::new(Subviews(Some(self.axis_chunks_iter_mut(axis, chunk_size))))
+        AxisChunksMut::new(Subviews(self.axis_chunks_iter_mut(axis, chunk_size)))
     }
 
     fn par_map<'a, B, F>(&'a self, f: F) -> Array<B, D>
@@ -278,7 +278,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
     {
         let (view, turn) = Turn::to_memory_order(self.view());
         let shape = view.raw_dim();
-        let mapped = strided::elements(view).map(f).collect();
+        let mapped = Elements::new(strided::elements(view)).map(f).collect();
         turn.undo(Array::from_shape_vec(shape, mapped).expect("each element has one result"))
     }
 
@@ -288,7 +288,7 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         F: Fn(&mut A) + Sync + Send,
     {
         let (view, _) = Turn::to_memory_order(self.view_mut());
-        strided::elements_mut(view).for_each(f);
+        ElementsMut::new(strided::elements_mut(view)).for_each(f);
     }
 }
 

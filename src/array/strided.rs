@@ -1,9 +1,9 @@
 //! The elements or the lanes of a view, in logical order, divisible at any index.
 
 use super::layout::{Extent, Layout, Places};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::iter::plumbing::{Consumer, ProducerCallback};
 use ndarray::{ArrayView, ArrayView1, ArrayViewMut, ArrayViewMut1, Axis, Dimension, ShapeBuilder};
-use nearfork_core::__internal::{self as engine, Piece, Policy, Portion, Position, Sink};
+use nearfork_core::__internal::{Piece, drive_piece, offer_piece};
 use std::marker::PhantomData;
 use std::mem;
 use std::ops::Range;
@@ -102,32 +102,22 @@ impl<A, T: Copy> Clone for Strided<A, T> {
     }
 }
 
-impl<A, T: Borrowed<A> + Send> ParallelIterator for Strided<A, T> {
-    type Item = T;
-
+impl<A, T: Borrowed<A> + Send> Strided<A, T> {
     #[inline]
-    fn drive<S: Sink<T>>(mut self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let len = self.indices.len();
-        engine::drive_portion(ByLane(self.hand_out()), len, Policy::ADAPTIVE, sink, acc, at)
-    }
-
-    #[inline]
-    fn opt_len(&self) -> Option<usize> {
-        Some(self.indices.len())
-    }
-}
-
-impl<A, T: Borrowed<A> + Send> IndexedParallelIterator for Strided<A, T> {
-    const RUNS_CLOSURES: bool = false;
-
-    #[inline]
-    fn len(&self) -> usize {
+    pub(super) fn len(&self) -> usize {
         self.indices.len()
     }
 
     #[inline]
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        self.hand_out()
+    pub(super) fn drive<C: Consumer<T>>(mut self, consumer: C) -> C::Result {
+        let len = self.len();
+        drive_piece(ByLane(self.hand_out()), len, consumer)
+    }
+
+    #[inline]
+    pub(super) fn with_producer<CB: ProducerCallback<T>>(mut self, callback: CB) -> CB::Output {
+        let len = self.len();
+        offer_piece(self.hand_out(), len, callback)
     }
 }
 
@@ -194,18 +184,23 @@ impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
 /// A part that need not keep step with another, and so can run a loop for each lane.
 struct ByLane<'a, A, T>(Part<'a, A, T>);
 
-impl<A, T: Borrowed<A> + Send> Portion for ByLane<'_, A, T> {
+impl<A, T: Borrowed<A> + Send> Piece for ByLane<'_, A, T> {
     type Item = T;
     type State = ();
 
     #[inline]
-    fn divide(self, units: usize) -> (Self, Self) {
-        let (left, right) = self.0.split_at(units);
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let (left, right) = self.0.split_at(index);
         (Self(left), Self(right))
     }
 
     #[inline]
-    fn into_block(self, _: &mut ()) -> impl Iterator<Item = T> {
+    fn items(self, state: &mut ()) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
+        self.0.items(state)
+    }
+
+    #[inline]
+    fn block(self, _: &mut ()) -> impl Iterator<Item = T> {
         let (origin, extent) = (self.0.origin, self.0.places.item_extent());
         // SAFETY: there is one offset for each of this part's indices.
         self.0.places.map(move |offset| unsafe { origin.item(offset, extent) })

@@ -1,9 +1,9 @@
 //! The subviews along an axis, whose serial iterators ndarray can split.
 
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::iter::plumbing::{Consumer, ProducerCallback};
 use ndarray::Dimension;
 use ndarray::iter::{AxisChunksIter, AxisChunksIterMut, AxisIter, AxisIterMut};
-use nearfork_core::__internal::{Piece, Position, Sink, drive_indexed};
+use nearfork_core::__internal::{Piece, drive_piece, offer_piece};
 use std::fmt;
 
 pub(super) trait Divisible:
@@ -25,9 +25,8 @@ macro_rules! divisible {
 
 divisible!(AxisIter: Sync, AxisIterMut: Send, AxisChunksIter: Sync, AxisChunksIterMut: Send);
 
-/// Holds a serial iterator until the loop takes it.
 #[derive(Clone)]
-pub(super) struct Subviews<I>(pub(super) Option<I>);
+pub(super) struct Subviews<I>(pub(super) I);
 
 impl<I> fmt::Debug for Subviews<I> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -35,33 +34,25 @@ impl<I> fmt::Debug for Subviews<I> {
     }
 }
 
-impl<I: Divisible> ParallelIterator for Subviews<I> {
-    type Item = I::Item;
-
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        drive_indexed(self, sink, acc, at)
+impl<I: Divisible> Subviews<I> {
+    pub(super) fn len(&self) -> usize {
+        self.0.len()
     }
 
-    fn opt_len(&self) -> Option<usize> {
-        Some(self.len())
-    }
-}
-
-impl<I: Divisible> IndexedParallelIterator for Subviews<I> {
-    const RUNS_CLOSURES: bool = false;
-
-    fn len(&self) -> usize {
-        self.0.as_ref().map_or(0, I::len)
+    #[inline]
+    pub(super) fn drive<C: Consumer<I::Item>>(self, consumer: C) -> C::Result {
+        let len = self.len();
+        drive_piece(self, len, consumer)
     }
 
-    fn piece(&mut self) -> impl Piece<Item = I::Item> {
-        Taken(self.0.take().expect("the items are taken once"))
+    #[inline]
+    pub(super) fn with_producer<CB: ProducerCallback<I::Item>>(self, callback: CB) -> CB::Output {
+        let len = self.len();
+        offer_piece(self, len, callback)
     }
 }
 
-struct Taken<I>(I);
-
-impl<I: Divisible> Piece for Taken<I> {
+impl<I: Divisible> Piece for Subviews<I> {
     type Item = I::Item;
     type State = ();
 

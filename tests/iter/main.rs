@@ -5,11 +5,13 @@ mod support;
 
 mod cancel;
 mod custom_source;
+mod destructors;
 mod deterministic;
 mod indexed;
 mod methods;
 mod methods_and_rayon;
 mod pipeline;
+mod plumbing;
 mod progress;
 mod properties;
 mod scan;

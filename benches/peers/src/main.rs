@@ -6,6 +6,8 @@ mod affinity;
 mod arrays;
 #[cfg(feature = "batch")]
 mod batch;
+#[cfg(feature = "dependents")]
+mod dependents;
 #[cfg(feature = "iterators")]
 mod iterators;
 #[cfg(feature = "iterators-more")]
@@ -37,6 +39,8 @@ const SUITES: &[Suite] = &[
     ("arrays", arrays::run),
     #[cfg(feature = "batch")]
     ("batch", batch::run),
+    #[cfg(feature = "dependents")]
+    ("dependents", dependents::run),
     #[cfg(feature = "iterators")]
     ("iterators", iterators::run),
     #[cfg(feature = "iterators-more")]

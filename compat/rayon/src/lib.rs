@@ -21,7 +21,8 @@ pub mod prelude {
 
 /// The traits of parallel iterators, their adaptors, and the sources that need no collection.
 pub mod iter {
-
+    #[allow(deprecated)]
+    pub use nearfork_core::iter::repeatn;
     pub use nearfork_core::iter::{
         Chain, Chunks, Cloned, Copied, Either, Empty, Enumerate, ExponentialBlocks, Filter,
         FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter, Fold, FoldChunks, FoldChunksWith,
@@ -35,8 +36,7 @@ pub mod iter {
         split, walk_tree, walk_tree_postfix, walk_tree_prefix,
     };
 
-    /// What a crate needs to write parallel iterators of its own.
-    pub mod plumbing {}
+    pub use nearfork_core::iter::plumbing;
 }
 
 /// Declares modules that hold the iterators of std's module of the same name.

@@ -1,6 +1,7 @@
 //! Other crates' types as sources.
 
-use super::engine::{Piece, driven_as_piece};
+use super::engine::Piece;
+use super::plumbing::{driven_as_piece, indexed_methods};
 use super::{IndexedParallelIterator, ParallelIterator};
 
 /// A sequence that can be cut at any index. [`from_source`] makes a parallel iterator of it.
@@ -60,14 +61,14 @@ pub trait IndexedSource: Send + Sized {
 
 /// Makes an indexed parallel iterator of `source`. [`IndexedSource`] has an example.
 pub fn from_source<S: IndexedSource>(source: S) -> FromSource<S> {
-    FromSource { len: source.len(), source: Some(source) }
+    FromSource { len: source.len(), source }
 }
 
 /// The iterator of [`from_source`].
 #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
 #[derive(Clone, Debug)]
 pub struct FromSource<S> {
-    source: Option<S>,
+    source: S,
     len: usize,
 }
 
@@ -78,15 +79,11 @@ impl<S: IndexedSource> ParallelIterator for FromSource<S> {
 }
 
 impl<S: IndexedSource> IndexedParallelIterator for FromSource<S> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.len
     }
 
-    fn piece(&mut self) -> impl Piece<Item = S::Item> {
-        Promised { inner: self.source.take().expect("a loop runs once"), len: self.len }
-    }
+    indexed_methods!(source | this | Promised { inner: this.source, len: this.len });
 }
 
 /// A part of a source, or its items, and the length that it should have by our own arithmetic.

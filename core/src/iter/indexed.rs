@@ -1,7 +1,8 @@
 //! The methods of parallel iterators that know where each item is.
 
-use super::engine::{Piece, Policy};
+use super::engine::PieceCallback;
 use super::indexed_adaptors::*;
+use super::plumbing::{AsPiece, Consumer, ProducerCallback};
 use super::{IntoParallelIterator, ParallelExtend, ParallelIterator, collect, scan};
 use std::cmp::Ordering;
 
@@ -16,23 +17,29 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// ```
     fn len(&self) -> usize;
 
-    /// All the items, as a piece that borrows the closures and buffers. Called once, after `len`.
+    /// Gives the items to `consumer`, which it splits by index. It is for the authors of iterators:
+    /// see [`plumbing`](super::plumbing).
+    fn drive<C: Consumer<Self::Item>>(self, consumer: C) -> C::Result;
+
+    /// Calls back with a producer of all the items. It is for the authors of iterators: see
+    /// [`plumbing`](super::plumbing).
+    fn with_producer<CB: ProducerCallback<Self::Item>>(self, callback: CB) -> CB::Output;
+
+    /// Calls back with a piece of all the items.
     #[doc(hidden)]
-    fn piece(&mut self) -> impl Piece<Item = Self::Item>;
+    #[inline]
+    fn __with_piece<CB: PieceCallback<Self::Item>>(this: Self, callback: CB) -> CB::Output {
+        this.with_producer(AsPiece(callback))
+    }
 
     /// Whether `with_affinity` is in the chain.
     #[doc(hidden)]
-    const AFFINITY: bool = false;
+    const __AFFINITY: bool = false;
 
     /// Whether making an item may call the program's closures, so that `skip` and `step_by` must
     /// make those that they leave out. The default is never wrong, only slow.
     #[doc(hidden)]
-    const RUNS_CLOSURES: bool = true;
-
-    #[doc(hidden)]
-    fn policy(&self) -> Policy {
-        Policy::ADAPTIVE
-    }
+    const __RUNS_CLOSURES: bool = true;
 
     /// Replaces the contents of `target` by the items, reusing its memory.
     ///
@@ -389,6 +396,18 @@ pub trait IndexedParallelIterator: ParallelIterator {
         P: Fn(Self::Item) -> bool + Sync + Send,
     {
         self.map(predicate).enumerate().find_any(is_hit).map(index_of)
+    }
+
+    /// The old name of [`position_any`](Self::position_any).
+    #[doc(hidden)]
+    #[deprecated(
+        note = "call `position_any`, `position_first` or `position_last`, which say which match they return"
+    )]
+    fn position<P>(self, predicate: P) -> Option<usize>
+    where
+        P: Fn(Self::Item) -> bool + Sync + Send,
+    {
+        self.position_any(predicate)
     }
 
     /// The index of the first item that `predicate` accepts.

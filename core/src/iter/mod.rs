@@ -20,6 +20,7 @@ pub(crate) mod engine;
 mod indexed;
 mod indexed_adaptors;
 mod parallel;
+pub mod plumbing;
 mod scan;
 mod sinks;
 pub(crate) mod sources;
@@ -35,5 +36,7 @@ pub use indexed_adaptors::*;
 pub use parallel::ParallelIterator;
 pub use scan::ParallelScan;
 pub use sources::drain::{ParallelDrainFull, ParallelDrainRange};
+#[allow(deprecated)]
+pub use sources::repeat::repeatn;
 pub use sources::repeat::{Empty, Once, Repeat, RepeatN, empty, once, repeat, repeat_n};
 pub use unindexed::*;

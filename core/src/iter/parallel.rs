@@ -1,13 +1,15 @@
 //! The methods of every parallel iterator.
 
 use super::adaptors::*;
-use super::engine::{self, Position, Sink};
+use super::engine::{self, Position, Sink, then_drop};
+use super::plumbing::{UnindexedConsumer, feed_through_plumbing};
 use super::sinks::*;
 use super::{Either, FromParallelIterator, IntoParallelIterator, ParallelExtend, collect};
 use std::cmp::Ordering;
 use std::collections::LinkedList;
 use std::iter::{Product, Sum};
 use std::marker::PhantomData;
+use std::mem::needs_drop;
 
 /// An iterator whose items are processed by many threads.
 ///
@@ -15,22 +17,36 @@ use std::marker::PhantomData;
 /// `collect` keeps that order and `reduce` needs no commutativity. If a closure panics, no new
 /// block of items starts, and the panic is resumed in the caller.
 ///
-/// Other crates cannot implement this trait; they implement [`IndexedSource`](super::IndexedSource).
+/// Other crates implement this trait through [`plumbing`](super::plumbing).
 pub trait ParallelIterator: Sized + Send {
     /// The type of the items.
     type Item: Send;
 
+    /// Gives the items to `consumer`. It is for the authors of iterators: see
+    /// [`plumbing`](super::plumbing).
+    fn drive_unindexed<C>(self, consumer: C) -> C::Result
+    where
+        C: UnindexedConsumer<Self::Item>;
+
+    // The hidden functions take no `self`, so that they clash with no method of another trait, and
+    // take types that other crates can neither make nor name.
+
     /// Feeds every item to `sink`, continuing the run that `acc` belongs to.
     #[doc(hidden)]
-    fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
+    #[inline]
+    fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        feed_through_plumbing(this, sink, acc, at)
+    }
 
     /// Runs the loop and keeps its items, however many there are.
     #[doc(hidden)]
-    fn into_buffers(self) -> collect::Buffers<Self::Item> {
-        collect::Buffers::of_all(self)
+    fn __into_buffers(this: Self, _: collect::Private) -> collect::Buffers<Self::Item> {
+        collect::Buffers::of_all(this)
     }
 
     /// The number of items, if it is known without running the iterator.
+    ///
+    /// An iterator that returns `Some` must yield that many, and split its consumer only by index.
     fn opt_len(&self) -> Option<usize> {
         None
     }
@@ -553,7 +569,12 @@ pub trait ParallelIterator: Sized + Send {
     where
         Self::Item: Ord,
     {
-        self.reduce_with(Ord::min)
+        // `Ord::min` leaks the item that it returns if the other's destructor panics.
+        if const { needs_drop::<Self::Item>() } {
+            self.min_by(Ord::cmp)
+        } else {
+            self.reduce_with(Ord::min)
+        }
     }
 
     /// The least item by `f`, the first of equals.
@@ -566,7 +587,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         F: Sync + Send + Fn(&Self::Item, &Self::Item) -> Ordering,
     {
-        self.reduce_with(|a, b| if f(&a, &b).is_gt() { b } else { a })
+        self.reduce_with(|a, b| if f(&a, &b).is_gt() { then_drop(b, a) } else { then_drop(a, b) })
     }
 
     /// The item with the least key, the first of equals. `f` is called once for each item.
@@ -594,7 +615,12 @@ pub trait ParallelIterator: Sized + Send {
     where
         Self::Item: Ord,
     {
-        self.reduce_with(Ord::max)
+        // As in `min`.
+        if const { needs_drop::<Self::Item>() } {
+            self.max_by(Ord::cmp)
+        } else {
+            self.reduce_with(Ord::max)
+        }
     }
 
     /// The greatest item by `f`, the last of equals.
@@ -607,7 +633,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         F: Sync + Send + Fn(&Self::Item, &Self::Item) -> Ordering,
     {
-        self.reduce_with(|a, b| if f(&a, &b).is_gt() { a } else { b })
+        self.reduce_with(|a, b| if f(&a, &b).is_gt() { then_drop(a, b) } else { then_drop(b, a) })
     }
 
     /// The item with the greatest key, the last of equals. `f` is called once for each item.
@@ -651,6 +677,18 @@ pub trait ParallelIterator: Sized + Send {
         P: Fn(&Self::Item) -> bool + Sync + Send,
     {
         self.find_map_any(|item| predicate(&item).then_some(item))
+    }
+
+    /// The old name of [`find_any`](Self::find_any).
+    #[doc(hidden)]
+    #[deprecated(
+        note = "call `find_any`, `find_first` or `find_last`, which say which match they return"
+    )]
+    fn find<P>(self, predicate: P) -> Option<Self::Item>
+    where
+        P: Fn(&Self::Item) -> bool + Sync + Send,
+    {
+        self.find_any(predicate)
     }
 
     /// The first item that `predicate` accepts.

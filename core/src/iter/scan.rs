@@ -4,7 +4,8 @@
 //! second pass combines each later stretch with the total of those to its left. The leftmost is
 //! already right, so a loop from which nothing was stolen does just the serial loop's work.
 
-use super::engine::{Position, Sink};
+use super::engine::{Position, Sink, Source, drive_indexed};
+use super::plumbing::unindexed_methods;
 use super::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefMutIterator, ParallelIterator,
 };
@@ -199,15 +200,22 @@ where
 {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let first = self.init.map(|total| Stretch { start: 0, has_init: true, total });
-        let (last, acc) = self.base.drive(&Scanning { scan: self.scan, sink }, (first, acc), at);
-        self.scan.close(last);
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let first = this.init.map(|total| Stretch { start: 0, has_init: true, total });
+        let (scanning, acc) = (&Scanning { scan: this.scan, sink }, (first, acc));
+        // A stretch must know its indices.
+        let (last, acc) = match this.base.opt_len() {
+            Some(_) => this.base.feed_to(scanning, acc, at),
+            None => drive_indexed(this.base, scanning, acc, at),
+        };
+        this.scan.close(last);
         acc
     }
 
+    unindexed_methods!();
+
     fn opt_len(&self) -> Option<usize> {
-        self.base.opt_len()
+        Some(self.base.len())
     }
 }
 
@@ -257,6 +265,10 @@ where
     fn finish(&self, (open, acc): Self::Acc, at: &Position<'_>) -> S::Out {
         self.scan.close(open);
         self.sink.finish(acc, at)
+    }
+
+    fn reopen(&self, out: Self::Out) -> Self::Acc {
+        (None, self.sink.reopen(out))
     }
 
     fn append(&self, (open, acc): Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {

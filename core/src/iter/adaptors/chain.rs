@@ -1,10 +1,9 @@
 //! One iterator after another.
 
 use super::splits_as;
-use crate::iter::engine::{Piece, Position, Sink};
-use crate::iter::sinks::new_run;
+use crate::iter::engine::{Combine, Piece, Position, Sink, Source, combined, fork, new_run};
+use crate::iter::plumbing::{Reducer, indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use crate::scheduler::{self, Second};
 use std::iter;
 
 /// The iterator of [`chain`](ParallelIterator::chain).
@@ -24,25 +23,36 @@ impl<A, B> Chain<A, B> {
 impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator for Chain<A, B> {
     type Item = A::Item;
 
-    fn drive<S: Sink<A::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<A::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // Without both lengths nobody asks for indices, and the parts need only be in order.
-        let (a_len, b_len) = self.lens().unwrap_or((1, 1));
+        let (a_len, b_len) = this.lens().unwrap_or((1, 1));
         let (a_at, b_at) = (at.part(0, a_len), at.part(a_len, b_len));
         if a_len == 0 {
             // It is run even so: `skip` has closures to call, and one of a pair its partner to fill.
-            let acc = self.a.drive(sink, acc, &a_at);
-            return self.b.drive(sink, acc, &b_at);
+            let acc = this.a.feed_to(sink, acc, &a_at);
+            return this.b.feed_to(sink, acc, &b_at);
         }
-        // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
-        let run_b = |b: B| new_run(sink, &b_at, |acc| b.drive(sink, acc, &b_at));
-        let (acc, second) =
-            scheduler::fork(self.b, run_b, || a_at.guard(|| self.a.drive(sink, acc, &a_at)));
-        let out = match second {
-            Second::Untouched(b) => run_b(b),
-            Second::Stolen(out) => out,
-        };
-        at.guard(|| sink.append(acc, out, &b_at))
+        let run_a = || a_at.guard(|| this.a.feed_to(sink, acc, &a_at));
+        let run_b = |b: B| new_run(sink, &b_at, |acc| b.feed_to(sink, acc, &b_at));
+        match fork(sink, run_a, this.b, &b_at, run_b) {
+            (acc, None) => acc,
+            // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
+            (acc, Some(b)) => at.guard(|| sink.append(acc, run_b(b), &b_at)),
+        }
     }
+
+    unindexed_methods!(|this, consumer| {
+        let (for_a, for_b, reducer) = match this.a.opt_len() {
+            Some(len) => consumer.split_at(len),
+            None => {
+                let (for_a, reducer) = (consumer.split_off_left(), consumer.to_reducer());
+                (for_a, consumer, reducer)
+            }
+        };
+        let (a, b) =
+            crate::join(|| this.a.drive_unindexed(for_a), || this.b.drive_unindexed(for_b));
+        reducer.reduce(a, b)
+    });
 
     fn opt_len(&self) -> Option<usize> {
         self.lens().map(|(a, b)| a + b)
@@ -65,17 +75,31 @@ where
         self.a.len().checked_add(self.b.len()).expect("the chain is longer than usize::MAX")
     }
 
-    fn piece(&mut self) -> impl Piece<Item = A::Item> {
-        Chained { a_len: self.a.len(), a: self.a.piece(), b: self.b.piece() }
-    }
+    indexed_methods!(|this, callback| {
+        let chained = Chained { a_len: this.a.len(), a: (), b: () };
+        combined(this.a, this.b, chained, callback)
+    });
 
-    splits_as!(a: A, b: B);
+    splits_as!(A, B);
 }
 
 struct Chained<A, B> {
     a_len: usize,
     a: A,
     b: B,
+}
+
+impl<T> Combine<T, T> for Chained<(), ()> {
+    type Item = T;
+
+    #[inline]
+    fn combine(
+        self,
+        a: impl Piece<Item = T>,
+        b: impl Piece<Item = T>,
+    ) -> impl Piece<Item = Self::Item> {
+        Chained { a_len: self.a_len, a, b }
+    }
 }
 
 impl<A: Piece, B: Piece<Item = A::Item>> Piece for Chained<A, B> {

@@ -2,8 +2,9 @@
 
 use super::{adaptor_type, runs_of_inner_sink};
 use crate::iter::ParallelIterator;
-use crate::iter::collect::Buffers;
-use crate::iter::engine::{Position, Sink};
+use crate::iter::collect::{Buffers, Private};
+use crate::iter::engine::{Position, Sink, Source};
+use crate::iter::plumbing::unindexed_methods;
 
 adaptor_type! {
     /// The iterator of [`filter`](ParallelIterator::filter).
@@ -14,12 +15,14 @@ impl<I: ParallelIterator, P: Fn(&I::Item) -> bool + Sync + Send> ParallelIterato
     type Item = I::Item;
 
     #[inline]
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Filtering { keep: self.filter_op, sink }, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Filtering { keep: this.filter_op, sink }, acc, at)
     }
 
-    fn into_buffers(self) -> Buffers<I::Item> {
-        Buffers::of_kept(self.base, self.filter_op)
+    unindexed_methods!();
+
+    fn __into_buffers(this: Self, _: Private) -> Buffers<I::Item> {
+        Buffers::of_kept(this.base, this.filter_op)
     }
 }
 

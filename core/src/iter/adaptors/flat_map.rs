@@ -1,9 +1,9 @@
 //! Loops within loops.
 
 use super::{adaptor_type, runs_of_inner_sink};
-use crate::iter::collect::{Buffers, fixed_len};
-use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::is_over;
+use crate::iter::collect::{Buffers, Private, fixed_len};
+use crate::iter::engine::{Position, Sink, Source, is_over};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::convert::identity;
 
@@ -26,9 +26,11 @@ where
 {
     type Item = PI::Item;
 
-    fn drive<S: Sink<PI::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Nesting { map_op: &self.map_op, sink }, acc, at)
+    fn __feed<S: Sink<PI::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Nesting { map_op: &this.map_op, sink }, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -39,9 +41,11 @@ adaptor_type! {
 impl<I: ParallelIterator<Item: IntoParallelIterator>> ParallelIterator for Flatten<I> {
     type Item = <I::Item as IntoParallelIterator>::Item;
 
-    fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Nesting { map_op: &identity, sink }, acc, at)
+    fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Nesting { map_op: &identity, sink }, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -57,14 +61,16 @@ where
 {
     type Item = SI::Item;
 
-    fn drive<S: Sink<SI::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Unrolling { map_op: &self.map_op, sink }, acc, at)
+    fn __feed<S: Sink<SI::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Unrolling { map_op: &this.map_op, sink }, acc, at)
     }
 
-    fn into_buffers(self) -> Buffers<SI::Item> {
-        match fixed_len::<SI>().and_then(|_| self.base.opt_len()) {
-            Some(groups) => Buffers::of_groups(self.base, groups, self.map_op),
-            None => Buffers::of_all(self),
+    unindexed_methods!();
+
+    fn __into_buffers(this: Self, _: Private) -> Buffers<SI::Item> {
+        match fixed_len::<SI>().and_then(|_| this.base.opt_len()) {
+            Some(groups) => Buffers::of_groups(this.base, groups, this.map_op),
+            None => Buffers::of_all(this),
         }
     }
 }
@@ -77,12 +83,14 @@ adaptor_type! {
 impl<I: ParallelIterator<Item: IntoIterator<Item: Send>>> ParallelIterator for FlattenIter<I> {
     type Item = <I::Item as IntoIterator>::Item;
 
-    fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Unrolling { map_op: &identity, sink }, acc, at)
+    fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Unrolling { map_op: &identity, sink }, acc, at)
     }
 
-    fn into_buffers(self) -> Buffers<Self::Item> {
-        self.base.flat_map_iter(identity).into_buffers()
+    unindexed_methods!();
+
+    fn __into_buffers(this: Self, _: Private) -> Buffers<Self::Item> {
+        Buffers::of(this.base.flat_map_iter(identity))
     }
 }
 
@@ -102,7 +110,7 @@ where
 
     fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         for (index, item) in items.enumerate() {
-            acc = (self.map_op)(item).into_par_iter().drive(self.sink, acc, &at.part(index, 1));
+            acc = (self.map_op)(item).into_par_iter().feed_to(self.sink, acc, &at.part(index, 1));
             if is_over(self.sink, &acc, at) {
                 break;
             }

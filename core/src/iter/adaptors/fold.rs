@@ -2,8 +2,9 @@
 
 use super::{Template, adaptor_type};
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::{Try, yield_after};
+use crate::iter::engine::{Position, Sink, Source, then_drop, yield_after};
+use crate::iter::plumbing::unindexed_methods;
+use crate::iter::sinks::Try;
 use std::marker::PhantomData;
 
 adaptor_type! {
@@ -20,9 +21,11 @@ where
 {
     type Item = U;
 
-    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        Folding { identity: self.identity, rule: Plain(self.fold_op), sink }.run(self.base, acc, at)
+    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        Folding { identity: this.identity, rule: Plain(this.fold_op), sink }.run(this.base, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -38,10 +41,12 @@ where
 {
     type Item = U;
 
-    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let identity = || self.init.instance();
-        Folding { identity, rule: Plain(self.fold_op), sink }.run(self.base, acc, at)
+    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let identity = || this.init.instance();
+        Folding { identity, rule: Plain(this.fold_op), sink }.run(this.base, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -58,10 +63,12 @@ where
 {
     type Item = U;
 
-    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let rule = Fallible(self.fold_op, self.result);
-        Folding { identity: self.identity, rule, sink }.run(self.base, acc, at)
+    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let rule = Fallible(this.fold_op, this.result);
+        Folding { identity: this.identity, rule, sink }.run(this.base, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -77,10 +84,12 @@ where
 {
     type Item = U;
 
-    fn drive<S: Sink<U>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let (identity, rule) = (|| self.init.instance(), Fallible(self.fold_op, PhantomData));
-        Folding { identity, rule, sink }.run(self.base, acc, at)
+    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let (identity, rule) = (|| this.init.instance(), Fallible(this.fold_op, PhantomData));
+        Folding { identity, rule, sink }.run(this.base, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 /// How items of type `T` are folded into a value of type `V`.
@@ -117,7 +126,8 @@ impl<V, T, U: Try<Output = V>, F: Fn(V, T) -> U + Sync> Rule<V, T> for Fallible<
 
     #[inline]
     fn fold(&self, value: V, mut items: impl Iterator<Item = T>) -> Result<V, U> {
-        items.try_fold(value, |value, item| (self.0)(value, item).into_output())
+        let outcome = items.try_fold(value, |value, item| (self.0)(value, item).into_output());
+        then_drop(outcome, items)
     }
 
     fn complete(value: V) -> U {
@@ -126,6 +136,8 @@ impl<V, T, U: Try<Output = V>, F: Fn(V, T) -> U + Sync> Rule<V, T> for Fallible<
 }
 
 enum Progress<V> {
+    /// The whole loop has seen neither a block nor another run.
+    Empty,
     Unstarted,
     Folded(V),
     /// The failure has been yielded, and the rest of the run is skipped.
@@ -145,7 +157,10 @@ impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
         S: Sink<R::Yield>,
     {
         // Even an empty loop yields one value.
-        let acc = base.drive(self, (Progress::Folded((self.identity)()), acc), at);
+        let acc = match base.feed_to(self, (Progress::Empty, acc), at) {
+            (Progress::Empty, acc) => (Progress::Folded((self.identity)()), acc),
+            acc => acc,
+        };
         self.flush::<I::Item>(acc, at)
     }
 
@@ -177,9 +192,9 @@ where
     #[inline]
     fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
         let value = match acc.0 {
-            Progress::Unstarted => (self.identity)(),
+            Progress::Empty | Progress::Unstarted => (self.identity)(),
             Progress::Folded(value) => value,
-            Progress::Failed => return acc,
+            Progress::Failed => return then_drop(acc, items),
         };
         match self.rule.fold(value, items) {
             Ok(value) => (Progress::Folded(value), acc.1),
@@ -191,12 +206,16 @@ where
         self.sink.finish(self.flush::<T>(acc, at), at)
     }
 
+    fn reopen(&self, out: Self::Out) -> Self::Acc {
+        (Progress::Unstarted, self.sink.reopen(out))
+    }
+
     fn append(&self, acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
         (Progress::Unstarted, self.sink.append(self.flush::<T>(acc, &at.preceding()), right, at))
     }
 
     #[inline]
-    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        matches!(acc.0, Progress::Failed) || self.sink.is_full(&acc.1, at)
+    fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        matches!(acc, Some((Progress::Failed, _))) || self.sink.is_full(acc.map(|acc| &acc.1), at)
     }
 }

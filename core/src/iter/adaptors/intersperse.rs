@@ -1,8 +1,8 @@
 //! A separator between items.
 
 use super::{Template, splits_as};
-use crate::iter::engine::{Piece, Position, Sink};
-use crate::iter::sinks::yield_after;
+use crate::iter::engine::{Adapt, Piece, Policy, Position, Sink, Source, adapted, yield_after};
+use crate::iter::plumbing::{indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::mem;
 use std::ops::Range;
@@ -25,10 +25,12 @@ impl<I: ParallelIterator<Item: Clone>> Intersperse<I> {
 impl<I: ParallelIterator<Item: Clone>> ParallelIterator for Intersperse<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let separating = Separating { separator: Template::new(self.separator), sink };
-        self.base.drive(&separating, Run { separator: None, has_items: false, acc }, at).acc
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let separating = Separating { separator: Template::new(this.separator), sink };
+        this.base.feed_to(&separating, Run { separator: None, has_items: false, acc }, at).acc
     }
+
+    unindexed_methods!();
 }
 
 /// Separates the items within each run, and two runs when they meet.
@@ -70,6 +72,10 @@ impl<T: Clone + Send, S: Sink<T>> Sink<T> for Separating<'_, T, S> {
         (run.has_items, self.sink.finish(run.acc, at))
     }
 
+    fn reopen(&self, (has_items, out): Self::Out) -> Self::Acc {
+        Run { separator: None, has_items, acc: self.sink.reopen(out) }
+    }
+
     fn append(&self, run: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
         let (Run { separator, has_items, mut acc }, (right_has_items, out)) = (run, right);
         if has_items && right_has_items {
@@ -80,8 +86,8 @@ impl<T: Clone + Send, S: Sink<T>> Sink<T> for Separating<'_, T, S> {
     }
 
     #[inline]
-    fn is_full(&self, run: &Self::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(&run.acc, at)
+    fn is_full(&self, run: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        self.sink.is_full(run.map(|run| &run.acc), at)
     }
 }
 
@@ -92,12 +98,12 @@ impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Inters
         len.expect("the interspersed iterator is longer than usize::MAX")
     }
 
-    fn piece(&mut self) -> impl Piece<Item = I::Item> {
-        let indices = 0..self.len();
-        Separated { base: self.base.piece(), separator: self.separator.clone(), indices }
-    }
+    indexed_methods!(|this, callback| {
+        let indices = 0..this.len();
+        adapted(this.base, Separated { base: (), separator: this.separator, indices }, callback)
+    });
 
-    splits_as!(base: I);
+    splits_as!(I);
 }
 
 /// A piece, or its iterator. Even indices are the base's items, and odd ones are separators.
@@ -105,6 +111,19 @@ struct Separated<B, T> {
     base: B,
     separator: T,
     indices: Range<usize>,
+}
+
+impl<T: Clone + Send> Adapt<T> for Separated<(), T> {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (Separated { base, separator: self.separator, indices: self.indices }, policy)
+    }
 }
 
 impl<T: Clone + Send, P: Piece<Item = T>> Piece for Separated<P, T> {

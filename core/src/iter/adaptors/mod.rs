@@ -52,16 +52,11 @@ macro_rules! adaptor_type {
 }
 pub(super) use adaptor_type;
 
-/// The indexed methods by which an adaptor passes on what the iterators in its fields say about
-/// splitting.
+/// The constants by which an adaptor passes on what its bases say about splitting.
 macro_rules! splits_as {
-    ($field:ident: $type:ty $(, $other:ident: $other_type:ty)?) => {
-        const AFFINITY: bool = <$type>::AFFINITY $(|| <$other_type>::AFFINITY)?;
-        const RUNS_CLOSURES: bool = <$type>::RUNS_CLOSURES $(|| <$other_type>::RUNS_CLOSURES)?;
-
-        fn policy(&self) -> $crate::iter::engine::Policy {
-            self.$field.policy()$(.and(self.$other.policy()))?
-        }
+    ($($base:ty),+) => {
+        const __AFFINITY: bool = $(<$base>::__AFFINITY)||+;
+        const __RUNS_CLOSURES: bool = $(<$base>::__RUNS_CLOSURES)||+;
     };
 }
 pub(super) use splits_as;
@@ -72,7 +67,7 @@ macro_rules! runs_of_inner_sink {
         runs_of_inner_sink!($inner, without is_full);
 
         #[inline]
-        fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
+        fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
             self.sink.is_full(acc, at)
         }
     };
@@ -90,6 +85,10 @@ macro_rules! runs_of_inner_sink {
         #[inline]
         fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Out {
             self.sink.finish(acc, at)
+        }
+
+        fn reopen(&self, out: Self::Out) -> Self::Acc {
+            self.sink.reopen(out)
         }
 
         #[inline]

@@ -1,7 +1,8 @@
 //! Counting finished items, block by block.
 
 use super::adaptor_type;
-use crate::iter::engine::{Piece, Policy, Position, Sink, Stage, drive_staged};
+use crate::iter::engine::{Adapt, Piece, Policy, Position, Sink, Stage, adapted, drive_staged};
+use crate::iter::plumbing::{Staged, indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::thread;
 
@@ -13,9 +14,14 @@ adaptor_type! {
 impl<I: ParallelIterator, F: Fn(usize) + Sync + Send> ParallelIterator for ReportProgress<I, F> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        drive_staged(self.base, &Reporting { base: (), report: &self.report }, sink, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        drive_staged(this.base, &Reporting { base: (), report: &this.report }, sink, acc, at)
     }
+
+    unindexed_methods!(|this, consumer| {
+        let stage = &Reporting { base: (), report: &this.report };
+        this.base.drive_unindexed(Staged { stage, base: consumer })
+    });
 
     fn opt_len(&self) -> Option<usize> {
         self.base.opt_len()
@@ -29,15 +35,11 @@ impl<I: IndexedParallelIterator, F: Fn(usize) + Sync + Send> IndexedParallelIter
         self.base.len()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = I::Item> {
-        Reporting { base: self.base.piece(), report: &self.report }
-    }
+    indexed_methods!(|this, callback| {
+        adapted(this.base, Reporting { base: (), report: &this.report }, callback)
+    });
 
-    const AFFINITY: bool = I::AFFINITY;
-
-    fn policy(&self) -> Policy {
-        self.base.policy()
-    }
+    const __AFFINITY: bool = I::__AFFINITY;
 }
 
 /// A piece that reports its blocks or, with no base, a stage that does.
@@ -56,6 +58,19 @@ impl<T, F: Fn(usize) + Sync> Stage<T> for Reporting<'_, (), F> {
     fn apply(&self, (): &mut (), items: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
         let mut tally = Tally { items: 0, report: self.report };
         items.map(move |item| tally.count(item))
+    }
+}
+
+impl<T, F: Fn(usize) + Sync> Adapt<T> for Reporting<'_, (), F> {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (Reporting { base, report: self.report }, policy)
     }
 }
 

@@ -3,7 +3,8 @@
 //! Their flags and counters guard no other memory, so every access is relaxed.
 
 use super::{adaptor_type, runs_of_inner_sink, splits_as};
-use crate::iter::engine::{Piece, Position, Sink};
+use crate::iter::engine::{Position, Sink, Source, then_drop};
+use crate::iter::plumbing::{indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::iter;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -16,11 +17,13 @@ adaptor_type! {
 impl<I: ParallelIterator> ParallelIterator for TakeAny<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let left = AtomicUsize::new(self.count);
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let left = AtomicUsize::new(this.count);
         let pass = |item| count_down(&left).then_some(item);
-        self.base.drive(&Gate { pass, is_closed: || left.load(Relaxed) == 0, sink }, acc, at)
+        this.base.feed_to(&Gate { pass, is_closed: || left.load(Relaxed) == 0, sink }, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -31,10 +34,12 @@ adaptor_type! {
 impl<I: ParallelIterator> ParallelIterator for SkipAny<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let left = AtomicUsize::new(self.count);
-        self.base.filter(|_| !count_down(&left)).drive(sink, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let left = AtomicUsize::new(this.count);
+        this.base.filter(|_| !count_down(&left)).feed_to(sink, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 /// Takes one from `left`, unless it is zero.
@@ -55,9 +60,11 @@ where
 {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.map(|item| Some(item).filter(&self.predicate)).while_some().drive(sink, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.map(|item| Some(item).filter(&this.predicate)).while_some().feed_to(sink, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -72,19 +79,21 @@ where
 {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let open = AtomicBool::new(false);
         let keep = |item: &I::Item| {
             open.load(Relaxed) || {
-                let opens = !(self.predicate)(item);
+                let opens = !(this.predicate)(item);
                 if opens {
                     open.store(true, Relaxed);
                 }
                 opens
             }
         };
-        self.base.filter(keep).drive(sink, acc, at)
+        this.base.filter(keep).feed_to(sink, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -95,7 +104,7 @@ adaptor_type! {
 impl<T: Send, I: ParallelIterator<Item = Option<T>>> ParallelIterator for WhileSome<I> {
     type Item = T;
 
-    fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<T>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let closed = AtomicBool::new(false);
         let pass = |item: Option<T>| {
             if item.is_none() {
@@ -103,8 +112,10 @@ impl<T: Send, I: ParallelIterator<Item = Option<T>>> ParallelIterator for WhileS
             }
             item
         };
-        self.base.drive(&Gate { pass, is_closed: || closed.load(Relaxed), sink }, acc, at)
+        this.base.feed_to(&Gate { pass, is_closed: || closed.load(Relaxed), sink }, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -115,9 +126,11 @@ adaptor_type! {
 impl<I: ParallelIterator> ParallelIterator for PanicFuse<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.drive(&Gate { pass: Some, is_closed: || at.is_abandoned(), sink }, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base.feed_to(&Gate { pass: Some, is_closed: || at.is_abandoned(), sink }, acc, at)
     }
+
+    unindexed_methods!(|this, consumer| this.base.drive_unindexed(consumer));
 
     fn opt_len(&self) -> Option<usize> {
         self.base.opt_len()
@@ -129,11 +142,9 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
         self.base.len()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = I::Item> {
-        self.base.piece()
-    }
+    indexed_methods!(|this, callback| I::__with_piece(this.base, callback));
 
-    splits_as!(base: I);
+    splits_as!(I);
 }
 
 /// Lets items through until it is closed. `pass` may refuse an item only by closing it.
@@ -154,11 +165,12 @@ where
     #[inline]
     fn feed(&self, acc: S::Acc, mut items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         let next = || if (self.is_closed)() { None } else { (self.pass)(items.next()?) };
-        self.sink.feed(acc, iter::from_fn(next), at)
+        let acc = self.sink.feed(acc, iter::from_fn(next), at);
+        then_drop(acc, items)
     }
 
     #[inline]
-    fn is_full(&self, acc: &S::Acc, at: &Position<'_>) -> bool {
+    fn is_full(&self, acc: Option<&S::Acc>, at: &Position<'_>) -> bool {
         (self.is_closed)() || self.sink.is_full(acc, at)
     }
 }

@@ -1,6 +1,6 @@
 //! std's collections as targets.
 
-use super::{FromParallelIterator, ParallelExtend, buffers, extended, in_place};
+use super::{Buffers, FromParallelIterator, ParallelExtend, buffers, extended, in_place};
 use crate::iter::sinks::Aggregate;
 use crate::iter::{Either, IntoParallelIterator, ParallelIterator, engine};
 use std::borrow::Cow;
@@ -31,19 +31,19 @@ macro_rules! collect {
 }
 
 impl<T: Send> ParallelExtend<T> for Vec<T> {
-    const AS_VEC: Option<fn(&mut Self) -> &mut Self> = Some(|vec| vec);
+    const __AS_VEC: Option<fn(&mut Self) -> &mut Self> = Some(|vec| vec);
 
     fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, par_iter: I) {
         let items = par_iter.into_par_iter();
         match items.opt_len() {
             Some(len) => in_place::extend(self, len, items),
-            None => items.into_buffers().move_into(self),
+            None => Buffers::of(items).move_into(self),
         }
     }
 }
 
 impl<T: Send> FromParallelIterator<T> for Vec<T> {
-    const FROM_VEC: Option<fn(Self) -> Self> = Some(|vec| vec);
+    const __FROM_VEC: Option<fn(Self) -> Self> = Some(|vec| vec);
 
     fn from_par_iter<I: IntoParallelIterator<Item = T>>(par_iter: I) -> Self {
         extended(par_iter)

@@ -1,7 +1,8 @@
 //! `Result` and `Option` as targets: the collection, or the failure that a serial loop would meet.
 
 use super::FromParallelIterator;
-use crate::iter::engine::{Leftmost, Position, Sink};
+use crate::iter::engine::{Leftmost, Position, Sink, Source, then_drop};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 
 impl<C: FromParallelIterator<T>, T: Send, E: Send> FromParallelIterator<Result<T, E>>
@@ -10,7 +11,10 @@ impl<C: FromParallelIterator<T>, T: Send, E: Send> FromParallelIterator<Result<T
     fn from_par_iter<I: IntoParallelIterator<Item = Result<T, E>>>(par_iter: I) -> Self {
         let mut error = None;
         let all = C::from_par_iter(Successes { base: par_iter.into_par_iter(), error: &mut error });
-        error.map_or(Ok(all), Err)
+        match error {
+            Some(error) => Err(then_drop(error, all)),
+            None => Ok(all),
+        }
     }
 }
 
@@ -32,11 +36,13 @@ where
 {
     type Item = T;
 
-    fn drive<S: Sink<T>>(self, sink: &S, mut acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<T>>(this: Self, sink: &S, mut acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let until_error = UntilError { leftmost: Leftmost::default(), sink };
-        (*self.error, acc) = self.base.drive(&until_error, (None, acc), at);
+        (*this.error, acc) = this.base.feed_to(&until_error, (None, acc), at);
         acc
     }
+
+    unindexed_methods!();
 }
 
 struct UntilError<'a, S> {
@@ -56,32 +62,38 @@ impl<T, E: Send, S: Sink<T>> Sink<Result<T, E>> for UntilError<'_, S> {
     fn feed(
         &self,
         acc: Self::Acc,
-        items: impl Iterator<Item = Result<T, E>>,
+        mut items: impl Iterator<Item = Result<T, E>>,
         at: &Position<'_>,
     ) -> Self::Acc {
-        let (mut error @ None, acc) = acc else { return acc };
-        let values = items.map_while(|item| item.map_err(|e| error = Some(e)).ok());
+        let (mut error @ None, acc) = acc else { return then_drop(acc, items) };
+        let values = items.by_ref().map_while(|item| item.map_err(|e| error = Some(e)).ok());
         let acc = self.sink.feed(acc, values.fuse(), at);
         if error.is_some() {
             self.leftmost.record(at);
         }
-        (error, acc)
+        then_drop((error, acc), items)
     }
 
     fn finish(&self, (error, acc): Self::Acc, at: &Position<'_>) -> Self::Out {
         (error, self.sink.finish(acc, at))
     }
 
+    fn reopen(&self, (error, out): Self::Out) -> Self::Acc {
+        (error, self.sink.reopen(out))
+    }
+
     fn append(&self, acc: Self::Acc, (error, right): Self::Out, at: &Position<'_>) -> Self::Acc {
         // A serial loop would not have reached the right run, nor an error in it.
-        if acc.0.is_some() || self.sink.is_full(&acc.1, at) && error.is_some() {
-            return acc;
+        if acc.0.is_some() || self.sink.is_full(Some(&acc.1), at) && error.is_some() {
+            return then_drop(acc, (error, right));
         }
         (error, self.sink.append(acc.1, right, at))
     }
 
     #[inline]
-    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        acc.0.is_some() || self.leftmost.is_left_of(at) || self.sink.is_full(&acc.1, at)
+    fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        matches!(acc, Some((Some(_), _)))
+            || self.leftmost.is_left_of(at)
+            || self.sink.is_full(acc.map(|acc| &acc.1), at)
     }
 }

@@ -2,7 +2,7 @@
 
 use super::pages::prefer_huge_if_large;
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{self, Position, Sink};
+use crate::iter::engine::{self, Position, Sink, finished_as_it_is};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -68,8 +68,9 @@ pub(super) fn flatten<I: ParallelIterator, G: IntoIterator<Item: Send>>(
     vec
 }
 
-/// Uninitialised memory. Each block writes only to the indices that the driver gave it, and the
-/// driver gives no index twice.
+/// Uninitialised memory. A run writes only to the indices of the positions that it is fed, each
+/// once, and no two runs are fed the same index: see [`Position::part`]. Other crates' plumbing
+/// never makes a position, so whatever it does, the worst is a surplus or a gap, and both panic.
 struct Slots<'a, T> {
     base: *mut T,
     len: usize,
@@ -147,8 +148,7 @@ impl<T> Drop for Filled<'_, T> {
 }
 
 impl<'a, T: Send> Sink<T> for Slots<'a, T> {
-    type Acc = Filled<'a, T>;
-    type Out = Filled<'a, T>;
+    finished_as_it_is!(Filled<'a, T>);
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         self.empty_at(at.indices().start)
@@ -168,10 +168,6 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
         })
     }
 
-    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
-        acc
-    }
-
     fn append(&self, mut acc: Self::Acc, mut right: Self::Out, _: &Position<'_>) -> Self::Acc {
         if acc.end == right.start {
             acc.end = std::mem::replace(&mut right.end, right.start);
@@ -184,8 +180,7 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
 struct SlotPairs<'a, A, B>(Slots<'a, A>, Slots<'a, B>);
 
 impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
-    type Acc = (Filled<'a, A>, Filled<'a, B>);
-    type Out = Self::Acc;
+    finished_as_it_is!((Filled<'a, A>, Filled<'a, B>));
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (self.0.start(at), self.1.start(at))
@@ -212,10 +207,6 @@ impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
         })
     }
 
-    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
-        acc
-    }
-
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
         (self.0.append(acc.0, right.0, at), self.1.append(acc.1, right.1, at))
     }
@@ -232,8 +223,7 @@ where
     G: IntoIterator<Item: Send>,
     F: Fn(V) -> G + Sync,
 {
-    type Acc = Filled<'a, G::Item>;
-    type Out = Self::Acc;
+    finished_as_it_is!(Filled<'a, G::Item>);
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         self.slots.empty_at(at.indices().start.saturating_mul(fixed_len::<G>().unwrap_or(0)))
@@ -256,10 +246,6 @@ where
             }
             acc
         })
-    }
-
-    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
-        acc
     }
 
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {

@@ -12,7 +12,7 @@ mod strings;
 
 pub(crate) use in_place::fixed_len;
 pub(crate) use pairs::extend_both;
-pub(crate) use runs::{Buffers, buffers};
+pub(crate) use runs::{Buffers, Private, buffers};
 
 use super::IntoParallelIterator;
 
@@ -36,7 +36,7 @@ use super::IntoParallelIterator;
 pub trait FromParallelIterator<T: Send> {
     /// Set for vectors, which `unzip` and its kin can fill two at a time.
     #[doc(hidden)]
-    const FROM_VEC: Option<fn(Vec<T>) -> Self> = None;
+    const __FROM_VEC: Option<fn(Vec<T>) -> Self> = None;
 
     /// Builds the collection from the items, in their order.
     fn from_par_iter<I>(par_iter: I) -> Self
@@ -48,7 +48,7 @@ pub trait FromParallelIterator<T: Send> {
 pub trait ParallelExtend<T: Send> {
     /// Set for vectors, which `unzip` and its kin can fill two at a time.
     #[doc(hidden)]
-    const AS_VEC: Option<fn(&mut Self) -> &mut Vec<T>> = None;
+    const __AS_VEC: Option<fn(&mut Self) -> &mut Vec<T>> = None;
 
     /// Adds the items, in their order.
     ///

@@ -6,7 +6,8 @@
 //! the real iterator into a [`Both`].
 
 use super::{FromParallelIterator, ParallelExtend, in_place, runs};
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{Position, Sink, Source, then_drop};
+use crate::iter::plumbing::{UnindexedConsumer, feed_consumer, unindexed_methods};
 use crate::iter::{Either, IntoParallelIterator, ParallelIterator};
 
 const UNUSED: &str = "a collection in a pair did not run the iterator that it was given";
@@ -21,8 +22,8 @@ pub(crate) fn extend_both<T: Halves, A, B>(
     B: ParallelExtend<T::Right> + Send,
 {
     // A constant, so that only one of the ways is compiled.
-    if const { A::AS_VEC.is_some() && B::AS_VEC.is_some() } {
-        let (as_left, as_right) = A::AS_VEC.zip(B::AS_VEC).expect("both are vectors");
+    if const { A::__AS_VEC.is_some() && B::__AS_VEC.is_some() } {
+        let (as_left, as_right) = A::__AS_VEC.zip(B::__AS_VEC).expect("both are vectors");
         T::extend_vecs((as_left(left), as_right(right)), items);
     } else {
         let (len, mut right) = (items.opt_len().filter(|_| T::HAS_BOTH), Some(right));
@@ -95,14 +96,16 @@ where
 {
     type Item = T::Left;
 
-    fn drive<S: Sink<T::Left>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<T::Left>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // `acc` may not leave this thread, and an iterator may: the items make a run of their own.
-        let (Self { base, len, right }, mut out) = (self, None);
+        let (Self { base, len, right }, mut out) = (this, None);
         if let Some(right) = right.take() {
             right.par_extend(Rights { base, len, left: sink, left_at: *at, left_out: &mut out });
         }
         sink.append(acc, out.expect(UNUSED), at)
     }
+
+    unindexed_methods!(|this, consumer| drive_half(this, consumer));
 
     fn opt_len(&self) -> Option<usize> {
         self.len
@@ -124,17 +127,31 @@ where
 {
     type Item = T::Right;
 
-    fn drive<S: Sink<T::Right>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let Self { base, len, left, left_at, left_out } = self;
+    fn __feed<S: Sink<T::Right>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let Self { base, len, left, left_at, left_out } = this;
         let both = Both { left, right: sink, left_at, right_at: *at, exact: len.is_some() };
         let (left_acc, acc, _) =
-            base.drive(&both, (left.start(&left_at), acc, Default::default()), &left_at);
+            base.feed_to(&both, (left.start(&left_at), acc, Default::default()), &left_at);
         *left_out = Some(left.finish(left_acc, &left_at));
         acc
     }
 
+    unindexed_methods!(|this, consumer| drive_half(this, consumer));
+
     fn opt_len(&self) -> Option<usize> {
         self.len
+    }
+}
+
+/// Gives one target's halves to a consumer of its own. One that is split by index cannot keep step
+/// with the other target's sink, so its halves are gathered first.
+fn drive_half<I: ParallelIterator, C: UnindexedConsumer<I::Item>>(
+    half: I,
+    consumer: C,
+) -> C::Result {
+    match half.opt_len() {
+        Some(_) => Vec::from_par_iter(half).into_par_iter().drive_unindexed(consumer),
+        None => feed_consumer(half, consumer),
     }
 }
 
@@ -151,7 +168,7 @@ impl<L, R> Both<'_, L, R> {
     /// Translates a position in the left target's loop into one in the right target's.
     fn on_right<'p>(&'p self, at: &Position<'p>) -> Position<'p> {
         if self.left_at.is_root() && self.right_at.is_root() {
-            *at
+            at.confined(self.right_at.indices())
         } else if self.exact {
             let indices = at.indices();
             self.right_at.part(indices.start - self.left_at.indices().start, indices.len())
@@ -181,21 +198,26 @@ impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> 
         (self.left.finish(acc.0, at), self.right.finish(acc.1, &self.on_right(at)))
     }
 
+    fn reopen(&self, out: Self::Out) -> Self::Acc {
+        (self.left.reopen(out.0), self.right.reopen(out.1), Default::default())
+    }
+
     fn append(&self, acc: Self::Acc, out: Self::Out, at: &Position<'_>) -> Self::Acc {
         let left = self.left.append(acc.0, out.0, at);
         (left, self.right.append(acc.1, out.1, &self.on_right(at)), acc.2)
     }
 
     #[inline]
-    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        self.left.is_full(&acc.0, at) && self.right.is_full(&acc.1, &self.on_right(at))
+    fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        self.left.is_full(acc.map(|acc| &acc.0), at)
+            && self.right.is_full(acc.map(|acc| &acc.1), &self.on_right(at))
     }
 }
 
 /// Empties `items` into a sink, unless that side has stopped.
 fn deliver<T, S: Sink<T>>(sink: &S, acc: S::Acc, items: &mut Vec<T>, at: &Position<'_>) -> S::Acc {
     let items = items.drain(..);
-    if sink.is_full(&acc, at) { acc } else { sink.feed(acc, items, at) }
+    if sink.is_full(Some(&acc), at) { then_drop(acc, items) } else { sink.feed(acc, items, at) }
 }
 
 /// Lets a collection that can only be built stand where one is extended. It is extended once.
@@ -212,8 +234,8 @@ where
     A: FromParallelIterator<T::Left>,
     B: FromParallelIterator<T::Right> + Send,
 {
-    if const { A::FROM_VEC.is_some() && B::FROM_VEC.is_some() } {
-        let (into_left, into_right) = A::FROM_VEC.zip(B::FROM_VEC).expect("both are vectors");
+    if const { A::__FROM_VEC.is_some() && B::__FROM_VEC.is_some() } {
+        let (into_left, into_right) = A::__FROM_VEC.zip(B::__FROM_VEC).expect("both are vectors");
         let (mut left, mut right) = (Vec::new(), Vec::new());
         T::extend_vecs((&mut left, &mut right), items);
         (into_left(left), into_right(right))

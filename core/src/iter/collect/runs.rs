@@ -4,7 +4,7 @@
 
 use super::pairs::Halves;
 use super::{in_place, pages::prefer_huge_if_large};
-use crate::iter::engine::{self, Position, Sink};
+use crate::iter::engine::{self, Position, Sink, finished_as_it_is};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::mem::{self, MaybeUninit};
 use std::slice;
@@ -20,8 +20,12 @@ const COPY_BYTES: usize = 32 * 1024;
 
 /// Runs a loop, and returns its items in order in a few buffers, none of them empty.
 pub(crate) fn buffers<I: ParallelIterator>(iter: I) -> Vec<Vec<I::Item>> {
-    iter.into_buffers().into_list()
+    Buffers::of(iter).into_list()
 }
+
+/// Keeps other crates from calling a hidden function.
+#[derive(Debug)]
+pub struct Private(());
 
 /// The items of a loop, or of one run of it.
 #[derive(Debug)]
@@ -31,6 +35,10 @@ pub struct Buffers<T> {
 }
 
 impl<T: Send> Buffers<T> {
+    pub(crate) fn of<I: ParallelIterator<Item = T>>(iter: I) -> Self {
+        I::__into_buffers(iter, Private(()))
+    }
+
     pub(crate) fn of_all(iter: impl ParallelIterator<Item = T>) -> Self {
         *engine::run(iter, &Runs(All))
     }
@@ -238,9 +246,8 @@ impl<T, P: Fn(&T) -> bool + Sync> Store<T> for Kept<P> {
 struct Runs<S>(S);
 
 impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
-    /// Boxed because `flat_map` passes it in and out for every few items.
-    type Acc = Box<Buffers<T>>;
-    type Out = Box<Buffers<T>>;
+    // Boxed because `flat_map` passes it in and out for every few items.
+    finished_as_it_is!(Box<Buffers<T>>);
 
     fn start(&self, _: &Position<'_>) -> Self::Acc {
         Box::new(Buffers { closed: Vec::new(), open: Vec::new() })
@@ -254,10 +261,6 @@ impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
         _: &Position<'_>,
     ) -> Self::Acc {
         self.0.store(items, &mut acc.open);
-        acc
-    }
-
-    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
         acc
     }
 
@@ -302,8 +305,7 @@ pub(super) fn push_halves<T: Halves>(
 struct RunPairs;
 
 impl<T: Halves> Sink<T> for RunPairs {
-    type Acc = (Box<Buffers<T::Left>>, Box<Buffers<T::Right>>);
-    type Out = Self::Acc;
+    finished_as_it_is!((Box<Buffers<T::Left>>, Box<Buffers<T::Right>>));
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (Runs(All).start(at), Runs(All).start(at))
@@ -317,10 +319,6 @@ impl<T: Halves> Sink<T> for RunPairs {
         _: &Position<'_>,
     ) -> Self::Acc {
         push_halves(items, &mut acc.0.open, &mut acc.1.open);
-        acc
-    }
-
-    fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
         acc
     }
 

@@ -1,7 +1,7 @@
 //! The split of a `with_affinity` loop: the same range to the same worker on every pass.
 
 use super::driver::{Driver, Span};
-use super::{Portion, Sink};
+use super::{Piece, Sink};
 use crate::scheduler;
 use std::sync::{Mutex, PoisonError};
 
@@ -15,22 +15,25 @@ enum Part<P, Out> {
 }
 
 impl<S> Driver<'_, S> {
-    /// Runs equal parts of a span as runs of their own, which thieves may split further.
+    /// Runs equal parts of a piece as runs of their own, which thieves may split further.
     #[inline(never)]
-    pub(super) fn scatter<P: Portion>(&self, mut rest: Span<P>, mut acc: S::Acc) -> S::Acc
+    pub(super) fn scatter<P: Piece>(&self, mut rest: P, len: usize, mut acc: S::Acc) -> S::Acc
     where
         S: Sink<P::Item>,
     {
-        let (len, wanted) = (rest.len, self.wanted_parts());
-        let count = wanted.min(len / self.policy.min_len).max(1);
+        let count = self.wanted_parts().min(len / self.policy.min_len).max(1);
         let start = |part: usize| part * (len / count) + part.min(len % count);
+        let waiting = |part, portion| {
+            let (offset, len) = (start(part), start(part + 1) - start(part));
+            Mutex::new(Part::Waiting(Span { portion, offset, len }))
+        };
         let mut parts = Vec::with_capacity(count);
-        for part in 1..count {
+        for part in 0..count - 1 {
             let front;
-            (front, rest) = rest.divide(start(part) - start(part - 1));
-            parts.push(Mutex::new(Part::Waiting(front)));
+            (front, rest) = rest.split_at(start(part + 1) - start(part));
+            parts.push(waiting(part, front));
         }
-        parts.push(Mutex::new(Part::Waiting(rest)));
+        parts.push(waiting(count - 1, rest));
 
         let swap = |part: usize, new| {
             let mut slot = parts[part].lock().unwrap_or_else(PoisonError::into_inner);
@@ -38,7 +41,7 @@ impl<S> Driver<'_, S> {
         };
         scheduler::for_each_at_home(count, &|part| {
             if let Part::Waiting(span) = swap(part, Part::Running) {
-                swap(part, Part::Done(self.new_run(span, None)));
+                swap(part, Part::Done(self.steal(span)));
             }
         });
         for part in 0..count {

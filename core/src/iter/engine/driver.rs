@@ -1,83 +1,93 @@
 //! Splits a loop so that all but its running block can be stolen.
 //!
 //! This code is compiled again for every loop of a program, so it is kept short, and leaves what
-//! needs no types to [`erased`].
+//! needs no types to [`erased`](super::erased).
 
-use super::erased::{self, Arm};
-use super::pace::{Pace, Policy};
-use super::{Portion, Position, Sink};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use crate::scheduler::Site;
-use std::mem::replace;
-
-/// Runs a whole loop.
-#[inline]
-pub(crate) fn run<I: ParallelIterator, S: Sink<I::Item>>(iter: I, sink: &S) -> S::Out {
-    let len = iter.opt_len();
-    let mut call = Arm::Pending(iter);
-    let mut whole = |at: &Position<'_>| {
-        if let Arm::Pending(iter) = replace(&mut call, Arm::Gone) {
-            call = Arm::Done(sink.finish(iter.drive(sink, sink.start(at), at), at));
-        }
-    };
-    erased::enter(len, Site::of(&whole), &mut whole);
-    let Arm::Done(out) = call else { erased::never_ran() };
-    out
-}
+use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Sink, Source, Units};
+use super::{fork, is_over, then_drop};
+use crate::iter::IndexedParallelIterator;
+use std::marker::PhantomData;
+use std::sync::atomic::AtomicU64;
 
 /// Feeds an indexed iterator to a sink.
 #[inline]
-pub fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
-    mut iter: I,
+pub(crate) fn drive_indexed<I: IndexedParallelIterator, S: Sink<I::Item>>(
+    iter: I,
     sink: &S,
     acc: S::Acc,
     at: &Position<'_>,
 ) -> S::Acc {
-    let (len, policy) = (iter.len(), iter.policy());
-    // A constant, so that other loops are compiled without this branch.
-    if I::AFFINITY {
-        let whole = Span { portion: iter.piece(), offset: 0, len };
-        Driver::new(sink, at, policy, len).scatter(whole, acc)
-    } else {
-        drive_portion(iter.piece(), len, policy, sink, acc, at)
+    let drive = Drive::<I, S> { len: iter.len(), sink, acc, at, iter: PhantomData };
+    I::__with_piece(iter, drive)
+}
+
+struct Drive<'a, I: IndexedParallelIterator, S: Sink<I::Item>> {
+    len: usize,
+    sink: &'a S,
+    acc: S::Acc,
+    at: &'a Position<'a>,
+    iter: PhantomData<I>,
+}
+
+impl<I: IndexedParallelIterator, S: Sink<I::Item>> PieceCallback<I::Item> for Drive<'_, I, S> {
+    type Output = S::Acc;
+
+    #[inline]
+    fn call(self, portion: impl Piece<Item = I::Item>, policy: Policy) -> S::Acc {
+        let Self { len, sink, acc, at, .. } = self;
+        // A constant, so that other loops are compiled without this branch.
+        if I::__AFFINITY {
+            Driver::new(sink, at, policy, len).scatter(portion, len, acc)
+        } else {
+            Portions { portion, len, policy }.feed_to(sink, acc, at)
+        }
     }
 }
 
-/// Feeds `len` units of input to a sink, continuing the run that `acc` belongs to.
-#[inline]
-pub fn drive_portion<P: Portion, S: Sink<P::Item>>(
-    portion: P,
-    len: usize,
-    policy: Policy,
-    sink: &S,
-    acc: S::Acc,
-    at: &Position<'_>,
-) -> S::Acc {
-    let driver = Driver::new(sink, at, policy, len);
-    let mut pace = Pace::start(len, &driver.policy, !at.is_root());
-    let whole = Span { portion, offset: 0, len };
-    if S::FRONT_FIRST && !driver.policy.fixed {
-        driver.sweep(whole, acc, &mut pace)
-    } else {
-        driver.split(whole, acc, &mut P::State::default(), &mut pace)
+/// `len` units of input, for the driver to split.
+pub(crate) struct Portions<P> {
+    pub(crate) portion: P,
+    pub(crate) len: usize,
+    pub(crate) policy: Policy,
+}
+
+impl<P: Portion> Source<P::Item> for Portions<P> {
+    fn known_len(&self) -> Option<usize> {
+        Some(self.len)
+    }
+
+    #[inline]
+    fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let Self { portion, len, policy } = self;
+        let driver = Driver::new(sink, at, policy, len);
+        let mut pace = Pace::start(len, &driver.policy, !at.is_root());
+        let whole = Span { portion, offset: 0, len };
+        if S::FRONT_FIRST && !driver.policy.fixed && policy.units != Units::Halvings {
+            driver.sweep(whole, acc, &mut pace)
+        } else {
+            driver.split(whole, acc, &mut P::State::default(), &mut pace)
+        }
     }
 }
 
 /// A portion, and where it lies by the driver's own arithmetic.
 pub(super) struct Span<P> {
-    portion: P,
-    offset: usize,
+    pub(super) portion: P,
+    pub(super) offset: usize,
     pub(super) len: usize,
 }
 
 impl<P: Portion> Span<P> {
     #[inline]
-    pub(super) fn divide(self, units: usize) -> (Self, Self) {
-        let (left, right) = self.portion.divide(units);
-        (
-            Self { portion: left, offset: self.offset, len: units },
-            Self { portion: right, offset: self.offset + units, len: self.len - units },
-        )
+    fn divide(self, units: usize) -> (Self, Option<Self>) {
+        let Self { portion, offset, len } = self;
+        match portion.divide(units) {
+            (left, Some(right)) => (
+                Self { portion: left, offset, len: units },
+                Some(Self { portion: right, offset: offset + units, len: len - units }),
+            ),
+            (portion, None) => (Self { portion, offset, len }, None),
+        }
     }
 }
 
@@ -85,15 +95,17 @@ pub(super) struct Driver<'a, S> {
     pub(super) sink: &'a S,
     pub(super) at: Position<'a>,
     pub(super) policy: Policy,
+    /// See [`Pace::compare_notes`].
+    quickest: AtomicU64,
 }
 
 impl<'a, S> Driver<'a, S> {
     #[inline]
     fn new(sink: &'a S, at: &Position<'a>, mut policy: Policy, len: usize) -> Self {
-        let mut at = *at;
-        at.fixed |= policy.fixed;
-        policy.fixed = at.fixed;
-        Self { sink, at, policy: policy.resolve(len, !at.is_root()) }
+        let at = at.fixed_if(policy.fixed);
+        policy.fixed = at.is_fixed();
+        let (policy, quickest) = (policy.resolve(len, !at.is_root()), AtomicU64::new(u64::MAX));
+        Self { sink, at, policy, quickest }
     }
 
     fn split<P: Portion>(
@@ -108,94 +120,63 @@ impl<'a, S> Driver<'a, S> {
     {
         loop {
             let (len, at) = (span.len, self.at.part(span.offset, span.len));
-            if at.is_abandoned() || self.sink.is_full(&acc, &at) {
-                return acc;
+            if is_over(self.sink, &acc, &at) {
+                return then_drop(acc, span);
             }
             let separate = self.policy.must_separate(len);
-            let Some(cut) = (if separate { Some(len / 2) } else { pace.cut(len) }) else {
+            let cut = if separate { Some(len / 2) } else { pace.cut(len) };
+            let (left, right) = match cut {
+                Some(cut) => span.divide(cut),
+                None => (span, None),
+            };
+            let Some(right) = right else {
+                pace.begin_block(len);
                 let guard = at.enter();
-                // A constant, so that other loops are compiled without this branch.
-                let acc = if P::SEAMS {
-                    self.feed_between_seams(span, acc, state)
-                } else {
-                    self.sink.feed(acc, span.portion.into_block(state), &at)
-                };
+                let acc = left.portion.feed(state, self.sink, acc, &at);
                 guard.leave();
                 pace.record(len);
+                pace.compare_notes(&self.quickest);
                 return acc;
             };
-            let (left, right) = span.divide(cut);
             let right_at = self.at.part(right.offset, right.len);
-            let (mut first, mut second) = (Arm::Pending((left, acc)), Arm::Pending(right));
-            erased::fork(
-                &mut |wanted| {
-                    if let Arm::Pending((left, acc)) = replace(&mut first, Arm::Gone)
-                        && wanted
-                    {
-                        first = Arm::Done(self.split(left, acc, state, pace));
-                    }
-                },
-                &mut |wanted| {
-                    if let Arm::Pending(right) = replace(&mut second, Arm::Gone)
-                        && wanted
-                    {
-                        second = Arm::Done(self.new_run(right, None));
-                    }
-                },
-            );
-            let Arm::Done(left) = first else { erased::never_ran() };
-            acc = left;
-            let out = match second {
-                Arm::Pending(right) if !separate => {
-                    span = right;
-                    continue;
-                }
-                Arm::Pending(right) => self.new_run(right, Some(pace)),
-                Arm::Done(out) => out,
-                Arm::Gone => erased::never_ran(),
-            };
-            let guard = at.enter();
-            let acc = self.sink.append(acc, out, &right_at);
-            guard.leave();
-            return acc;
+            let run_left = || self.split(left, acc, state, pace);
+            let untouched;
+            (acc, untouched) = fork(self.sink, run_left, right, &right_at, |it| self.steal(it));
+            let Some(right) = untouched else { return acc };
+            if separate {
+                let out = self.new_run(right, pace);
+                let guard = at.enter();
+                let acc = self.sink.append(acc, out, &right_at);
+                guard.leave();
+                return acc;
+            }
+            span = right;
         }
     }
 
-    /// Feeds a block in parts that end at its seams. Between those, a zip of arrays is one of slices.
-    fn feed_between_seams<P: Portion>(
-        &self,
-        mut rest: Span<P>,
-        mut acc: S::Acc,
-        state: &mut P::State,
-    ) -> S::Acc
+    /// Runs a span as a thief.
+    #[inline(never)]
+    pub(super) fn steal<P: Portion>(&self, span: Span<P>) -> S::Out
     where
         S: Sink<P::Item>,
     {
-        loop {
-            // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
-            let seam = if self.policy.fixed { usize::MAX } else { rest.portion.units_to_seam() };
-            let len = seam.min(rest.len);
-            let front;
-            (front, rest) = rest.divide(len);
-            let at = self.at.part(front.offset, front.len);
-            acc = self.sink.feed(acc, front.portion.into_block(state), &at);
-            if rest.len == 0 || self.sink.is_full(&acc, &self.at.part(rest.offset, rest.len)) {
-                return acc;
-            }
+        let len = self.policy.units_for_thief(span.len);
+        let mut pace = Pace::steal(len, &self.policy);
+        if len == span.len {
+            return self.new_run(span, &mut pace);
         }
+        let at = self.at.part(span.offset, span.len);
+        Driver::new(self.sink, &at, self.policy, len)
+            .new_run(Span { offset: 0, len, ..span }, &mut pace)
     }
 
-    /// Runs a span with an accumulator of its own, at the given pace or a thief's.
+    /// Runs a span with an accumulator of its own.
     #[inline(never)]
-    pub(super) fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
+    fn new_run<P: Portion>(&self, span: Span<P>, pace: &mut Pace) -> S::Out
     where
         S: Sink<P::Item>,
     {
         let at = self.at.part(span.offset, span.len);
-        let pace = match pace {
-            Some(pace) => pace,
-            None => &mut Pace::steal(span.len, &self.policy),
-        };
         let guard = at.enter();
         let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
         let out = self.sink.finish(acc, &at);
@@ -204,23 +185,21 @@ impl<'a, S> Driver<'a, S> {
     }
 
     /// Runs a span in windows, each as long as all before it, so that no thread gets far ahead.
-    fn sweep<P: Portion>(&self, mut rest: Span<P>, mut acc: S::Acc, pace: &mut Pace) -> S::Acc
+    fn sweep<P: Portion>(&self, whole: Span<P>, mut acc: S::Acc, pace: &mut Pace) -> S::Acc
     where
         S: Sink<P::Item>,
     {
         let first_window = (64 * crate::current_num_threads()).saturating_mul(self.policy.min_len);
-        let mut state = P::State::default();
-        loop {
+        let (mut state, mut next) = (P::State::default(), Some(whole));
+        while let Some(rest) = next {
             let window = rest.offset.max(first_window);
             let at = self.at.part(rest.offset, rest.len);
-            if rest.len / 2 < window || at.is_abandoned() || self.sink.is_full(&acc, &at) {
-                pace.look_ahead(rest.len);
-                return self.split(rest, acc, &mut state, pace);
-            }
+            let is_last = rest.len / 2 < window || is_over(self.sink, &acc, &at);
             let front;
-            (front, rest) = rest.divide(window);
-            pace.look_ahead(window);
+            (front, next) = if is_last { (rest, None) } else { rest.divide(window) };
+            pace.look_ahead(front.len);
             acc = self.split(front, acc, &mut state, pace);
         }
+        acc
     }
 }

@@ -1,33 +1,24 @@
-//! What every parallel iterator is made of. None of it can be named outside the crate.
-//!
-//! | Part | Job |
-//! |---|---|
-//! | [`Piece`], [`Portion`] | Owned, divisible input that turns into a std iterator. |
-//! | [`Stage`] | An element-wise adaptor: iterator in, iterator out. |
-//! | [`Sink`] | Consumes blocks of items, and merges what thieves made of theirs. |
-//! | [`driver`] | The only code that splits. [`pace`] tells it where. |
-//!
-//! Every iterator can *push* its items into a sink, through `ParallelIterator::drive`. An indexed
-//! one can also be *pulled* as a piece, which is what `zip` and its kin need.
+#![doc = include_str!("engine.md")]
 
 mod affinity;
 mod driver;
 mod erased;
-mod fixed;
 mod pace;
-#[allow(missing_docs)]
 mod piece;
+mod portion;
 mod position;
+mod pull;
+mod run;
 mod sink;
 mod stage;
 
-pub(crate) use driver::run;
-pub use driver::{drive_indexed, drive_portion};
-pub use pace::Policy;
-pub(crate) use piece::driven_as_piece;
-pub use piece::{Piece, Portion};
-pub(crate) use position::Leftmost;
-pub use position::Position;
-pub(crate) use position::order::Rightmost;
-pub use sink::Sink;
+pub(crate) use driver::{Portions, drive_indexed};
+pub(crate) use pace::{Pace, Policy, Units};
+pub use piece::Piece;
+pub(crate) use portion::Portion;
+pub(crate) use position::Position;
+pub(crate) use position::order::{Leftmost, Rightmost};
+pub(crate) use pull::{Adapt, Combine, PieceCallback, adapted, combined};
+pub(crate) use run::{Source, enter, fork, new_run, run};
+pub(crate) use sink::{Sink, finished_as_it_is, is_over, then_drop, yield_after};
 pub(crate) use stage::{ItemStage, Stage, StagedPiece, drive_staged, stage};

@@ -2,6 +2,7 @@
 
 use crate::scheduler::{self, clock::Moment};
 use std::cell::Cell;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// What a block should take: long enough to hide a fork and a clock read, short enough that the
 /// running block, which alone cannot be stolen, does not matter.
@@ -34,25 +35,60 @@ const HALVED_LEN: usize = 1 << 15;
 const STREAMING_ITEM_NANOS: f64 = 4.0;
 const STREAMING_STRETCH: u64 = 4;
 
+/// A block of another crate's input takes this many times what it may cost to set one up, unless
+/// that is less than `FREE_SETUP_NANOS`.
+const SETUPS_IN_A_BLOCK: u64 = 16;
+const FREE_SETUP_NANOS: u64 = 1_000;
+
+/// Input that can only be halved counts as this many units for each thread, and its first block as
+/// `FIRST_HALVED_BLOCK` of them.
+const HALVED_UNITS: usize = 1 << 12;
+const FIRST_HALVED_BLOCK: usize = 1 << 7;
+
+/// Work whose end cannot be foreseen is expected to go on for this many times as long as it has.
+const EXPECTED_LIFE: u64 = 3;
+
 thread_local! {
     /// Inside a loop whose items have proved cheap, the last reading of the clock. Loops within
     /// those items have been short so far: they start from this reading, and with bolder blocks.
     static IN_CHEAP_ITEMS: Cell<Option<Moment>> = const { Cell::new(None) };
 }
 
-/// What the program has said about splitting.
+/// What a loop's units are. Each kind lets the pace assume less than the one before.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Units {
+    /// Ours, which cost nothing to cut.
+    Own,
+    /// The items of another crate's producer, for which a block may be dear to set up.
+    Foreign,
+    /// Equal shares of another crate's producer that has no length, and can only be halved.
+    Halvings,
+    /// Items that no driver cuts, and whose number nobody knows.
+    Endless,
+}
+
+/// What the program and the input have said about splitting.
 #[derive(Clone, Copy, Debug)]
 pub struct Policy {
     /// No piece is split below this length.
     pub(crate) min_len: usize,
     /// No accumulator takes more items than this, unless `min_len` forbids the split.
     pub(crate) max_len: usize,
+    /// No block is longer than this, with the same exception.
+    pub(crate) max_block: usize,
     /// Splits depend on the length alone.
     pub(crate) fixed: bool,
+    pub(crate) units: Units,
 }
 
 impl Policy {
-    pub const ADAPTIVE: Self = Self { min_len: 1, max_len: usize::MAX, fixed: false };
+    pub(crate) const ADAPTIVE: Self = Self {
+        min_len: 1,
+        max_len: usize::MAX,
+        max_block: usize::MAX,
+        fixed: false,
+        units: Units::Own,
+    };
 
     /// The policy that satisfies both.
     #[inline]
@@ -60,25 +96,49 @@ impl Policy {
         Self {
             min_len: self.min_len.max(other.min_len),
             max_len: self.max_len.min(other.max_len),
+            max_block: self.max_block.min(other.max_block),
             fixed: self.fixed || other.fixed,
+            units: self.units.max(other.units),
         }
     }
 
-    /// Turns `fixed` into lengths.
+    /// The same limits, for an adaptor that makes one item of every `size`.
+    pub(crate) fn per_group(self, size: usize) -> Self {
+        Self { min_len: self.min_len.div_ceil(size), max_len: (self.max_len / size).max(1), ..self }
+    }
+
+    /// The policy and the length of input that can only be halved.
+    pub(crate) fn of_halvings(fixed: bool) -> (Self, usize) {
+        let threads = if fixed { 1 } else { crate::current_num_threads().next_power_of_two() };
+        (Self { units: Units::Halvings, ..Self::ADAPTIVE }, HALVED_UNITS * threads)
+    }
+
+    /// How many units a stolen span counts as. Halves may be far from equal, so one that has been
+    /// halved often may still hold most of the work.
     #[inline]
-    pub(super) fn resolve(mut self, len: usize, nested: bool) -> Self {
+    pub(super) fn units_for_thief(&self, len: usize) -> usize {
+        let may_grow = self.units == Units::Halvings && !self.fixed;
+        if may_grow { len.max(2 * crate::current_num_threads().next_power_of_two()) } else { len }
+    }
+
+    /// Turns `fixed` and `units` into lengths.
+    #[inline]
+    pub(crate) fn resolve(mut self, len: usize, nested: bool) -> Self {
         if self.fixed {
             self.max_len = self.max_len.min(fixed_leaf_len(len)).max(1);
         } else if !nested && let Some(cores) = scheduler::trace::cores() {
             // Nothing is stolen during a measurement, so split off the runs that steals would make.
             self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
         }
+        if self.units != Units::Own {
+            self.max_block = len.div_ceil(2 * crate::current_num_threads());
+        }
         self
     }
 
     /// Whether a piece is too long for one accumulator.
     #[inline]
-    pub(super) fn must_separate(&self, len: usize) -> bool {
+    pub(crate) fn must_separate(&self, len: usize) -> bool {
         len > self.max_len && len / 2 >= self.min_len
     }
 }
@@ -91,7 +151,8 @@ fn fixed_leaf_len(len: usize) -> usize {
 }
 
 /// One thread's estimate of what a loop's items cost.
-pub(super) struct Pace {
+pub(crate) struct Pace {
+    units: Units,
     block: usize,
     smallest: usize,
     largest: usize,
@@ -103,6 +164,10 @@ pub(super) struct Pace {
     untimed: usize,
     stride: usize,
     worked: u64,
+    /// What a block should take.
+    target: u64,
+    /// The time of the quickest block, which is the most that setting one up can cost.
+    quickest: u64,
     /// When help was last called for.
     called: Option<Moment>,
     /// A loop that may be tiny peels blocks off its front, which takes the fewest forks. Once it
@@ -126,23 +191,26 @@ impl Pace {
     /// The pace of the thread that starts a loop of `len` units.
     #[inline]
     pub(super) fn start(len: usize, policy: &Policy, nested: bool) -> Self {
-        let timed = len > if nested { UNTIMED_LEN } else { 1 };
+        let (units, timed) = (policy.units, len > if nested { UNTIMED_LEN } else { 1 });
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
         let last_reading = IN_CHEAP_ITEMS.get();
         let in_cheap_items = last_reading.is_some();
         Self {
+            units,
             in_cheap_items,
-            trusting: in_cheap_items,
-            block: smallest,
+            trusting: in_cheap_items && units == Units::Own,
+            block: smallest.max(if units == Units::Halvings { FIRST_HALVED_BLOCK } else { 1 }),
             smallest,
-            largest: len.div_ceil(MIN_BLOCKS).max(smallest),
+            largest: len.div_ceil(MIN_BLOCKS).min(policy.max_block).max(smallest),
             left: len,
             clock: timed.then(|| last_reading.unwrap_or_else(Moment::now)),
             untimed: 0,
             stride: 0,
             worked: 0,
+            target: BLOCK_NANOS,
+            quickest: if matches!(units, Units::Foreign | Units::Halvings) { u64::MAX } else { 0 },
             called: None,
-            halving: len >= HALVED_LEN,
+            halving: len >= HALVED_LEN || units == Units::Halvings,
             stolen: false,
         }
     }
@@ -151,8 +219,29 @@ impl Pace {
     pub(super) fn steal(len: usize, policy: &Policy) -> Self {
         IN_CHEAP_ITEMS.set(None);
         let mut pace = Self::start(len, policy, false);
-        (pace.halving, pace.stolen) = (true, true);
+        (pace.block, pace.halving, pace.stolen) = (pace.smallest, true, true);
         pace
+    }
+
+    /// The pace of a source that cuts its own blocks, each to take `target_nanos`.
+    pub(crate) fn endless(target_nanos: u64) -> Self {
+        let policy = Policy { units: Units::Endless, ..Policy::ADAPTIVE };
+        let mut pace = Self::start(usize::MAX, &policy, false);
+        pace.target = target_nanos;
+        pace
+    }
+
+    /// Ends a block of `items`, and returns how many the next should have.
+    pub(crate) fn next_block(&mut self, items: usize) -> usize {
+        self.record(items);
+        self.block
+    }
+
+    /// Whether the running block has taken twice as long as it should.
+    #[inline]
+    pub(crate) fn is_overdue(&self) -> bool {
+        let nanos = |began: Moment| scheduler::trace::steady(began.elapsed_nanos());
+        self.clock.is_some_and(|began| nanos(began) > 2 * self.target)
     }
 
     /// Limits the estimate of remaining work to the next `len` units.
@@ -162,14 +251,17 @@ impl Pace {
 
     /// Where to split a piece, or `None` to run it as one block.
     #[inline]
-    pub(super) fn cut(&mut self, len: usize) -> Option<usize> {
-        if len > self.block && len / 2 >= self.smallest {
-            return Some(if self.halving { len / 2 } else { self.block.min(len - self.smallest) });
-        }
+    pub(super) fn cut(&self, len: usize) -> Option<usize> {
+        (len > self.block && len / 2 >= self.smallest)
+            .then(|| if self.halving { len / 2 } else { self.block.min(len - self.smallest) })
+    }
+
+    /// A thief's first block may be slow, so it offers the rest of its piece before that.
+    #[inline]
+    pub(super) fn begin_block(&mut self, len: usize) {
         if std::mem::take(&mut self.stolen) && len < self.left {
             scheduler::offer_arms();
         }
-        None
     }
 
     /// Learns from a block that has just ended.
@@ -186,44 +278,67 @@ impl Pace {
         }
     }
 
+    /// Shares the quickest block among a loop's threads, so that one that starts among slow items
+    /// does not take their cost for that of setting up. Any value that a thread stored will do.
+    #[inline]
+    pub(super) fn compare_notes(&mut self, quickest: &AtomicU64) {
+        if self.units != Units::Own {
+            match quickest.load(Relaxed) {
+                theirs if theirs > self.quickest => quickest.store(self.quickest, Relaxed),
+                theirs => self.quickest = theirs,
+            }
+        }
+    }
+
     fn adapt(&mut self, began: Moment) {
         let (now, len) = (Moment::now(), std::mem::take(&mut self.untimed));
         let nanos = scheduler::trace::steady(now.nanos_since(began));
         self.clock = Some(now);
         self.worked = self.worked.saturating_add(nanos);
+        self.quickest = self.quickest.min(nanos);
         if std::mem::take(&mut self.trusting) && nanos < CHEAP_ITEM_NANOS {
             self.largest = self.largest.max(TRUSTED_BLOCK);
             self.block = self.block.max(TRUSTED_BLOCK);
             return;
         }
-        let cheap = len > 1 && nanos < CHEAP_ITEM_NANOS.saturating_mul(len as u64);
+        let counts_items = self.units <= Units::Foreign;
+        let cheap = counts_items && len > 1 && nanos < CHEAP_ITEM_NANOS.saturating_mul(len as u64);
         IN_CHEAP_ITEMS.set(cheap.then_some(now));
         let mut block = len.saturating_mul(GROWTH);
         // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
             let per_unit = nanos as f64 / len as f64;
-            let ahead = (per_unit * self.left as f64) as u64;
-            let stretch = if per_unit < STREAMING_ITEM_NANOS { STREAMING_STRETCH } else { 1 };
-            let target = (self.worked / 16).clamp(BLOCK_NANOS, BLOCK_NANOS * stretch);
-            block = block.min((target as f64 / per_unit) as usize);
-            self.halving |= ahead > BLOCK_NANOS;
-            // The first call comes early; later ones find threads that have since fallen idle.
-            if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && self.is_due(now) {
-                scheduler::stay_home();
-                scheduler::share_now();
-                self.clock = Some(Moment::now());
-            }
+            block = block.min((self.block_nanos(per_unit) as f64 / per_unit) as usize);
+            self.expect(per_unit, now);
         }
         self.block = block.min(self.largest).max(self.smallest);
         // Blocks that something other than time keeps short need not each be timed.
         self.stride = if block == self.block { 0 } else { block };
     }
 
-    fn is_due(&mut self, now: Moment) -> bool {
-        let due = self.called.is_none_or(|last| now.nanos_since(last) > WORTH_A_WAKE_NANOS);
-        if due {
-            self.called = Some(now);
+    /// What the next block should take.
+    fn block_nanos(&self, per_unit: f64) -> u64 {
+        let may_stream = per_unit < STREAMING_ITEM_NANOS || self.units == Units::Halvings;
+        let longest =
+            (BLOCK_NANOS * if may_stream { STREAMING_STRETCH } else { 1 }).max(self.target);
+        let setups =
+            self.quickest.saturating_sub(FREE_SETUP_NANOS).saturating_mul(SETUPS_IN_A_BLOCK);
+        (self.worked / 16).clamp(self.target, longest).max(setups)
+    }
+
+    /// Acts on how much work is left.
+    fn expect(&mut self, per_unit: f64, now: Moment) {
+        let ahead = match self.units {
+            Units::Endless => self.worked.saturating_mul(EXPECTED_LIFE),
+            _ => (per_unit * self.left as f64) as u64,
+        };
+        self.halving |= ahead > BLOCK_NANOS;
+        // The first call comes early; later ones find threads that have since fallen idle.
+        let is_due = self.called.is_none_or(|last| now.nanos_since(last) > WORTH_A_WAKE_NANOS);
+        if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && is_due {
+            scheduler::stay_home();
+            scheduler::share_now();
+            (self.called, self.clock) = (Some(now), Some(Moment::now()));
         }
-        due
     }
 }

@@ -3,40 +3,76 @@
 pub(super) mod order;
 
 use crate::scheduler::cancel::Watch;
+use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, PoisonError};
+
+/// What all the threads of a loop share.
+#[derive(Debug)]
+pub(super) struct Loop<'a> {
+    /// Set when any item has panicked.
+    abandoned: AtomicBool,
+    watch: Option<&'a Watch>,
+}
+
+impl<'a> Loop<'a> {
+    pub(super) fn new(watch: Option<&'a Watch>) -> Self {
+        Self { abandoned: AtomicBool::new(false), watch }
+    }
+}
 
 /// A range of an iterator's input. Under `flat_map` or `chain` it lies within an outer one.
 #[derive(Clone, Copy, Debug)]
 pub struct Position<'a> {
     outer: Option<&'a Position<'a>>,
+    /// Where it lies in the outer range. This orders positions.
     offset: usize,
     len: usize,
-    /// Set when any item of the whole loop has panicked.
-    abandoned: &'a AtomicBool,
-    watch: Option<&'a Watch>,
-    /// Whether splits must depend on lengths alone, as inside a `deterministic` loop.
-    pub(super) fixed: bool,
+    /// The indices in the whole loop that it owns. They are always among the outer range's.
+    start: usize,
+    end: usize,
+    shared: &'a Loop<'a>,
+    fixed: bool,
 }
 
 impl<'a> Position<'a> {
     #[inline]
-    pub(super) fn root(abandoned: &'a AtomicBool, watch: Option<&'a Watch>) -> Self {
-        Self { outer: None, offset: 0, len: usize::MAX, abandoned, watch, fixed: false }
+    pub(super) fn root(shared: &'a Loop<'a>) -> Self {
+        let (len, end) = (usize::MAX, usize::MAX);
+        Self { outer: None, offset: 0, len, start: 0, end, shared, fixed: false }
     }
 
-    /// A part of this range. Parts that are worked on at the same time must not overlap: exact
-    /// collection writes to the indices that they name.
+    /// A part of this range. In a loop whose `opt_len` is known, the parts of different runs must not
+    /// overlap: exact collection writes to their indices. What sticks out of this range owns none.
     #[inline]
     pub(crate) fn part(&self, offset: usize, len: usize) -> Position<'_> {
-        Position { outer: Some(self), offset, len, ..*self }
+        let start = self.start + offset.min(self.end - self.start);
+        let end = start + len.min(self.end - start);
+        Position { outer: Some(self), offset, len, start, end, ..*self }
+    }
+
+    /// The whole of this range, for one of several feeds that a single run makes in it.
+    #[inline]
+    pub(crate) fn step(&self, number: usize) -> Position<'_> {
+        Position { outer: Some(self), offset: number, len: 1, ..*self }
+    }
+
+    /// The same position, with only those of its indices that lie `within` a range.
+    #[inline]
+    pub(crate) fn confined(&self, within: Range<usize>) -> Self {
+        let start = self.start.max(within.start).min(self.end);
+        Self { start, end: self.end.min(within.end).max(start), ..*self }
     }
 
     /// The indices of this range's items. Meaningful only in a loop whose `opt_len` is known.
     #[inline]
-    pub(crate) fn indices(&self) -> std::ops::Range<usize> {
-        let start = self.levels().fold(0, |sum: usize, level| sum.saturating_add(level.offset));
-        start..start.saturating_add(self.len)
+    pub(crate) fn indices(&self) -> Range<usize> {
+        self.start..self.end
+    }
+
+    /// Its length, in the units of whatever cut it.
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        self.len
     }
 
     #[inline]
@@ -44,10 +80,22 @@ impl<'a> Position<'a> {
         self.outer.is_none()
     }
 
+    /// Whether blocks and runs must not depend on time, steals or the number of threads, as inside a
+    /// `deterministic` loop.
+    #[inline]
+    pub(crate) fn is_fixed(&self) -> bool {
+        self.fixed
+    }
+
+    #[inline]
+    pub(super) fn fixed_if(&self, fixed: bool) -> Self {
+        Self { fixed: self.fixed | fixed, ..*self }
+    }
+
     /// Whether no new block should start.
     #[inline]
     pub(crate) fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Relaxed)
+        self.shared.abandoned.load(Relaxed)
     }
 
     /// Runs part of the loop, and stops the rest of it if that part panics. If the loop has been
@@ -63,23 +111,11 @@ impl<'a> Position<'a> {
     /// Is [`guard`](Self::guard) without a closure to compile.
     #[inline]
     pub(super) fn enter(&self) -> Guard<'a> {
-        let guard = Guard(self.abandoned);
-        if let Some(watch) = self.watch {
+        let guard = Guard(&self.shared.abandoned);
+        if let Some(watch) = self.shared.watch {
             watch.check();
         }
         guard
-    }
-
-    #[inline]
-    fn levels(&self) -> impl Iterator<Item = &Position<'a>> {
-        std::iter::successors(Some(self), |level| level.outer)
-    }
-
-    /// The offsets from the outermost range inwards. Paths sort in the order of the items.
-    fn path(&self) -> Vec<usize> {
-        let mut path: Vec<usize> = self.levels().map(|level| level.offset).collect();
-        path.reverse();
-        path
     }
 }
 
@@ -97,38 +133,5 @@ impl Guard<'_> {
 impl Drop for Guard<'_> {
     fn drop(&mut self) {
         self.0.store(true, Relaxed);
-    }
-}
-
-/// The leftmost position at which a loop found its answer; what lies right of it can be skipped.
-#[derive(Debug, Default)]
-pub(crate) struct Leftmost {
-    /// Only spares the lock: a stale `false` costs one needless block.
-    found: AtomicBool,
-    path: Mutex<Option<Vec<usize>>>,
-}
-
-impl Leftmost {
-    /// Notes an answer, and returns whether it is the leftmost so far.
-    pub(crate) fn record(&self, at: &Position<'_>) -> bool {
-        let (path, mut best) =
-            (at.path(), self.path.lock().unwrap_or_else(PoisonError::into_inner));
-        let is_leftmost = best.as_ref().is_none_or(|best| path < *best);
-        if is_leftmost {
-            *best = Some(path);
-            self.found.store(true, Relaxed);
-        }
-        is_leftmost
-    }
-
-    /// Whether an answer lies left of `at`.
-    #[inline]
-    pub(crate) fn is_left_of(&self, at: &Position<'_>) -> bool {
-        self.found.load(Relaxed) && self.precedes(at)
-    }
-
-    fn precedes(&self, at: &Position<'_>) -> bool {
-        let (path, best) = (at.path(), self.path.lock().unwrap_or_else(PoisonError::into_inner));
-        best.as_ref().is_some_and(|best| *best < path)
     }
 }

@@ -25,12 +25,60 @@ pub trait Sink<T>: Sync {
     /// Ends the run that was started for `at`.
     fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Out;
 
+    /// Takes up a finished run again, so that others can be appended to it.
+    fn reopen(&self, out: Self::Out) -> Self::Acc;
+
     /// Takes in the run that covered `at`, directly to the right. More blocks may follow it.
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc;
 
-    /// Whether the items from `at` on are of no use to this run.
+    /// Whether the items from `at` on are of no use to this run, or with `None` to a new one.
     #[inline]
-    fn is_full(&self, _acc: &Self::Acc, _at: &Position<'_>) -> bool {
+    fn is_full(&self, _acc: Option<&Self::Acc>, _at: &Position<'_>) -> bool {
         false
     }
+}
+
+/// The part of a sink whose accumulator, of the given type, can leave its thread.
+macro_rules! finished_as_it_is {
+    ($acc:ty) => {
+        type Acc = $acc;
+        type Out = $acc;
+
+        #[inline]
+        fn finish(&self, acc: $acc, _: &Position<'_>) -> $acc {
+            acc
+        }
+
+        fn reopen(&self, out: $acc) -> $acc {
+            out
+        }
+    };
+}
+pub(crate) use finished_as_it_is;
+
+/// Whether the items from `at` on can be left alone.
+#[inline]
+pub(crate) fn is_over<T, S: Sink<T>>(sink: &S, acc: &S::Acc, at: &Position<'_>) -> bool {
+    at.is_abandoned() || sink.is_full(Some(acc), at)
+}
+
+/// Feeds one item that follows all that the range `at` has yielded.
+pub(crate) fn yield_after<T, S: Sink<T>>(
+    sink: &S,
+    acc: S::Acc,
+    item: T,
+    at: &Position<'_>,
+) -> S::Acc {
+    if sink.is_full(Some(&acc), at) {
+        return then_drop(acc, item);
+    }
+    sink.feed(acc, std::iter::once(item), &at.summary())
+}
+
+/// Returns `kept` after dropping `unused`. A value that is already being returned would leak if a
+/// local's destructor panicked.
+#[inline(always)]
+pub(crate) fn then_drop<K, U>(kept: K, unused: U) -> K {
+    drop(unused);
+    kept
 }

@@ -1,6 +1,6 @@
 //! Element-wise adaptors. std's iterators do the work on each item, which keeps loops vectorised.
 
-use super::{Piece, Position, Sink};
+use super::{Adapt, Piece, Policy, Position, Sink, Source};
 use crate::iter::ParallelIterator;
 
 /// Turns the items of a block into other items.
@@ -32,7 +32,7 @@ pub(crate) fn drive_staged<I: ParallelIterator, T: Stage<I::Item>, S: Sink<T::Ou
     acc: S::Acc,
     at: &Position<'_>,
 ) -> S::Acc {
-    base.drive(&StagedSink { stage, sink }, (None, acc), at).1
+    base.feed_to(&StagedSink { stage, sink }, (None, acc), at).1
 }
 
 struct StagedSink<'a, T, S> {
@@ -68,20 +68,37 @@ impl<In, T: Stage<In>, S: Sink<T::Out>> Sink<In> for StagedSink<'_, T, S> {
         self.sink.finish(acc.1, at)
     }
 
+    fn reopen(&self, out: S::Out) -> Self::Acc {
+        (None, self.sink.reopen(out))
+    }
+
     #[inline]
     fn append(&self, acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
         (acc.0, self.sink.append(acc.1, right, at))
     }
 
     #[inline]
-    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        self.sink.is_full(&acc.1, at)
+    fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        self.sink.is_full(acc.map(|acc| &acc.1), at)
     }
 }
 
 pub(crate) struct StagedPiece<P, T> {
     pub(crate) base: P,
     pub(crate) stage: T,
+}
+
+impl<In, T: ItemStage<In> + Copy + Send> Adapt<In> for StagedPiece<(), T> {
+    type Item = T::Out;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = In>,
+        policy: Policy,
+    ) -> (impl Piece<Item = T::Out>, Policy) {
+        (StagedPiece { base, stage: self.stage }, policy)
+    }
 }
 
 impl<P: Piece, T: ItemStage<P::Item> + Copy + Send> Piece for StagedPiece<P, T> {
@@ -186,10 +203,12 @@ macro_rules! stage {
                 type Item = $out;
 
                 #[inline]
-                fn drive<Snk: Sink<$out>>(self, sink: &Snk, acc: Snk::Acc, at: &Position<'_>) -> Snk::Acc {
-                    let logic = Logic::<I $(, $param)*>(&self.fields, std::marker::PhantomData);
-                    $crate::iter::engine::drive_staged(self.base, &logic, sink, acc, at)
+                fn __feed<Snk: Sink<$out>>(this: Self, sink: &Snk, acc: Snk::Acc, at: &Position<'_>) -> Snk::Acc {
+                    let logic = Logic::<I $(, $param)*>(&this.fields, std::marker::PhantomData);
+                    $crate::iter::engine::drive_staged(this.base, &logic, sink, acc, at)
                 }
+
+                $crate::iter::engine::stage!(@plumbing $kind [I $(, $param)*]);
 
                 #[inline]
                 fn opt_len(&self) -> Option<usize> {
@@ -225,6 +244,15 @@ macro_rules! stage {
             items.map(move |item| $crate::iter::engine::ItemStage::convert(self, state, item))
         }
     };
+    (@plumbing block $params:tt) => {
+        $crate::iter::plumbing::unindexed_methods!();
+    };
+    (@plumbing each [$($params:tt)*]) => {
+        $crate::iter::plumbing::unindexed_methods!(|this, consumer| {
+            let stage = &Logic::<$($params)*>(&this.fields, std::marker::PhantomData);
+            this.base.drive_unindexed($crate::iter::plumbing::Staged { stage, base: consumer })
+        });
+    };
     (@indexed block $($rest:tt)*) => {};
     (
         @indexed each $name:ident [$($generics:tt)*] [$($params:tt)*] [$($bounds:tt)*]
@@ -253,18 +281,13 @@ macro_rules! stage {
                 self.base.len()
             }
 
-            const AFFINITY: bool = I::AFFINITY;
+            const __AFFINITY: bool = I::__AFFINITY;
 
-            #[inline]
-            fn policy(&self) -> $crate::iter::engine::Policy {
-                self.base.policy()
-            }
-
-            #[inline]
-            fn piece(&mut self) -> impl $crate::iter::engine::Piece<Item = Self::Item> {
-                let stage = Logic::<$($params)*>(&self.fields, std::marker::PhantomData);
-                $crate::iter::engine::StagedPiece { base: self.base.piece(), stage }
-            }
+            $crate::iter::plumbing::indexed_methods!(|this, callback| {
+                let stage = Logic::<$($params)*>(&this.fields, std::marker::PhantomData);
+                let adapt = $crate::iter::engine::StagedPiece { base: (), stage };
+                $crate::iter::engine::adapted(this.base, adapt, callback)
+            });
         }
     };
 }

@@ -1,8 +1,10 @@
 //! One loop as a series of parallel loops.
 
 use crate::iter::adaptors::adaptor_type;
-use crate::iter::engine::{Piece, Position, Sink, drive_portion};
-use crate::iter::sinks::is_over;
+use crate::iter::engine::{
+    Piece, PieceCallback, Policy, Portions, Position, Sink, Source, is_over, then_drop,
+};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
 adaptor_type! {
@@ -13,11 +15,12 @@ adaptor_type! {
 impl<I: IndexedParallelIterator> ParallelIterator for ExponentialBlocks<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let fixed = self.base.policy().fixed || at.is_fixed();
-        let first = if fixed { 1 } else { crate::current_num_threads() };
-        drive_blocks(self.base, first, 2, sink, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let len = this.base.len();
+        I::__with_piece(this.base, Blocks { len, size: None, sink, acc, at })
     }
+
+    unindexed_methods!();
 }
 
 adaptor_type! {
@@ -28,29 +31,38 @@ adaptor_type! {
 impl<I: IndexedParallelIterator> ParallelIterator for UniformBlocks<I> {
     type Item = I::Item;
 
-    fn drive<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        drive_blocks(self.base, self.block_size, 1, sink, acc, at)
+    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let (len, size) = (this.base.len(), Some(this.block_size));
+        I::__with_piece(this.base, Blocks { len, size, sink, acc, at })
     }
+
+    unindexed_methods!();
 }
 
-/// Drives a block of `size` items, then blocks that are each `growth` times as long.
-fn drive_blocks<I: IndexedParallelIterator, S: Sink<I::Item>>(
-    mut base: I,
-    mut size: usize,
-    growth: usize,
-    sink: &S,
-    mut acc: S::Acc,
-    at: &Position<'_>,
-) -> S::Acc {
-    let (total, policy) = (base.len(), base.policy());
-    let (mut rest, mut done) = (base.piece(), 0);
-    while done < total && !is_over(sink, &acc, &at.part(done, total - done)) {
-        let len = size.min(total - done);
-        let block;
-        (block, rest) = rest.split_at(len);
-        acc = drive_portion(block, len, policy, sink, acc, &at.part(done, len));
-        done += len;
-        size = size.saturating_mul(growth);
+/// Feeds `len` items in blocks of one size or, with `None`, in blocks that double.
+struct Blocks<'a, S, A> {
+    len: usize,
+    size: Option<usize>,
+    sink: &'a S,
+    acc: A,
+    at: &'a Position<'a>,
+}
+
+impl<T, S: Sink<T>> PieceCallback<T> for Blocks<'_, S, S::Acc> {
+    type Output = S::Acc;
+
+    fn call(self, mut rest: impl Piece<Item = T>, policy: Policy) -> S::Acc {
+        let Self { len: total, size, sink, mut acc, at } = self;
+        let first = || if policy.fixed || at.is_fixed() { 1 } else { crate::current_num_threads() };
+        let (mut wanted, mut done) = (size.unwrap_or_else(first), 0);
+        while done < total && !is_over(sink, &acc, &at.part(done, total - done)) {
+            let len = wanted.min(total - done);
+            let portion;
+            (portion, rest) = rest.split_at(len);
+            acc = Portions { portion, len, policy }.feed_to(sink, acc, &at.part(done, len));
+            done += len;
+            wanted = size.unwrap_or(wanted.saturating_mul(2));
+        }
+        then_drop(acc, rest)
     }
-    acc
 }

@@ -2,7 +2,8 @@
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy};
+use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::plumbing::indexed_methods;
 
 /// The indexed methods of an adaptor with a `base` and a `chunk_size`.
 macro_rules! by_chunk {
@@ -11,16 +12,12 @@ macro_rules! by_chunk {
             self.base.len().div_ceil(self.chunk_size)
         }
 
-        fn piece(&mut $this) -> impl Piece<Item = Self::Item> {
-            let (len, size) = ($this.base.len(), $this.chunk_size);
-            Grouped { base: $this.base.piece(), len, size, gather: $gather }
-        }
+        indexed_methods!(|$this, callback| {
+            let (len, size, gather) = ($this.base.len(), $this.chunk_size, $gather);
+            adapted($this.base, Grouped { base: (), len, size, gather }, callback)
+        });
 
-        const AFFINITY: bool = I::AFFINITY;
-
-        fn policy(&self) -> Policy {
-            self.base.policy().per_group(self.chunk_size)
-        }
+        const __AFFINITY: bool = I::__AFFINITY;
     };
 }
 
@@ -28,9 +25,9 @@ indexed! {
     /// The iterator of [`chunks`](IndexedParallelIterator::chunks).
     pub struct Chunks<I> { base: I, chunk_size: usize }
     impl[] Item = Vec<I::Item> where [I: IndexedParallelIterator] {
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
+        const __RUNS_CLOSURES: bool = I::__RUNS_CLOSURES;
 
-        by_chunk!(|self| IntoVec);
+        by_chunk!(|this| IntoVec);
     }
 }
 
@@ -44,7 +41,7 @@ indexed! {
         F: Fn(U, I::Item) -> U + Send + Sync,
         U: Send,
     ] {
-        by_chunk!(|self| Folded(&self.identity, &self.fold_op));
+        by_chunk!(|this| Folded(&this.identity, &this.fold_op));
     }
 }
 
@@ -53,10 +50,10 @@ indexed! {
     pub struct FoldChunksWith<I, U, F> { base: I, chunk_size: usize, init: U; fold_op: F }
     impl[] Item = U
     where [I: IndexedParallelIterator, U: Send + Clone, F: Fn(U, I::Item) -> U + Send + Sync] {
-        by_chunk!(|self| {
+        by_chunk!(|this| {
             // `U` need not be `Sync`, so each piece has its own.
-            let init = self.init.clone();
-            Folded(move || init.clone(), &self.fold_op)
+            let init = this.init;
+            Folded(move || init.clone(), &this.fold_op)
         });
     }
 }
@@ -102,6 +99,20 @@ pub(super) struct Grouped<P, G> {
     pub(super) len: usize,
     pub(super) size: usize,
     pub(super) gather: G,
+}
+
+impl<T, G: Gather<T>> Adapt<T> for Grouped<(), G> {
+    type Item = G::Out;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        let Self { len, size, gather, .. } = self;
+        (Grouped { base, len, size, gather }, policy.per_group(size))
+    }
 }
 
 impl<P: Piece, G: Gather<P::Item>> Piece for Grouped<P, G> {

@@ -4,7 +4,8 @@ use super::indexed;
 use super::zip::Zipped;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::Piece;
+use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::plumbing::indexed_methods;
 use crate::iter::sources::steps::Counting;
 
 indexed! {
@@ -15,10 +16,22 @@ indexed! {
             self.base.len()
         }
 
-        fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-            Zipped(Counting { first: 0usize, len: self.len() }, self.base.piece())
-        }
+        indexed_methods!(|this, callback| { let indices = Counting { first: 0, len: this.len() };
+ adapted(this.base, indices, callback) });
 
-        splits_as!(base: I);
+        splits_as!(I);
+    }
+}
+
+impl<T> Adapt<T> for Counting<usize> {
+    type Item = (usize, T);
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (Zipped(self, base), policy)
     }
 }

@@ -3,7 +3,8 @@
 use super::{Take, indexed};
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::Piece;
+use crate::iter::engine::{Combine, Piece, combined};
+use crate::iter::plumbing::indexed_methods;
 use std::ops::Range;
 
 indexed! {
@@ -16,12 +17,12 @@ indexed! {
             len.expect("the interleaved iterators are longer than usize::MAX")
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            let (turns, indices) = (Turns { a: self.a.len(), b: self.b.len() }, 0..self.len());
-            Alternating { a: self.a.piece(), b: self.b.piece(), turns, indices }
-        }
+        indexed_methods!(|this, callback| {
+            let (turns, indices) = (Turns { a: this.a.len(), b: this.b.len() }, 0..this.len());
+            combined(this.a, this.b, Alternating { a: (), b: (), turns, indices }, callback)
+        });
 
-        splits_as!(a: I, b: J);
+        splits_as!(I, J);
     }
 }
 
@@ -34,11 +35,9 @@ indexed! {
             self.both.len()
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            self.both.piece()
-        }
+        indexed_methods!(|this, callback| Interleave::__with_piece(this.both, callback));
 
-        splits_as!(both: Interleave<Take<I>, Take<J>>);
+        splits_as!(Interleave<Take<I>, Take<J>>);
     }
 }
 
@@ -68,6 +67,19 @@ struct Alternating<A, B> {
     b: B,
     turns: Turns,
     indices: Range<usize>,
+}
+
+impl<T> Combine<T, T> for Alternating<(), ()> {
+    type Item = T;
+
+    #[inline]
+    fn combine(
+        self,
+        a: impl Piece<Item = T>,
+        b: impl Piece<Item = T>,
+    ) -> impl Piece<Item = Self::Item> {
+        Alternating { a, b, turns: self.turns, indices: self.indices }
+    }
 }
 
 impl<A: Piece, B: Piece<Item = A::Item>> Piece for Alternating<A, B> {

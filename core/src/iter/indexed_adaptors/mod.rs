@@ -61,7 +61,7 @@ macro_rules! indexed {
         {
             type Item = $item;
 
-            $crate::iter::engine::driven_as_piece!();
+            $crate::iter::plumbing::driven_as_piece!();
         }
 
         impl<$($param,)* $($extra)?> $crate::iter::IndexedParallelIterator for $name<$($param),*>

@@ -1,7 +1,9 @@
 //! Tuples of iterators in step.
 
-use super::zip::Zipped;
-use crate::iter::engine::{Piece, Policy, driven_as_piece};
+use super::Zip;
+use crate::iter::adaptors::splits_as;
+use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
     IntoParallelRefMutIterator, ParallelIterator,
@@ -21,12 +23,11 @@ pub struct MultiZip<T> {
     tuple: T,
 }
 
-/// Pairs up from the right: `nest!([Zipped] a, b, c)` is `Zipped(a, Zipped(b, c))`.
+/// Pairs up from the right: `nest!([pair] a, b, c)` is `pair(a, pair(b, c))`.
 macro_rules! nest {
-    ([$($pair:ident)?] $last:ident) => { $last };
-    ([$($pair:ident)?] $first:ident, $($rest:ident),+) => {
-        $($pair)?($first, nest!([$($pair)?] $($rest),+))
-    };
+    ([$($pair:path)?] $last:ident) => { $last };
+    ([] $first:ident, $($rest:ident),+) => { ($first, nest!([] $($rest),+)) };
+    ([$pair:path] $first:ident, $($rest:ident),+) => { $pair($first, nest!([$pair] $($rest),+)) };
 }
 
 /// Implements zipping for the tuple of these types, and for every shorter one.
@@ -53,20 +54,13 @@ macro_rules! multizip {
                 usize::MAX$(.min($x.len()))+
             }
 
-            fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-                let len = self.len();
-                let ($($x,)+) = &mut self.tuple;
-                $(let $x = $x.piece().split_at(len).0;)+
-                Reshaped(nest!([Zipped] $($x),+), |nest!([] $($x),+)| ($($x,)+))
-            }
+            indexed_methods!(|this, callback| {
+                let ($($x,)+) = this.tuple;
+                let flatten = Reshaped((), |nest!([] $($x),+)| ($($x,)+));
+                adapted(nest!([Zip::new] $($x),+), flatten, callback)
+            });
 
-            const AFFINITY: bool = $($T::AFFINITY)||+;
-            const RUNS_CLOSURES: bool = $($T::RUNS_CLOSURES)||+;
-
-            fn policy(&self) -> Policy {
-                let ($($x,)+) = &self.tuple;
-                Policy::ADAPTIVE$(.and($x.policy()))+
-            }
+            splits_as!($($T),+);
         }
     };
     (@source [] [] $Trait:ident $method:ident $($x:ident $T:ident),+) => {
@@ -92,6 +86,19 @@ multizip!(a A, b B, c C, d D, e E, f F, g G, h H, i I, j J, k K, l L);
 
 /// A piece whose items are rearranged by a function without effects.
 struct Reshaped<P, F>(P, F);
+
+impl<In, T, F: Fn(In) -> T + Copy + Send> Adapt<In> for Reshaped<(), F> {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = In>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (Reshaped(base, self.1), policy)
+    }
+}
 
 impl<P: Piece, T, F: Fn(P::Item) -> T + Copy + Send> Piece for Reshaped<P, F> {
     type Item = T;

@@ -1,7 +1,8 @@
 //! The indices of matching items.
 
 use crate::iter::adaptors::adaptor_type;
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{Position, Sink, Source};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
 adaptor_type! {
@@ -16,9 +17,16 @@ where
 {
     type Item = usize;
 
-    fn drive<S: Sink<usize>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.base.map(self.predicate).enumerate().filter(is_hit).map(index_of).drive(sink, acc, at)
+    fn __feed<S: Sink<usize>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.base
+            .map(this.predicate)
+            .enumerate()
+            .filter(is_hit)
+            .map(index_of)
+            .feed_to(sink, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 #[inline]

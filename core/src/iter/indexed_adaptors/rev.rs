@@ -3,7 +3,8 @@
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::Piece;
+use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::plumbing::indexed_methods;
 
 indexed! {
     /// The iterator of [`rev`](IndexedParallelIterator::rev).
@@ -13,17 +14,29 @@ indexed! {
             self.base.len()
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            Reversed { len: self.len(), base: self.base.piece() }
-        }
+        indexed_methods!(|this, callback| { let len = this.len();
+ adapted(this.base, Reversed { base: (), len }, callback) });
 
-        splits_as!(base: I);
+        splits_as!(I);
     }
 }
 
 struct Reversed<P> {
     base: P,
     len: usize,
+}
+
+impl<T> Adapt<T> for Reversed<()> {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (Reversed { base, len: self.len }, policy)
+    }
 }
 
 impl<P: Piece> Piece for Reversed<P> {

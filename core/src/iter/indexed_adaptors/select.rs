@@ -2,9 +2,11 @@
 
 use super::chunks::{Gather, Grouped};
 use super::indexed;
+use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Piece, Policy, Position, Sink, drive_portion};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::iter::engine::{Adapt, Piece, Policy, Portions, adapted, run, then_drop};
+use crate::iter::plumbing::indexed_methods;
+use crate::iter::sinks::Aggregate;
 use std::marker::PhantomData;
 
 indexed! {
@@ -15,13 +17,33 @@ indexed! {
             self.base.len().min(self.n)
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            let len = self.len();
-            self.base.piece().split_at(len).0
-        }
+        indexed_methods!(|this, callback| { let len = this.len();
+ adapted(this.base, Taking(len), callback) });
 
-        splits_as!(base: I);
+        splits_as!(I);
     }
+}
+
+struct Taking(usize);
+
+impl<T> Adapt<T> for Taking {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (front(base, self.0), policy)
+    }
+}
+
+/// The first `len` items of a piece.
+#[inline]
+pub(super) fn front<P: Piece>(piece: P, len: usize) -> P {
+    let (front, rest) = piece.split_at(len);
+    then_drop(front, rest)
 }
 
 indexed! {
@@ -32,35 +54,38 @@ indexed! {
             self.base.len().saturating_sub(self.n)
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            let (len, policy) = (self.base.len().min(self.n), self.policy());
-            let (piece, rest) = self.base.piece().split_at(len);
-            if I::RUNS_CLOSURES {
-                Skipped { piece, len, policy }.for_each(drop);
-            }
-            rest
-        }
+        indexed_methods!(|this, callback| {
+            let len = this.base.len().min(this.n);
+            adapted(this.base, Skipping::<I> { len, base: PhantomData }, callback)
+        });
 
-        splits_as!(base: I);
+        splits_as!(I);
     }
 }
 
-/// The items that `skip` leaves out, as a loop of their own.
-struct Skipped<P> {
-    piece: P,
+/// Leaves out the first `len` items of an `I`.
+struct Skipping<I> {
     len: usize,
-    policy: Policy,
+    base: PhantomData<fn() -> I>,
 }
 
-impl<P: Piece<Item: Send>> ParallelIterator for Skipped<P> {
-    type Item = P::Item;
+impl<I: IndexedParallelIterator> Adapt<I::Item> for Skipping<I> {
+    type Item = I::Item;
 
-    fn drive<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        drive_portion(self.piece, self.len, self.policy, sink, acc, at)
-    }
-
-    fn opt_len(&self) -> Option<usize> {
-        Some(self.len)
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = I::Item>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        let (portion, rest) = base.split_at(self.len);
+        if I::__RUNS_CLOSURES {
+            let discard = Aggregate::new(|| (), |(), item| drop(item), |(), ()| ());
+            run(Portions { portion, len: self.len, policy }, &discard);
+        } else {
+            drop(portion);
+        }
+        (rest, policy)
     }
 }
 
@@ -72,17 +97,12 @@ indexed! {
             self.base.len().div_ceil(self.step)
         }
 
-        fn piece(&mut self) -> impl Piece<Item = I::Item> {
-            let (len, size) = (self.base.len(), self.step);
-            Grouped { len, base: self.base.piece(), size, gather: First::<I>(PhantomData) }
-        }
+        indexed_methods!(|this, callback| {
+            let (len, size, gather) = (this.base.len(), this.step, First::<I>(PhantomData));
+            adapted(this.base, Grouped { base: (), len, size, gather }, callback)
+        });
 
-        const AFFINITY: bool = I::AFFINITY;
-        const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-        fn policy(&self) -> Policy {
-            self.base.policy().per_group(self.step)
-        }
+        splits_as!(I);
     }
 }
 
@@ -103,9 +123,10 @@ impl<I: IndexedParallelIterator> Gather<I::Item> for First<I> {
     fn gather<P: Piece<Item = I::Item>>(&self, group: P, state: &mut P::State) -> I::Item {
         let mut items = group.items(state);
         let first = items.next().expect("no group is empty");
-        if I::RUNS_CLOSURES {
-            items.for_each(drop);
+        if I::__RUNS_CLOSURES {
+            // Another crate's iterator may jump where ours must count.
+            items.nth(items.len().saturating_sub(1));
         }
-        first
+        then_drop(first, items)
     }
 }

@@ -1,6 +1,7 @@
 //! Adaptors that change how a loop is split, and leave its items alone.
 
-use crate::iter::engine::{Piece, Policy, driven_as_piece};
+use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
 macro_rules! tuning {
@@ -30,16 +31,10 @@ macro_rules! tuning {
                 self.base.len()
             }
 
-            fn piece(&mut self) -> impl Piece<Item = I::Item> {
-                self.base.piece()
-            }
+            indexed_methods!(|this, callback| adapted(this.base, this.policy, callback));
 
-            const AFFINITY: bool = I::AFFINITY || $affinity;
-            const RUNS_CLOSURES: bool = I::RUNS_CLOSURES;
-
-            fn policy(&self) -> Policy {
-                self.base.policy().and(self.policy)
-            }
+            const __AFFINITY: bool = I::__AFFINITY || $affinity;
+            const __RUNS_CLOSURES: bool = I::__RUNS_CLOSURES;
         }
     };
 }
@@ -64,9 +59,15 @@ tuning! {
     WithAffinity() => Policy::ADAPTIVE, true
 }
 
-impl Policy {
-    /// The same limits, for an adaptor that makes one item of every `size`.
-    pub(super) fn per_group(self, size: usize) -> Self {
-        Self { min_len: self.min_len.div_ceil(size), max_len: (self.max_len / size).max(1), ..self }
+impl<T> Adapt<T> for Policy {
+    type Item = T;
+
+    #[inline]
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy) {
+        (base, policy.and(self))
     }
 }

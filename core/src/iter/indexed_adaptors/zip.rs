@@ -1,9 +1,11 @@
 //! Two iterators in step.
 
 use super::indexed;
+use super::select::front;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::Piece;
+use crate::iter::engine::{Combine, Piece, combined};
+use crate::iter::plumbing::indexed_methods;
 
 indexed! {
     /// The iterator of [`zip`](IndexedParallelIterator::zip).
@@ -14,12 +16,12 @@ indexed! {
             self.a.len().min(self.b.len())
         }
 
-        fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-            let len = self.len();
-            Zipped(self.a.piece().split_at(len).0, self.b.piece().split_at(len).0)
-        }
+        indexed_methods!(|this, callback| {
+            let len = this.len();
+            combined(this.a, this.b, Zipping(len), callback)
+        });
 
-        splits_as!(a: A, b: B);
+        splits_as!(A, B);
     }
 }
 
@@ -32,16 +34,30 @@ indexed! {
             self.zip.len()
         }
 
-        fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-            self.zip.piece()
-        }
+        indexed_methods!(|this, callback| Zip::__with_piece(this.zip, callback));
 
-        splits_as!(zip: Zip<A, B>);
+        splits_as!(Zip<A, B>);
     }
 }
 
 /// Two pieces of the same length.
 pub(crate) struct Zipped<A, B>(pub(crate) A, pub(crate) B);
+
+/// Zips this many items.
+struct Zipping(usize);
+
+impl<A, B> Combine<A, B> for Zipping {
+    type Item = (A, B);
+
+    #[inline]
+    fn combine(
+        self,
+        a: impl Piece<Item = A>,
+        b: impl Piece<Item = B>,
+    ) -> impl Piece<Item = Self::Item> {
+        Zipped(front(a, self.0), front(b, self.0))
+    }
+}
 
 impl<A: Piece, B: Piece> Piece for Zipped<A, B> {
     type Item = (A::Item, B::Item);

@@ -1,6 +1,6 @@
 //! Sinks that combine every item.
 
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{Position, Sink, finished_as_it_is};
 use std::iter::{self, Product, Sum};
 use std::marker::PhantomData;
 
@@ -29,8 +29,7 @@ where
     F: Fn(A, T) -> A + Sync,
     M: Fn(A, A) -> A + Sync,
 {
-    type Acc = A;
-    type Out = A;
+    finished_as_it_is!(A);
 
     fn start(&self, _: &Position<'_>) -> A {
         (self.identity)()
@@ -39,10 +38,6 @@ where
     #[inline]
     fn feed(&self, acc: A, items: impl Iterator<Item = T>, _: &Position<'_>) -> A {
         items.fold(acc, &self.fold)
-    }
-
-    fn finish(&self, acc: A, _: &Position<'_>) -> A {
-        acc
     }
 
     fn append(&self, acc: A, right: A, _: &Position<'_>) -> A {
@@ -54,8 +49,7 @@ where
 pub(crate) struct Reducing<OP>(pub(crate) OP);
 
 impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
-    type Acc = Option<T>;
-    type Out = Option<T>;
+    finished_as_it_is!(Option<T>);
 
     fn start(&self, _: &Position<'_>) -> Option<T> {
         None
@@ -70,10 +64,6 @@ impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
     ) -> Option<T> {
         let first = acc.or_else(|| items.next())?;
         Some(items.fold(first, &self.0))
-    }
-
-    fn finish(&self, acc: Option<T>, _: &Position<'_>) -> Option<T> {
-        acc
     }
 
     fn append(&self, acc: Option<T>, right: Option<T>, at: &Position<'_>) -> Option<T> {
@@ -93,8 +83,7 @@ macro_rules! arithmetic {
         }
 
         impl<T, S: Send + $trait<T> + $trait<S>> Sink<T> for $name<S> {
-            type Acc = S;
-            type Out = S;
+            finished_as_it_is!(S);
 
             fn start(&self, _: &Position<'_>) -> S {
                 iter::empty::<T>().$method()
@@ -103,10 +92,6 @@ macro_rules! arithmetic {
             #[inline]
             fn feed(&self, acc: S, items: impl Iterator<Item = T>, _: &Position<'_>) -> S {
                 [acc, items.$method()].into_iter().$method()
-            }
-
-            fn finish(&self, acc: S, _: &Position<'_>) -> S {
-                acc
             }
 
             fn append(&self, acc: S, right: S, _: &Position<'_>) -> S {

@@ -1,23 +1,24 @@
 //! Sinks that stop at a match.
 
-use crate::iter::engine::{Leftmost, Position, Rightmost, Sink};
+use crate::iter::engine::{Leftmost, Position, Rightmost, Sink, finished_as_it_is, then_drop};
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The part of a sink whose runs each hold at most one answer, of type `$answer`.
 macro_rules! one_answer {
     ($answer:ty) => {
-        type Acc = Option<$answer>;
-        type Out = Option<$answer>;
+        finished_as_it_is!(Option<$answer>);
 
         fn start(&self, _: &Position<'_>) -> Self::Acc {
             None
         }
-
-        fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Self::Out {
-            acc
-        }
     };
+}
+
+/// Is `Option::or`, but does not leak the one answer if the other's destructor panics.
+#[inline]
+fn first_of<T>(preferred: Option<T>, other: Option<T>) -> Option<T> {
+    if preferred.is_some() { then_drop(preferred, other) } else { other }
 }
 
 pub(crate) struct FindFirst<P> {
@@ -43,16 +44,18 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
         mut items: impl Iterator<Item = T>,
         at: &Position<'_>,
     ) -> Option<T> {
-        acc.or_else(|| items.find(&self.predicate).inspect(|_| _ = self.leftmost.record(at)))
+        let first =
+            acc.or_else(|| items.find(&self.predicate).inspect(|_| self.leftmost.record(at)));
+        then_drop(first, items)
     }
 
     fn append(&self, acc: Option<T>, right: Option<T>, _: &Position<'_>) -> Option<T> {
-        acc.or(right)
+        first_of(acc, right)
     }
 
     #[inline]
-    fn is_full(&self, acc: &Option<T>, at: &Position<'_>) -> bool {
-        acc.is_some() || self.leftmost.is_left_of(at)
+    fn is_full(&self, acc: Option<&Option<T>>, at: &Position<'_>) -> bool {
+        acc.is_some_and(Option::is_some) || self.leftmost.is_left_of(at)
     }
 }
 
@@ -72,20 +75,20 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
 
     #[inline]
     fn feed(&self, acc: Option<T>, items: impl Iterator<Item = T>, at: &Position<'_>) -> Option<T> {
-        let last = items.filter(&self.predicate).last();
+        let last = items.filter(&self.predicate).fold(None, |last, it| then_drop(Some(it), last));
         // A run's first match already stops every run to its left.
         if last.is_some() && acc.is_none() {
             self.rightmost.record(at);
         }
-        last.or(acc)
+        first_of(last, acc)
     }
 
     fn append(&self, acc: Option<T>, right: Option<T>, _: &Position<'_>) -> Option<T> {
-        right.or(acc)
+        first_of(right, acc)
     }
 
     #[inline]
-    fn is_full(&self, _: &Option<T>, at: &Position<'_>) -> bool {
+    fn is_full(&self, _: Option<&Option<T>>, at: &Position<'_>) -> bool {
         self.rightmost.is_right_of(at)
     }
 }
@@ -116,7 +119,7 @@ impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
         mut items: impl Iterator<Item = T>,
         _: &Position<'_>,
     ) -> Option<R> {
-        acc.or_else(|| {
+        let answer = acc.or_else(|| {
             // Slow items come in short blocks, and so are never run in stretches.
             while items.size_hint().0 >= STRETCH && !self.found.load(Relaxed) {
                 for _ in 0..STRETCH {
@@ -131,15 +134,16 @@ impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
                 answer => Break(answer),
             });
             search.break_value()?.inspect(|_| self.found.store(true, Relaxed))
-        })
+        });
+        then_drop(answer, items)
     }
 
     fn append(&self, acc: Option<R>, right: Option<R>, _: &Position<'_>) -> Option<R> {
-        acc.or(right)
+        first_of(acc, right)
     }
 
     #[inline]
-    fn is_full(&self, _: &Option<R>, _: &Position<'_>) -> bool {
+    fn is_full(&self, _: Option<&Option<R>>, _: &Position<'_>) -> bool {
         self.found.load(Relaxed)
     }
 }

@@ -1,7 +1,7 @@
 //! A reduction that ends at its leftmost failure.
 
 use super::Try;
-use crate::iter::engine::{Leftmost, Position, Sink};
+use crate::iter::engine::{Leftmost, Position, Sink, then_drop};
 
 pub(crate) struct TryReducing<OP> {
     op: OP,
@@ -34,11 +34,15 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
         };
         let step = |total, item: R| (self.op)(total, item.into_output()?).into_output();
         let total = first.and_then(|first| items.try_fold(first, step));
-        total.map(Some).inspect_err(|_| _ = self.failure.record(at))
+        then_drop(total.map(Some).inspect_err(|_| self.failure.record(at)), items)
     }
 
     fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Option<R> {
         acc.map_or_else(Some, |total| total.map(R::from_output))
+    }
+
+    fn reopen(&self, out: Option<R>) -> Self::Acc {
+        out.map(R::into_output).transpose()
     }
 
     fn append(&self, acc: Self::Acc, right: Option<R>, at: &Position<'_>) -> Self::Acc {
@@ -46,7 +50,7 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
     }
 
     #[inline]
-    fn is_full(&self, acc: &Self::Acc, at: &Position<'_>) -> bool {
-        acc.is_err() || self.failure.is_left_of(at)
+    fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
+        acc.is_some_and(Result::is_err) || self.failure.is_left_of(at)
     }
 }

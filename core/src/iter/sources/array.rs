@@ -2,7 +2,7 @@
 
 use super::owned::Inline;
 use super::wrapper::iterated_as_slice;
-use crate::iter::engine::{Piece, driven_as_piece};
+use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 iterated_as_slice!([T; N], const N);
@@ -30,13 +30,9 @@ impl<T: Send, const N: usize> ParallelIterator for IntoIter<T, N> {
 }
 
 impl<T: Send, const N: usize> IndexedParallelIterator for IntoIter<T, N> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.array.as_slice().len()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        self.array.take()
-    }
+    indexed_methods!(source |mut this| this.array.take());
 }

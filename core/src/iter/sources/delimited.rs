@@ -4,7 +4,7 @@
 //! searches forward for the next one, and both parts remember what it has seen. So no unit is
 //! searched twice, however rare the places are.
 
-use crate::iter::engine::{self, Policy, Portion, Position, Sink};
+use crate::iter::engine::{Policy, Portion, Portions, Position, Sink, Source};
 use std::ops::Range;
 
 /// A borrowed slice or string.
@@ -64,8 +64,8 @@ pub(super) fn drive_delimited<Q: Sequence, I: Iterator, S: Sink<I::Item>>(
 ) -> S::Acc {
     let len = input.units();
     let block = Block { input, offset: 0, is_last: true, unsearched: len };
-    let whole = Delimited { block, lead: 0, rules: &(find_cut, items) };
-    engine::drive_portion(whole, len, Policy::ADAPTIVE, sink, acc, at)
+    let portion = Delimited { block, lead: 0, rules: &(find_cut, items) };
+    Portions { portion, len, policy: Policy::ADAPTIVE }.feed_to(sink, acc, at)
 }
 
 struct Delimited<'a, Q, C, F> {
@@ -83,29 +83,35 @@ where
     type Item = I::Item;
     type State = ();
 
-    fn divide(self, units: usize) -> (Self, Self) {
+    fn divide(self, units: usize) -> (Self, Option<Self>) {
         let Self { block, lead, rules } = self;
         let part = |block, lead| Self { block, lead, rules };
         let nothing = part(Block::default(), 0);
         if units <= lead {
-            return (nothing, part(block, lead - units));
+            return (nothing, Some(part(block, lead - units)));
         }
         let Block { input, offset, is_last, unsearched } = block;
         let wanted = units - lead;
         let from = unsearched.min(wanted - 1);
         let cut = if from < unsearched { (rules.0)(&input, from..unsearched) } else { None };
         let Some(cut) = cut else {
-            return (part(Block { input, offset, is_last, unsearched: from }, lead), nothing);
+            return (part(Block { input, offset, is_last, unsearched: from }, lead), Some(nothing));
         };
         let (left, right) = input.cut(cut);
         let left = Block { input: left, offset, is_last: false, unsearched: from };
         let unsearched = unsearched.saturating_sub(cut);
         let right = Block { input: right, offset: offset + cut, is_last, unsearched };
-        (part(left, lead), part(right, cut - wanted))
+        (part(left, lead), Some(part(right, cut - wanted)))
     }
 
     #[inline]
-    fn into_block(self, _: &mut ()) -> impl Iterator<Item = I::Item> {
-        (self.rules.1)(self.block)
+    fn feed<S: Sink<I::Item>>(
+        self,
+        (): &mut (),
+        sink: &S,
+        acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc {
+        sink.feed(acc, (self.rules.1)(self.block), at)
     }
 }

@@ -1,8 +1,8 @@
 //! Parallel iterators over `Option`.
 
 use super::wrapper::wrapper;
-use crate::iter::engine::{Piece, Position, Sink};
-use crate::iter::sinks::is_over;
+use crate::iter::engine::{Piece, Position, Sink, is_over, then_drop};
+use crate::iter::plumbing::{indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 /// A parallel iterator that yields the value of an `Option`, if there is one.
@@ -26,13 +26,15 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
 
     /// There is nothing to split, and `flat_map` comes here once for every item.
     #[inline]
-    fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let at = at.part(0, self.len());
+    fn __feed<S: Sink<T>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        let at = at.part(0, this.len());
         if is_over(sink, &acc, &at) {
-            return acc;
+            return then_drop(acc, this);
         }
-        at.guard(|| sink.feed(acc, self.item.into_iter(), &at))
+        at.guard(|| sink.feed(acc, this.item.into_iter(), &at))
     }
+
+    unindexed_methods!(|this, consumer| this.drive(consumer));
 
     fn opt_len(&self) -> Option<usize> {
         Some(self.len())
@@ -40,15 +42,11 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for IntoIter<T> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.item.is_some().into()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        Self { item: self.item.take() }
-    }
+    indexed_methods!(source | this | this);
 }
 
 impl<T: Send> Piece for IntoIter<T> {

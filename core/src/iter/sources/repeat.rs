@@ -2,8 +2,8 @@
 
 use super::option;
 use super::wrapper::wrapper;
-use crate::iter::engine::{Piece, Position, Sink, driven_as_piece};
-use crate::iter::sinks::is_over;
+use crate::iter::engine::{Piece, Position, Sink, Source, is_over};
+use crate::iter::plumbing::{driven_as_piece, indexed_methods, unindexed_methods};
 use crate::iter::{Either, IndexedParallelIterator, IntoParallelIterator, ParallelIterator, Zip};
 use std::marker::PhantomData;
 use std::{fmt, iter};
@@ -41,15 +41,11 @@ impl<T: Send> ParallelIterator for Empty<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for Empty<T> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         0
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        None::<T>.into_par_iter()
-    }
+    indexed_methods!(source | _ | None::<T>.into_par_iter());
 }
 
 /// A parallel iterator with one item.
@@ -114,17 +110,19 @@ impl<T: Clone + Send> Repeat<T> {
 impl<T: Clone + Send> ParallelIterator for Repeat<T> {
     type Item = T;
 
-    fn drive<S: Sink<T>>(self, sink: &S, mut acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<T>>(this: Self, sink: &S, mut acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // A lap can end only where `usize` is narrow.
         for lap in 0.. {
             let at = at.part(lap, 1);
             if is_over(sink, &acc, &at) {
                 break;
             }
-            acc = repeat_n(self.element.clone(), usize::MAX).drive(sink, acc, &at);
+            acc = repeat_n(this.element.clone(), usize::MAX).feed_to(sink, acc, &at);
         }
         acc
     }
+
+    unindexed_methods!();
 }
 
 /// A parallel iterator that yields `element` `n` times. It makes at most `n - 1` clones.
@@ -137,6 +135,12 @@ impl<T: Clone + Send> ParallelIterator for Repeat<T> {
 /// ```
 pub fn repeat_n<T: Clone + Send>(element: T, n: usize) -> RepeatN<T> {
     RepeatN { element: (n > 0).then_some(element), count: n }
+}
+
+/// The old name of [`repeat_n`].
+#[deprecated(note = "it is now called `repeat_n`")]
+pub fn repeatn<T: Clone + Send>(element: T, n: usize) -> RepeatN<T> {
+    repeat_n(element, n)
 }
 
 /// The iterator of [`repeat_n`].
@@ -158,15 +162,11 @@ impl<T: Clone + Send> ParallelIterator for RepeatN<T> {
 }
 
 impl<T: Clone + Send> IndexedParallelIterator for RepeatN<T> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.count
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        std::mem::replace(self, Self::NONE)
-    }
+    indexed_methods!(source | this | this);
 }
 
 impl<T: Clone + Send> Piece for RepeatN<T> {

@@ -1,8 +1,8 @@
 //! Counting through integers and characters.
 
-use crate::iter::engine::{self, Piece, Policy, Position, Sink};
-use crate::iter::sinks::{is_over, new_run};
-use crate::scheduler::{self, Second};
+use crate::iter::engine::{
+    Piece, Policy, Portions, Position, Sink, Source, fork, is_over, new_run,
+};
 
 /// A type whose ranges are parallel iterators.
 pub trait Step: Copy + Ord + Send {
@@ -58,7 +58,8 @@ impl Step for char {
 /// and from its start, its end and whether that end is one of the values.
 macro_rules! range_iterator {
     ($(#[$doc:meta])* $type:ident, vast if $may_be_vast:expr, |$range:ident| $ends:expr) => {
-        use $crate::iter::engine::{self, Piece, Position, Sink};
+        use $crate::iter::engine::{self, Position, Sink};
+        use $crate::iter::plumbing::{bridge, feed_consumer, indexed_methods, unindexed_methods};
         use $crate::iter::sources::steps::{Counting, Step, drive_vast};
 
         $(#[$doc])*
@@ -72,9 +73,13 @@ macro_rules! range_iterator {
             $ends
         }
 
-        impl<T: Step> $crate::iter::IntoParallelIterator for $type<T> {
+        // `Step` has no public name, so generic code asks for this bound instead.
+        impl<T> $crate::iter::IntoParallelIterator for $type<T>
+        where
+            Iter<T>: $crate::iter::ParallelIterator,
+        {
             type Iter = Iter<T>;
-            type Item = T;
+            type Item = <Iter<T> as $crate::iter::ParallelIterator>::Item;
 
             fn into_par_iter(self) -> Iter<T> {
                 Iter { range: self }
@@ -85,14 +90,19 @@ macro_rules! range_iterator {
             type Item = T;
 
             #[inline]
-            fn drive<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-                if const { $may_be_vast } && self.opt_len().is_none() {
-                    let (start, end, has_end) = ends(&self.range);
+            fn __feed<S: Sink<T>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+                if const { $may_be_vast } && this.opt_len().is_none() {
+                    let (start, end, has_end) = ends(&this.range);
                     let more = T::distance(start, end) - u128::from(!has_end);
                     return drive_vast((start, more), sink, acc, at);
                 }
-                engine::drive_indexed(self, sink, acc, at)
+                engine::drive_indexed(this, sink, acc, at)
             }
+
+            unindexed_methods!(|this, consumer| match this.opt_len() {
+                Some(_) => bridge(this, consumer),
+                None => feed_consumer(this, consumer),
+            });
 
             #[inline]
             fn opt_len(&self) -> Option<usize> {
@@ -102,17 +112,13 @@ macro_rules! range_iterator {
         }
 
         impl<T: Step> $crate::iter::IndexedParallelIterator for Iter<T> {
-            const RUNS_CLOSURES: bool = false;
-
             #[track_caller]
             fn len(&self) -> usize {
                 let len = $crate::iter::ParallelIterator::opt_len(self);
                 len.expect("the range has more than usize::MAX items, so it cannot be indexed")
             }
 
-            fn piece(&mut self) -> impl Piece<Item = T> {
-                Counting { first: ends(&self.range).0, len: self.len() }
-            }
+            indexed_methods!(source |this| Counting { first: ends(&this.range).0, len: this.len() });
         }
     };
 }
@@ -149,15 +155,8 @@ pub(super) fn drive_vast<T: Step, S: Sink<T>>(
     at: &Position<'_>,
 ) -> S::Acc {
     if more < usize::MAX as u128 {
-        let len = more as usize + 1;
-        return engine::drive_portion(
-            Counting { first, len },
-            len,
-            Policy::ADAPTIVE,
-            sink,
-            acc,
-            at,
-        );
+        let (len, policy) = (more as usize + 1, Policy::ADAPTIVE);
+        return Portions { portion: Counting { first, len }, len, policy }.feed_to(sink, acc, at);
     }
     if is_over(sink, &acc, at) {
         return acc;
@@ -167,13 +166,12 @@ pub(super) fn drive_vast<T: Step, S: Sink<T>>(
     let (left_at, right_at) = (at.part(0, 1), at.part(1, 1));
     let left = || drive_vast((first, half), sink, acc, &left_at);
     let stolen = |right| new_run(sink, &right_at, |acc| drive_vast(right, sink, acc, &right_at));
-    let (acc, second) = if S::FRONT_FIRST {
-        (left(), Second::Untouched(right))
+    match if S::FRONT_FIRST {
+        (left(), Some(right))
     } else {
-        scheduler::fork(right, stolen, left)
-    };
-    match second {
-        Second::Untouched(right) => drive_vast(right, sink, acc, &right_at),
-        Second::Stolen(out) => right_at.guard(|| sink.append(acc, out, &right_at)),
+        fork(sink, left, right, &right_at, stolen)
+    } {
+        (acc, Some(right)) => drive_vast(right, sink, acc, &right_at),
+        (acc, None) => acc,
     }
 }

@@ -3,7 +3,8 @@
 use super::drain::{self, ParallelDrainRange};
 use super::str::ParallelString;
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{Position, Sink, Source};
+use crate::iter::plumbing::unindexed_methods;
 use std::ops::{Range, RangeBounds};
 
 /// A parallel iterator that removes a range of bytes from a string, and yields its characters.
@@ -28,9 +29,11 @@ impl<'a> ParallelDrainRange<usize> for &'a mut String {
 impl ParallelIterator for Drain<'_> {
     type Item = char;
 
-    fn drive<S: Sink<char>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.string[self.range.clone()].par_chars().drive(sink, acc, at)
+    fn __feed<S: Sink<char>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.string[this.range.clone()].par_chars().feed_to(sink, acc, at)
     }
+
+    unindexed_methods!();
 }
 
 impl Drop for Drain<'_> {

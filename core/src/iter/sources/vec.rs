@@ -3,7 +3,7 @@
 use super::drain::{self, ParallelDrainRange};
 use super::owned::{Owned, Removal};
 use super::wrapper::iterated_as_slice;
-use crate::iter::engine::{Piece, driven_as_piece};
+use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use std::ops::RangeBounds;
 
@@ -48,15 +48,11 @@ impl<T: Send> ParallelIterator for IntoIter<T> {
 }
 
 impl<T: Send> IndexedParallelIterator for IntoIter<T> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.vec.len()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        Owned::tail_of(&mut self.vec, 0)
-    }
+    indexed_methods!(source |mut this| Owned::tail_of(&mut this.vec, 0));
 }
 
 /// A parallel iterator that moves a range of items out of a vector.
@@ -83,13 +79,9 @@ impl<T: Send> ParallelIterator for Drain<'_, T> {
 }
 
 impl<T: Send> IndexedParallelIterator for Drain<'_, T> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         self.removal.len()
     }
 
-    fn piece(&mut self) -> impl Piece<Item = T> {
-        self.removal.take()
-    }
+    indexed_methods!(source |mut this| this.removal.take());
 }

@@ -30,13 +30,20 @@ macro_rules! wrapper {
             type Item = $item;
 
             #[inline]
-            fn drive<Snk: $crate::iter::engine::Sink<Self::Item>>(
-                self,
+            fn __feed<Snk: $crate::iter::engine::Sink<Self::Item>>(this: Self,
                 sink: &Snk,
                 acc: Snk::Acc,
                 at: &$crate::iter::engine::Position<'_>,
             ) -> Snk::Acc {
-                self.inner.drive(sink, acc, at)
+                $crate::iter::ParallelIterator::__feed(this.inner, sink, acc, at)
+            }
+
+            #[inline]
+            fn drive_unindexed<Cons>(self, consumer: Cons) -> Cons::Result
+            where
+                Cons: $crate::iter::plumbing::UnindexedConsumer<Self::Item>,
+            {
+                self.inner.drive_unindexed(consumer)
             }
 
             #[inline]
@@ -63,17 +70,16 @@ macro_rules! wrapper {
     };
     (@is [Indexed $($more:ident)*] $name:ident [$($generics:tt)*] [$($bounded:tt)*]) => {
         impl<$($bounded)*> $crate::iter::IndexedParallelIterator for $name<$($generics)*> {
-            const RUNS_CLOSURES: bool = false;
-
             #[inline]
             fn len(&self) -> usize {
                 self.inner.len()
             }
 
-            #[inline]
-            fn piece(&mut self) -> impl $crate::iter::engine::Piece<Item = Self::Item> {
-                self.inner.piece()
-            }
+            const __RUNS_CLOSURES: bool = false;
+
+            $crate::iter::plumbing::indexed_methods!(|this, callback| {
+                $crate::iter::IndexedParallelIterator::__with_piece(this.inner, callback)
+            });
         }
 
         wrapper!(@is [$($more)*] $name [$($generics)*] [$($bounded)*]);

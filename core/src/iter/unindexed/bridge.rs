@@ -4,11 +4,10 @@
 //! are taken in batches, sized by time, and a batch is a loop that can be stolen from like any
 //! other. The rest are taken one by one, since the next may be long in coming.
 
-use super::stopwatch::Stopwatch;
-use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::{is_over, new_run};
+use crate::iter::engine::{Pace, Position, Sink, Source as _, fork, is_over, new_run};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
-use crate::scheduler::{self, Second, clock::Moment};
+use crate::scheduler::{self, clock::Moment};
 use std::iter;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, ThreadId};
@@ -63,21 +62,22 @@ pub struct IterBridge<Iter> {
 impl<Iter: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<Iter> {
     type Item = Iter::Item;
 
-    fn drive<S: Sink<Iter::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<Iter::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let threads = crate::current_num_threads();
         if threads == 1 {
-            return at.guard(|| pull_alone(self.iter, sink, acc, at));
+            return at.guard(|| pull_alone(this.iter, sink, acc, at));
         }
         let bridge = Bridge {
-            source: Mutex::new(Source { iter: self.iter, taken: 0, ended: false, resting: 0 }),
+            source: Mutex::new(Source { iter: this.iter, taken: 0, ended: false, resting: 0 }),
             ended: Condvar::new(),
-            leader: thread::current().id(),
-            helpers: Mutex::default(),
+            pullers: Mutex::new(vec![thread::current().id()]),
             sink,
             at,
         };
         bridge.crew(if at.is_fixed() { 1 } else { threads }, true, acc)
     }
+
+    unindexed_methods!();
 }
 
 /// With nobody to share with, there is no need of a lock or a clock.
@@ -109,8 +109,7 @@ struct Source<I> {
 struct Bridge<'a, I, S> {
     source: Mutex<Source<I>>,
     ended: Condvar,
-    leader: ThreadId,
-    helpers: Mutex<Vec<ThreadId>>,
+    pullers: Mutex<Vec<ThreadId>>,
     sink: &'a S,
     at: &'a Position<'a>,
 }
@@ -121,27 +120,21 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
         if size == 1 {
             return self.at.guard(|| self.pull(leads, acc));
         }
-        let (acc, second) = scheduler::fork(
-            size / 2,
-            |size| self.help(size),
-            || self.crew(size - size / 2, leads, acc),
-        );
-        match second {
-            Second::Stolen(Some(out)) => self.at.guard(|| self.sink.append(acc, out, self.at)),
-            _ => acc,
-        }
+        let lead = || self.crew(size - size / 2, leads, acc);
+        let help = |size| new_run(self.sink, self.at, |acc| self.help(size, acc));
+        fork(self.sink, lead, size / 2, self.at, help).0
     }
 
-    fn help(&self, size: usize) -> Option<S::Out> {
+    fn help(&self, size: usize, acc: S::Acc) -> S::Acc {
         // A source that yields to the pool may come here while its own thread holds the lock.
         let me = thread::current().id();
-        let mut helpers = self.helpers.lock().unwrap_or_else(PoisonError::into_inner);
-        if me == self.leader || helpers.contains(&me) {
-            return None;
+        let mut pullers = self.pullers.lock().unwrap_or_else(PoisonError::into_inner);
+        if pullers.contains(&me) {
+            return acc;
         }
-        helpers.push(me);
-        drop(helpers);
-        Some(new_run(self.sink, self.at, |acc| self.crew(size, false, acc)))
+        pullers.push(me);
+        drop(pullers);
+        self.crew(size, false, acc)
     }
 
     /// The source, if it has not ended or panicked and this run has a use for more.
@@ -155,7 +148,7 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
     fn pull(&self, leads: bool, mut acc: S::Acc) -> S::Acc {
         let largest =
             if self.at.is_fixed() { 1 } else { BATCH_BYTES / size_of::<I::Item>().max(8) };
-        let (mut watch, mut batch, mut streak) = (Stopwatch::start(), 1, Streak::default());
+        let (mut pace, mut batch, mut streak) = (Pace::endless(BATCH_NANOS), 1, Streak::default());
         let mut measured = scheduler::trace::Conveyor::new(None);
         // A run that is full must not wait for the lock, whose holder may be blocked.
         while !self.is_done(&acc, streak.last)
@@ -169,8 +162,8 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
                 source.advance(items.len(), wanted, &self.ended);
                 drop(source);
                 measured.before_map();
-                acc = items.into_par_iter().drive(self.sink, acc, &self.at.part(index, wanted));
-                batch = watch.next_block(wanted, BATCH_NANOS);
+                acc = items.into_par_iter().feed_to(self.sink, acc, &self.at.part(index, wanted));
+                batch = pace.next_block(wanted);
                 continue;
             }
             let item = source.iter.next();
@@ -181,9 +174,9 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
             let (at, began) = (self.at.part(index, 1), (!leads).then(Moment::now));
             acc = at.guard(|| self.sink.feed(acc, iter::once(item), &at));
             if wanted == 1 || index < STREAK {
-                batch = watch.next_block(1, BATCH_NANOS);
+                batch = pace.next_block(1);
             } else if let Some(is_in_the_way) = streak.add(began.map(Moment::elapsed_nanos)) {
-                watch.lap();
+                pace.next_block(STREAK);
                 if is_in_the_way {
                     self.rest();
                 }

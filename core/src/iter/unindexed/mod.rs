@@ -1,8 +1,7 @@
-//! Sources whose length is unknown until they have run. They fork for themselves.
+//! Sources whose length is unknown until they have run. They choose their own forks.
 
 mod bridge;
 mod split;
-mod stopwatch;
 mod tree_order;
 mod walk_tree;
 

@@ -1,10 +1,8 @@
 //! Data that a closure divides.
 
-use super::stopwatch::Stopwatch;
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::{is_over, new_run};
-use crate::scheduler::{self, Second};
+use crate::iter::engine::{Pace, Position, Sink, fork, is_over, new_run, then_drop};
+use crate::iter::plumbing::unindexed_methods;
 use std::{fmt, iter};
 
 /// How often data is halved inside a `deterministic` loop.
@@ -51,16 +49,18 @@ impl<D: fmt::Debug, S> fmt::Debug for Split<D, S> {
 impl<D: Send, F: Fn(D) -> (D, Option<D>) + Sync + Send> ParallelIterator for Split<D, F> {
     type Item = D;
 
-    fn drive<S: Sink<D>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn __feed<S: Sink<D>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let (levels, deepest) = if at.is_fixed() {
             (FIXED_LEVELS, FIXED_LEVELS)
         } else {
             let levels = crate::current_num_threads().ilog2() + 2;
             (levels, levels + STOLEN_LEVELS)
         };
-        let divider = Divider { splitter: &self.splitter, sink, levels, deepest };
-        at.guard(|| divider.divide(self.data, 0, levels, acc, at, &mut Stopwatch::start()))
+        let divider = Divider { splitter: &this.splitter, sink, levels, deepest };
+        at.guard(|| divider.divide(this.data, 0, levels, acc, at, &mut Pace::endless(0)))
     }
+
+    unindexed_methods!();
 }
 
 struct Divider<'a, F, S> {
@@ -80,39 +80,34 @@ impl<F, S> Divider<'_, F, S> {
         limit: u32,
         acc: S::Acc,
         at: &Position<'_>,
-        watch: &mut Stopwatch,
+        pace: &mut Pace,
     ) -> S::Acc
     where
         F: Fn(D) -> (D, Option<D>) + Sync,
         S: Sink<D>,
     {
         if is_over(self.sink, &acc, at) {
-            return acc;
+            return then_drop(acc, data);
         }
         let (left, right) = if depth < limit { (self.splitter)(data) } else { (data, None) };
         let Some(right) = right else {
-            watch.lap();
+            pace.next_block(1);
             return at.guard(|| self.sink.feed(acc, iter::once(left), at));
         };
         let (depth, right_at) = (depth + 1, at.part(1, 1));
-        let apart = |right, watch: &mut Stopwatch| {
+        let apart = |right, pace: &mut Pace| {
             let limit = (depth + self.levels).min(self.deepest);
             new_run(self.sink, &right_at, |acc| {
-                self.divide(right, depth, limit, acc, &right_at, watch)
+                self.divide(right, depth, limit, acc, &right_at, pace)
             })
         };
-        let (acc, second) = scheduler::fork(
-            right,
-            |right| apart(right, &mut Stopwatch::start()),
-            || at.guard(|| self.divide(left, depth, limit, acc, &at.part(0, 1), watch)),
-        );
-        let out = match second {
-            Second::Untouched(right) if at.is_fixed() => apart(right, watch),
-            Second::Untouched(right) => {
-                return self.divide(right, depth, limit, acc, &right_at, watch);
+        let run_left = || at.guard(|| self.divide(left, depth, limit, acc, &at.part(0, 1), pace));
+        match fork(self.sink, run_left, right, &right_at, |it| apart(it, &mut Pace::endless(0))) {
+            (acc, Some(right)) if at.is_fixed() => {
+                self.sink.append(acc, apart(right, pace), &right_at)
             }
-            Second::Stolen(out) => out,
-        };
-        self.sink.append(acc, out, &right_at)
+            (acc, Some(right)) => self.divide(right, depth, limit, acc, &right_at, pace),
+            (acc, None) => acc,
+        }
     }
 }

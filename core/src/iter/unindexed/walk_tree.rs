@@ -3,12 +3,10 @@
 //! A thread walks with an explicit stack, in blocks sized by time. Before each block it leaves all
 //! of that stack but the top on offer to thieves, half by half.
 
-use super::stopwatch::Stopwatch;
 use super::tree_order::{Block, Order, Postfix, Prefix, Task};
-use crate::iter::engine::{Position, Sink};
-use crate::iter::sinks::{is_over, new_run};
+use crate::iter::engine::{Pace, Position, Sink, Source, fork, is_over, new_run, then_drop};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
-use crate::scheduler::{self, Second};
 use std::mem;
 
 /// What a block should take: long enough to hide the splitting of the stack.
@@ -53,11 +51,13 @@ macro_rules! walk {
         {
             type Item = S;
 
-            fn drive<K: Sink<S>>(self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
-                let walker = Walker { order: $order(&self.children_of), sink };
+            fn __feed<K: Sink<S>>(this: Self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
+                let walker = Walker { order: $order(&this.children_of), sink };
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
-                walker.walk(vec![Task::Unfold(self.root)], forks, acc, at, &mut Pace::start())
+                walker.walk(vec![Task::Unfold(this.root)], forks, acc, at, &mut Budget::start())
             }
+
+            unindexed_methods!();
         }
     };
 }
@@ -104,8 +104,8 @@ walk! {
 }
 
 /// One thread's current block. It may span several stacks.
-struct Pace {
-    watch: Stopwatch,
+struct Budget {
+    pace: Pace,
     /// Tasks that may yet be run in this block.
     credit: usize,
     yielded: usize,
@@ -113,15 +113,15 @@ struct Pace {
     offering: bool,
 }
 
-impl Pace {
+impl Budget {
     fn start() -> Self {
-        Self { watch: Stopwatch::start(), credit: 1, yielded: 0, offering: true }
+        Self { pace: Pace::endless(BLOCK_NANOS), credit: 1, yielded: 0, offering: true }
     }
 
     fn renew_if_spent(&mut self) {
-        if self.credit == 0 || !self.offering && self.watch.lap_nanos() > 2 * BLOCK_NANOS {
+        if self.credit == 0 || !self.offering && self.pace.is_overdue() {
             // Only yields count: cheap unfolding must not lure slow items into one block.
-            self.credit = self.watch.next_block(self.yielded, BLOCK_NANOS);
+            self.credit = self.pace.next_block(self.yielded);
             (self.yielded, self.offering) = (0, true);
         }
     }
@@ -140,7 +140,7 @@ impl<B, K> Walker<'_, B, K> {
         forks: usize,
         mut acc: K::Acc,
         whole: &Position<'_>,
-        pace: &mut Pace,
+        budget: &mut Budget,
     ) -> K::Acc
     where
         B: Order<N>,
@@ -151,45 +151,38 @@ impl<B, K> Walker<'_, B, K> {
             let at = whole.part(step, 1);
             step += 1;
             if stack.is_empty() || is_over(self.sink, &acc, &at) {
-                return acc;
+                return then_drop(acc, stack);
             }
             if forks == 0 {
                 let mut block = Block { stack, credit: 2 * batch, yielded: 0 };
                 let nodes = at.guard(|| Vec::from_iter(block.nodes(&self.order)));
                 stack = block.stack;
-                acc = nodes.into_par_iter().drive(self.sink, acc, &at);
+                acc = nodes.into_par_iter().feed_to(self.sink, acc, &at);
                 batch = LARGEST_BATCH.min(2 * batch);
                 continue;
             }
-            pace.renew_if_spent();
-            if !pace.offering || matches!(stack[..], [Task::Yield(_)]) {
-                pace.offering = false;
-                acc = at.guard(|| self.run_block(&mut stack, acc, &at, pace));
+            budget.renew_if_spent();
+            if !budget.offering || matches!(stack[..], [Task::Yield(_)]) {
+                budget.offering = false;
+                acc = at.guard(|| self.run_block(&mut stack, acc, &at, budget));
             } else if stack.len() > 1 {
                 let mut top = Vec::with_capacity(stack.len() / 2 + SPARE_TASKS);
                 top.extend(stack.drain(stack.len().div_ceil(2)..));
                 let right_at = whole.part(step, 1);
-                let second;
-                (acc, second) = scheduler::fork(
-                    stack,
-                    |stack| {
-                        new_run(self.sink, &right_at, |acc| {
-                            self.walk(stack, forks - 1, acc, &right_at, &mut Pace::start())
-                        })
-                    },
-                    || self.walk(top, forks - 1, acc, &at, pace),
-                );
-                match second {
-                    Second::Untouched(rest) => stack = rest,
-                    Second::Stolen(out) => {
-                        return at.guard(|| self.sink.append(acc, out, &right_at));
-                    }
-                }
+                let walk_top = || self.walk(top, forks - 1, acc, &at, budget);
+                let steal = |stack| {
+                    new_run(self.sink, &right_at, |acc| {
+                        self.walk(stack, forks - 1, acc, &right_at, &mut Budget::start())
+                    })
+                };
+                let untouched;
+                (acc, untouched) = fork(self.sink, walk_top, stack, &right_at, steal);
+                stack = untouched.unwrap_or_default();
             } else if let Some(Task::Unfold(node)) = stack.pop() {
                 // Its children go on offer before a node is run, for it may be slow.
                 let node = at.guard(|| self.order.unfold(node, &mut stack));
                 // Unfolding alone may go down a long way, in postfix order.
-                pace.offering = node.is_some() || pace.credit == 1;
+                budget.offering = node.is_some() || budget.credit == 1;
                 stack.extend(node.map(Task::Yield));
             }
         }
@@ -202,16 +195,16 @@ impl<B, K> Walker<'_, B, K> {
         tasks: &mut Vec<Task<N>>,
         acc: K::Acc,
         at: &Position<'_>,
-        pace: &mut Pace,
+        budget: &mut Budget,
     ) -> K::Acc
     where
         B: Order<N>,
         K: Sink<N>,
     {
         let mut block =
-            Block { stack: mem::take(tasks), credit: pace.credit, yielded: pace.yielded };
+            Block { stack: mem::take(tasks), credit: budget.credit, yielded: budget.yielded };
         let acc = self.sink.feed(acc, block.nodes(&self.order), at);
-        (*tasks, pace.credit, pace.yielded) = (block.stack, block.credit, block.yielded);
+        (*tasks, budget.credit, budget.yielded) = (block.stack, block.credit, block.yielded);
         acc
     }
 }

@@ -1,8 +1,7 @@
-//! Ordering that goes beyond [`Leftmost`](super::Leftmost): its mirror image, and positions for
-//! items that are made between blocks.
+//! The order of positions, by which a search knows what it can skip.
 
 use super::Position;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 /// The offset of an item that belongs to a whole range. No block starts there.
@@ -12,30 +11,79 @@ impl Position<'_> {
     /// The last unit before this range.
     #[inline]
     pub(crate) fn preceding(&self) -> Self {
-        Self { offset: self.offset.saturating_sub(1), len: 1, ..*self }
+        Self { offset: self.offset.saturating_sub(1), len: 1, end: self.start, ..*self }
     }
 
     /// Where an item lies that comes after all that this range has yielded, as a fold's does.
     #[inline]
     pub(crate) fn summary(&self) -> Position<'_> {
-        self.part(SUMMARY, 0)
+        self.part(SUMMARY, 1)
+    }
+
+    /// The offset and length of each range from the outermost inwards. Empty ranges may share an
+    /// offset, so what lies within one has no order.
+    fn levels(&self) -> Vec<(usize, usize)> {
+        let outwards = std::iter::successors(Some(self), |level| level.outer);
+        let mut levels: Vec<_> = outwards.map(|level| (level.offset, level.len)).collect();
+        levels.reverse();
+        levels.truncate(levels.iter().take_while(|&&(_, len)| len > 0).count() + 1);
+        levels
+    }
+
+    /// The offsets from the outermost range inwards. Paths sort in the order of the items.
+    pub(crate) fn path(&self) -> Vec<usize> {
+        self.levels().into_iter().map(|(offset, _)| offset).collect()
     }
 
     /// The path to the start of this range, and its length. A summary counts as its whole range.
     fn extent(&self) -> (Vec<usize>, usize) {
-        let mut path = self.path();
-        let depth = path.iter().position(|&offset| offset == SUMMARY).unwrap_or(path.len());
-        let len = self.levels().nth(path.len() - depth).map_or(usize::MAX, |level| level.len);
-        path.truncate(depth);
-        (path, len)
+        let levels = self.levels().into_iter().take_while(|&(offset, _)| offset != SUMMARY);
+        let (path, lens): (_, Vec<_>) = levels.unzip();
+        (path, lens.last().copied().unwrap_or(usize::MAX))
+    }
+}
+
+/// The leftmost position at which a loop found its answer; what lies right of it can be skipped.
+#[derive(Debug)]
+pub(crate) struct Leftmost {
+    /// Its first index. It only spares the lock: a stale value costs one needless block.
+    start: AtomicUsize,
+    path: Mutex<Option<Vec<usize>>>,
+}
+
+impl Default for Leftmost {
+    fn default() -> Self {
+        Self { start: AtomicUsize::new(usize::MAX), path: Mutex::new(None) }
+    }
+}
+
+impl Leftmost {
+    pub(crate) fn record(&self, at: &Position<'_>) {
+        let (path, mut best) =
+            (at.path(), self.path.lock().unwrap_or_else(PoisonError::into_inner));
+        if best.as_ref().is_none_or(|best| path < *best) {
+            *best = Some(path);
+            self.start.store(at.start, Relaxed);
+        }
+    }
+
+    /// Whether an answer lies left of `at`.
+    #[inline]
+    pub(crate) fn is_left_of(&self, at: &Position<'_>) -> bool {
+        self.start.load(Relaxed) <= at.start && self.precedes(at)
+    }
+
+    fn precedes(&self, at: &Position<'_>) -> bool {
+        let best = self.path.lock().unwrap_or_else(PoisonError::into_inner);
+        best.as_ref().is_some_and(|best| *best < at.path())
     }
 }
 
 /// The rightmost position at which a loop found its answer; what lies left of it can be skipped.
 #[derive(Debug, Default)]
 pub(crate) struct Rightmost {
-    /// Only spares the lock: a stale `false` costs one needless block.
-    found: AtomicBool,
+    /// One past its first index. It only spares the lock, as in [`Leftmost`].
+    past_start: AtomicUsize,
     path: Mutex<Vec<usize>>,
 }
 
@@ -45,14 +93,14 @@ impl Rightmost {
         let mut best = self.path.lock().unwrap_or_else(PoisonError::into_inner);
         if path > *best {
             *best = path;
-            self.found.store(true, Relaxed);
+            self.past_start.store(at.start.saturating_add(1), Relaxed);
         }
     }
 
     /// Whether an answer lies right of all of `at`.
     #[inline]
     pub(crate) fn is_right_of(&self, at: &Position<'_>) -> bool {
-        self.found.load(Relaxed) && self.follows(at)
+        at.end < self.past_start.load(Relaxed) && self.follows(at)
     }
 
     fn follows(&self, at: &Position<'_>) -> bool {

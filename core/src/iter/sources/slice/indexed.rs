@@ -1,7 +1,8 @@
 //! Slices as items, chunks and windows, all of which are found by arithmetic.
 
 use super::iterator_of;
-use crate::iter::engine::{Piece, driven_as_piece};
+use crate::iter::engine::Piece;
+use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::sources::delimited::Sequence;
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use std::mem;
@@ -30,15 +31,11 @@ macro_rules! elements {
         }
 
         impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
-            const RUNS_CLOSURES: bool = false;
-
             fn len(&self) -> usize {
                 self.slice.len()
             }
 
-            fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-                mem::take(&mut self.slice)
-            }
+            indexed_methods!(source |this| this.slice);
         }
 
         impl<'data, T: $bound> Piece for &'data $($mut)? [T] {
@@ -89,15 +86,11 @@ macro_rules! subslices {
         }
 
         impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
-            const RUNS_CLOSURES: bool = false;
-
             fn len(&self) -> usize {
                 $count(self.slice.len(), self.size)
             }
 
-            fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-                Self::over(mem::take(&mut self.slice), self.size)
-            }
+            indexed_methods!(source |this| this);
         }
 
         impl<'data, T: $bound> Piece for $name<'data, T> {
@@ -255,15 +248,11 @@ impl<'data, T: Sync, const N: usize> ParallelIterator for ArrayWindows<'data, T,
 }
 
 impl<T: Sync, const N: usize> IndexedParallelIterator for ArrayWindows<'_, T, N> {
-    const RUNS_CLOSURES: bool = false;
-
     fn len(&self) -> usize {
         count_windows(self.slice.len(), N)
     }
 
-    fn piece(&mut self) -> impl Piece<Item = Self::Item> {
-        self.clone()
-    }
+    indexed_methods!(source | this | this);
 }
 
 impl<'data, T: Sync, const N: usize> Piece for ArrayWindows<'data, T, N> {

@@ -3,6 +3,7 @@
 use super::iterator_of;
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Position, Sink};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::sources::delimited::{Block, Sequence, drive_delimited};
 use std::fmt;
 use std::ops::Range;
@@ -31,12 +32,14 @@ macro_rules! separated {
         {
             type Item = &'data $($mut)? [T];
 
-            fn drive<S: Sink<Self::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-                let predicate = &self.predicate;
+            fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+                let predicate = &this.predicate;
                 let find_cut = |slice: &Self::Item, within| $find_cut(slice, within, predicate);
                 let items = |block| subslices(block, find_cut, Separators::$separators);
-                drive_delimited(self.slice, find_cut, items, sink, acc, at)
+                drive_delimited(this.slice, find_cut, items, sink, acc, at)
             }
+
+            unindexed_methods!();
         }
 
         separated!(@clone $name $($mut)?);

@@ -1,7 +1,8 @@
 //! The iterators over text: where each may be cut, and what it makes of a block.
 
 use super::pattern::{AsciiWhitespace, Finder, Pattern, Whitespace};
-use crate::iter::engine::{Position, Sink};
+use crate::iter::engine::{Position, Sink, Source};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::sources::delimited::{Block, drive_delimited};
 use crate::iter::{IntoParallelRefIterator, ParallelIterator};
 use std::mem;
@@ -26,11 +27,13 @@ macro_rules! text_iterator {
         impl<$text $(, $P: Pattern)?> ParallelIterator for $name<$text $(, $P)?> {
             type Item = $item;
 
-            fn drive<S: Sink<$item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-                $(let $pattern = &self.pattern;)?
+            fn __feed<S: Sink<$item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+                $(let $pattern = &this.pattern;)?
                 let find_cut = text_iterator!(@find_cut $($separator)?);
-                drive_delimited(self.text, find_cut, |$block| $items, sink, acc, at)
+                drive_delimited(this.text, find_cut, |$block| $items, sink, acc, at)
             }
+
+            unindexed_methods!();
         }
     };
     (@find_cut) => {
@@ -98,9 +101,16 @@ pub struct Bytes<'ch> {
 impl ParallelIterator for Bytes<'_> {
     type Item = u8;
 
-    fn drive<S: Sink<u8>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.text.as_bytes().par_iter().map(|byte| *byte).drive(sink, acc, at)
+    fn __feed<S: Sink<u8>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        this.text.as_bytes().par_iter().map(|byte| *byte).feed_to(sink, acc, at)
     }
+
+    unindexed_methods!(|this, consumer| this
+        .text
+        .as_bytes()
+        .par_iter()
+        .copied()
+        .drive_unindexed(consumer));
 
     fn opt_len(&self) -> Option<usize> {
         Some(self.text.len())

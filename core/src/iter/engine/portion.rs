@@ -1,0 +1,59 @@
+//! What the driver splits.
+
+use super::{Piece, Position, Sink, then_drop};
+
+/// Input whose size is counted in any units: items, the bytes of a string, or halvings.
+pub(crate) trait Portion: Send + Sized {
+    type Item;
+    type State: Default;
+
+    /// The items that start in the first `units` units, and the rest unless it cannot be divided.
+    fn divide(self, units: usize) -> (Self, Option<Self>);
+
+    /// Feeds the items to a sink, as the block `at`.
+    fn feed<S: Sink<Self::Item>>(
+        self,
+        state: &mut Self::State,
+        sink: &S,
+        acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc;
+}
+
+impl<P: Piece> Portion for P {
+    type Item = P::Item;
+    type State = P::State;
+
+    #[inline]
+    fn divide(self, units: usize) -> (Self, Option<Self>) {
+        let (left, right) = self.split_at(units);
+        (left, Some(right))
+    }
+
+    /// Feeds a block in parts that end at its seams. Between those, a zip of arrays is one of slices.
+    #[inline]
+    fn feed<S: Sink<P::Item>>(
+        self,
+        state: &mut P::State,
+        sink: &S,
+        mut acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc {
+        // A constant, so that other loops are compiled without the rest.
+        if const { !P::HAS_SEAMS } {
+            return sink.feed(acc, self.block(state), at);
+        }
+        let (mut rest, mut done) = (self, 0);
+        loop {
+            // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
+            let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len() - done);
+            let front;
+            (front, rest) = rest.split_at(len);
+            acc = sink.feed(acc, front.block(state), &at.part(done, len));
+            done += len;
+            if done == at.len() || sink.is_full(Some(&acc), &at.part(done, at.len() - done)) {
+                return then_drop(acc, rest);
+            }
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Taking an indexed iterator as a piece, which is what `zip` and its kin need.
+//!
+//! Another crate's iterator shows its items only to a callback, so ours do the same. An adaptor
+//! says what it makes of its bases' pieces, and the callbacks here do the rest.
+
+use super::{Piece, Policy};
+use crate::iter::IndexedParallelIterator;
+
+/// A closure that takes a piece of any type.
+pub trait PieceCallback<T> {
+    type Output;
+
+    fn call(self, piece: impl Piece<Item = T>, policy: Policy) -> Self::Output;
+}
+
+/// Makes an adaptor's piece of its base's.
+pub(crate) trait Adapt<T> {
+    type Item;
+
+    fn adapt(
+        self,
+        base: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = Self::Item>, Policy);
+}
+
+/// Makes one piece of two.
+pub(crate) trait Combine<A, B> {
+    type Item;
+
+    fn combine(
+        self,
+        a: impl Piece<Item = A>,
+        b: impl Piece<Item = B>,
+    ) -> impl Piece<Item = Self::Item>;
+}
+
+/// Calls back with what `adapt` makes of the piece of `base`.
+#[inline]
+pub(crate) fn adapted<I, A, CB>(base: I, adapt: A, callback: CB) -> CB::Output
+where
+    I: IndexedParallelIterator,
+    A: Adapt<I::Item>,
+    CB: PieceCallback<A::Item>,
+{
+    I::__with_piece(base, Adapting(adapt, callback))
+}
+
+struct Adapting<A, CB>(A, CB);
+
+impl<T, A: Adapt<T>, CB: PieceCallback<A::Item>> PieceCallback<T> for Adapting<A, CB> {
+    type Output = CB::Output;
+
+    #[inline]
+    fn call(self, base: impl Piece<Item = T>, policy: Policy) -> CB::Output {
+        let (piece, policy) = self.0.adapt(base, policy);
+        self.1.call(piece, policy)
+    }
+}
+
+/// Calls back with what `combine` makes of the pieces of `a` and `b`.
+#[inline]
+pub(crate) fn combined<A, B, C, CB>(a: A, b: B, combine: C, callback: CB) -> CB::Output
+where
+    A: IndexedParallelIterator,
+    B: IndexedParallelIterator,
+    C: Combine<A::Item, B::Item>,
+    CB: PieceCallback<C::Item>,
+{
+    A::__with_piece(a, AwaitingFirst(b, combine, callback))
+}
+
+struct AwaitingFirst<B, C, CB>(B, C, CB);
+
+impl<T, B, C, CB> PieceCallback<T> for AwaitingFirst<B, C, CB>
+where
+    B: IndexedParallelIterator,
+    C: Combine<T, B::Item>,
+    CB: PieceCallback<C::Item>,
+{
+    type Output = CB::Output;
+
+    #[inline]
+    fn call(self, a: impl Piece<Item = T>, policy: Policy) -> CB::Output {
+        adapted(self.0, WithFirst(a, policy, self.1), self.2)
+    }
+}
+
+struct WithFirst<P, C>(P, Policy, C);
+
+impl<T, P: Piece, C: Combine<P::Item, T>> Adapt<T> for WithFirst<P, C> {
+    type Item = C::Item;
+
+    #[inline]
+    fn adapt(
+        self,
+        b: impl Piece<Item = T>,
+        policy: Policy,
+    ) -> (impl Piece<Item = C::Item>, Policy) {
+        (self.2.combine(self.0, b), self.1.and(policy))
+    }
+}

@@ -1,0 +1,101 @@
+//! Starting a loop, and forking it into runs.
+
+use super::erased::{self, Arm};
+use super::{Position, Sink};
+use crate::iter::ParallelIterator;
+use crate::scheduler::Site;
+use std::mem::replace;
+
+/// Anything that can push its items into a sink.
+pub trait Source<T>: Send {
+    /// The number of items, if it is known.
+    fn known_len(&self) -> Option<usize>;
+
+    /// Feeds every item to `sink`, continuing the run that `acc` belongs to.
+    fn feed_to<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
+}
+
+impl<I: ParallelIterator> Source<I::Item> for I {
+    #[inline(always)]
+    fn known_len(&self) -> Option<usize> {
+        self.opt_len()
+    }
+
+    #[inline(always)]
+    fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        I::__feed(self, sink, acc, at)
+    }
+}
+
+/// Runs a whole loop.
+#[inline]
+pub(crate) fn run<T, S: Sink<T>>(source: impl Source<T>, sink: &S) -> S::Out {
+    enter(source.known_len(), |at| sink.finish(source.feed_to(sink, sink.start(at), at), at))
+}
+
+/// Runs a loop, of `len` items if that is known, as a job. `body` is given the root position.
+#[inline]
+pub(crate) fn enter<R: Send>(
+    len: Option<usize>,
+    body: impl FnOnce(&Position<'_>) -> R + Send,
+) -> R {
+    let mut call = Arm::Pending(body);
+    let mut whole = |at: &Position<'_>| {
+        if let Arm::Pending(body) = replace(&mut call, Arm::Gone) {
+            call = Arm::Done(body(at));
+        }
+    };
+    erased::enter(len, Site::of(&whole), &mut whole);
+    let Arm::Done(out) = call else { erased::never_ran() };
+    out
+}
+
+/// Runs `body` with an accumulator of its own, as a thief must.
+pub(crate) fn new_run<T, S: Sink<T>>(
+    sink: &S,
+    at: &Position<'_>,
+    body: impl FnOnce(S::Acc) -> S::Acc,
+) -> S::Out {
+    at.guard(|| sink.finish(body(sink.start(at)), at))
+}
+
+/// Runs `left` while `right`, which lies at `right_at`, is on offer to thieves.
+///
+/// A thief passes `right` to `steal`, and its run is appended to the left one's. If nobody came,
+/// `right` is handed back.
+#[inline(always)]
+pub(crate) fn fork<T, S: Sink<T>, R: Send>(
+    sink: &S,
+    left: impl FnOnce() -> S::Acc,
+    right: R,
+    right_at: &Position<'_>,
+    steal: impl Fn(R) -> S::Out + Sync,
+) -> (S::Acc, Option<R>) {
+    let (mut first, mut second) = (Arm::Pending(left), Arm::Pending(right));
+    erased::fork(
+        &mut |wanted| {
+            if let Arm::Pending(left) = replace(&mut first, Arm::Gone)
+                && wanted
+            {
+                first = Arm::Done(left());
+            }
+        },
+        &mut |wanted| {
+            if let Arm::Pending(right) = replace(&mut second, Arm::Gone)
+                && wanted
+            {
+                second = Arm::Done(steal(right));
+            }
+        },
+    );
+    match (first, second) {
+        (Arm::Done(acc), Arm::Pending(right)) => (acc, Some(right)),
+        (Arm::Done(acc), Arm::Done(out)) => {
+            let guard = right_at.enter();
+            let acc = sink.append(acc, out, right_at);
+            guard.leave();
+            (acc, None)
+        }
+        _ => erased::never_ran(),
+    }
+}

@@ -1,0 +1,6 @@
+//! Iterators and consumers that other crates write.
+
+mod consumers;
+mod foreign;
+mod lies;
+mod mixing;
