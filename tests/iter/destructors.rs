@@ -77,6 +77,7 @@ const LOOPS: &[Loop] = loops!(
     items.chunks(3).take(5).collect::<Vec<_>>(),
     items.filter(is_hit).collect::<Vec<_>>(),
     items.filter_map(|item| fail_on_hit(item).ok()).collect::<Vec<_>>(),
+    items.filter(is_hit).max_by_key(|item| item.0.value),
     items.find_first(is_hit),
     items.find_last(is_hit),
     items.find_any(is_hit),

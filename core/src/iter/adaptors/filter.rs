@@ -36,6 +36,7 @@ impl<T, P: Fn(&T) -> bool + Sync, S: Sink<T>> Sink<T> for Filtering<'_, P, S> {
 
     #[inline]
     fn feed(&self, acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
-        self.sink.feed(acc, items.filter(&self.keep), at)
+        // std's `filter` leaks the accumulator if a refused item's destructor panics.
+        self.sink.feed(acc, items.filter_map(|item| Some(item).filter(&self.keep)), at)
     }
 }

@@ -75,7 +75,8 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
 
     #[inline]
     fn feed(&self, acc: Option<T>, items: impl Iterator<Item = T>, at: &Position<'_>) -> Option<T> {
-        let last = items.filter(&self.predicate).fold(None, |last, it| then_drop(Some(it), last));
+        let last =
+            items.fold(None, |last, item| first_of(Some(item).filter(&self.predicate), last));
         // A run's first match already stops every run to its left.
         if last.is_some() && acc.is_none() {
             self.rightmost.record(at);
