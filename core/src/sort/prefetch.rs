@@ -50,28 +50,27 @@ impl Prefetcher {
 #[cfg(all(target_arch = "x86_64", not(miri)))]
 #[inline(never)]
 fn fetch_targets<T>(items: &mut [T]) {
-    use std::arch::asm;
-
-    /// Where heaps lie. Prefetching other numbers would only cost walks of the page table.
-    const ADDRESSES: std::ops::Range<u64> = 1 << 32..1 << 47;
-
     for item in items {
         for index in 0..size_of::<T>() / 8 {
             let place = std::ptr::from_mut(item).cast::<u64>().wrapping_add(index);
-            let word: u64;
-            // SAFETY: the word lies inside an item that no other thread reaches. It may be padding,
-            // which Rust must not read, but the instruction gives some initialised number even then.
+            // SAFETY: the word lies inside an item that no other thread reaches, and a prefetch
+            // faults at no address. The word may be padding, so it never leaves this block and no
+            // branch depends on it: whatever it holds, the block has no effect that Rust can see.
             unsafe {
-                asm!("mov {}, [{}]", out(reg) word, in(reg) place,
-                    options(nostack, readonly, preserves_flags));
-            }
-            if ADDRESSES.contains(&word) {
-                // `memcmp` loads 32 bytes at once, which often span two cache lines.
-                // SAFETY: a prefetch changes no memory, and faults at no address.
-                unsafe {
-                    asm!("prefetcht1 [{0}]", "prefetcht1 [{0} + 31]", in(reg) word,
-                        options(nostack, readonly, preserves_flags));
-                }
+                std::arch::asm!(
+                    // Heaps lie from 2^32 to 2^47. Other numbers would cost walks of the page
+                    // table, so the word's own place stands in for them.
+                    "mov {high:e}, [{target} + 4]",
+                    "dec {high:e}",
+                    "cmp {high:e}, (1 << 15) - 1",
+                    "cmovb {target}, [{target}]",
+                    // `memcmp` loads 32 bytes at once, which often span two cache lines.
+                    "prefetcht1 [{target}]",
+                    "prefetcht1 [{target} + 31]",
+                    target = inout(reg) place => _,
+                    high = out(reg) _,
+                    options(nostack, readonly),
+                );
             }
         }
     }
