@@ -1,16 +1,16 @@
 //! Sorting indices in place of items: argsort, and the sort by cached keys.
 
 use super::buffer::Buffer;
+use super::comparing::{stable, unstable};
 use super::order::{By, Natural};
-use super::{numbers, stable, tasks, unstable};
-use crate::prelude::*;
+use super::{numbers, tasks};
+use crate::iter::{
+    IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
+    IntoParallelRefMutIterator, ParallelIterator,
+};
 use std::cmp::Ordering;
 use std::mem::MaybeUninit;
 use std::ptr;
-
-pub(crate) fn argsort<T: Ord + Sync>(items: &[T]) -> Vec<usize> {
-    numbers::try_argsort(items).unwrap_or_else(|| argsort_by(items, T::cmp))
-}
 
 pub(crate) fn argsort_by<T: Sync>(
     items: &[T],

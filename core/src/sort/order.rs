@@ -1,7 +1,5 @@
-//! The three ways to give an order, each with the std methods that take it.
+//! What the algorithms need of an order, and the two plain ways to give one.
 
-use super::{indirect, monotonic, numbers};
-use crate::simd::Level;
 use std::cmp::Ordering;
 
 /// A comparison, and the serial algorithms under it, which are mostly std's.
@@ -58,63 +56,5 @@ impl<T, F: Fn(&T, &T) -> Ordering + Sync> Order<T> for By<F> {
 
     fn select_nth(&self, items: &mut [T], index: usize) {
         items.select_nth_unstable_by(index, &self.0);
-    }
-}
-
-/// Below this many items, sorting their keys as numbers does not repay its allocations.
-const MIN_NUMBER_KEYS: usize = 128;
-
-/// The most items, and bytes of them, that such a sort moves through scratch space at once.
-const MAX_NUMBER_KEYS: usize = 4096;
-const MAX_SCRATCH_BYTES: usize = 64 << 10;
-
-/// The order of the keys that a function gives.
-pub(crate) struct ByKey<F>(pub(crate) F);
-
-impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
-    #[inline]
-    fn less(&self, a: &T, b: &T) -> bool {
-        self.0(a) < self.0(b)
-    }
-
-    fn sort(&self, items: &mut [T]) {
-        if !self.sort_as_numbers(items) {
-            items.sort_by_key(&self.0);
-        }
-    }
-
-    fn sort_unstable(&self, items: &mut [T]) {
-        if !self.sort_as_numbers(items) {
-            items.sort_unstable_by_key(&self.0);
-        }
-    }
-
-    fn fast_len(&self) -> Option<usize> {
-        let len = MAX_SCRATCH_BYTES.checked_div(size_of::<T>())?.min(MAX_NUMBER_KEYS);
-        let has_kernel = numbers::is_number::<K>() && Level::detect() != Level::Portable;
-        (has_kernel && len >= 4 * MIN_NUMBER_KEYS).then_some(len)
-    }
-
-    fn select_nth(&self, items: &mut [T], index: usize) {
-        items.select_nth_unstable_by_key(index, &self.0);
-    }
-}
-
-impl<F: Sync> ByKey<F> {
-    /// Sorts a short slice stably if its keys are numbers, and tells whether it did.
-    fn sort_as_numbers<T: Send, K: Ord>(&self, items: &mut [T]) -> bool
-    where
-        F: Fn(&T) -> K,
-    {
-        // The constant spares most other keys the compilation of this path.
-        if const { matches!(size_of::<K>(), 4 | 8) } {
-            let suits = items.len() >= MIN_NUMBER_KEYS
-                && self.fast_len().is_some_and(|fast_len| items.len() <= fast_len);
-            if suits && !monotonic::settle_here(items, self) {
-                indirect::by_number_key(items, &self.0);
-            }
-            return suits;
-        }
-        false
     }
 }

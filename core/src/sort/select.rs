@@ -1,29 +1,17 @@
 //! Selection: parallel partitions round pivots that a sample puts close to the wanted rank.
 
-use super::order::{Natural, Order};
+use super::order::Order;
 use super::partition::Front;
-use super::{numbers, partition, pivot, tasks};
+use super::{partition, pivot, tasks};
 
 /// std selects among fewer items sooner than a sample and a second thread could help.
-const MIN_LEN: usize = 1 << 15;
+pub(super) const MIN_LEN: usize = 1 << 15;
 
 /// Partitions may visit this many times the length before std takes over, in linear time.
 const PASSES: usize = 5;
 
 /// The items before the selected one, that one, and those after it.
-type Parts<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
-
-#[track_caller]
-pub(crate) fn select_nth_natural<T: Ord + Send + Sync>(
-    items: &mut [T],
-    index: usize,
-) -> Parts<'_, T> {
-    check(index, items.len());
-    if items.len() >= MIN_LEN && numbers::try_select(items, index) {
-        return split(items, index);
-    }
-    select_nth(items, index, &Natural)
-}
+pub(super) type Parts<'a, T> = (&'a mut [T], &'a mut T, &'a mut [T]);
 
 #[track_caller]
 pub(crate) fn select_nth<'a, T: Send + Sync>(
@@ -43,11 +31,11 @@ pub(crate) fn select_nth<'a, T: Send + Sync>(
 }
 
 #[track_caller]
-fn check(index: usize, len: usize) {
+pub(super) fn check(index: usize, len: usize) {
     assert!(index < len, "index {index} is out of range for a slice of length {len}");
 }
 
-fn split<T>(items: &mut [T], index: usize) -> Parts<'_, T> {
+pub(super) fn split<T>(items: &mut [T], index: usize) -> Parts<'_, T> {
     let (before, rest) = items.split_at_mut(index);
     let (selected, after) = rest.split_first_mut().expect("the index was checked");
     (before, selected, after)

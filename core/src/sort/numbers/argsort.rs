@@ -1,13 +1,27 @@
 //! Argsort of numbers: the leading bits of each key are packed with its index into one integer.
 
-use super::word::{Coding, Word};
+use super::quick;
+use super::word::{self, Coding, Word};
 use crate::sort::tasks::{self, PASS_LEN};
 use std::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 /// Fewer entries are sorted by looking their keys up.
 const MIN_PACKED_LEN: usize = 12;
 
-pub(super) fn of<W: Word>(words: &[W], coding: Coding<W>) -> Vec<usize> {
+/// The indices of `items` in the order of a stable sort, if they are numbers.
+pub(in crate::sort) fn try_argsort<T>(items: &[T]) -> Option<Vec<usize>> {
+    fn narrow(words: &[i32], coding: Coding<i32>) -> Vec<usize> {
+        of(words, coding)
+    }
+    fn wide(words: &[i64], coding: Coding<i64>) -> Vec<usize> {
+        of(words, coding)
+    }
+
+    let indices = word::view(items).map(|(words, coding)| narrow(words, coding));
+    indices.or_else(|| word::view(items).map(|(words, coding)| wide(words, coding)))
+}
+
+fn of<W: Word>(words: &[W], coding: Coding<W>) -> Vec<usize> {
     let key = |index: usize| -> i64 { coding.key(words[index]).into() };
     let mut entries = vec![0; words.len()];
     // These guard no other data, and are read after the pass has been joined.
@@ -61,7 +75,7 @@ impl<F: Fn(usize) -> u64 + Sync> Packer<F> {
         self.update(entries, |index| {
             (((self.offset)(index) >> left_out) as usize) << self.index_bits | index
         });
-        crate::sort::unstable_natural(entries);
+        assert!(quick::try_sort(entries), "a `usize` is a number");
         if left_out > 0 {
             self.break_ties(entries, left_out);
         }

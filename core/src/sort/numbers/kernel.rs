@@ -1,20 +1,13 @@
-//! The serial steps of the number sort, as one table for each instruction set.
+//! Choosing the table that this CPU can run, and calling it safely.
 
+use super::table::Table;
 use super::word::{Below, Coding, Word};
 use crate::simd::Level;
+use crate::sort::order::Order;
 use crate::sort::partition;
 
-/// Functions that may need CPU features, and are otherwise safe.
-pub(super) struct Table<W> {
-    /// The longest slice that `sort_leaf` takes. Shorter ones need not suit `partition`.
-    pub(super) leaf_len: usize,
-    pub(super) sort_leaf: unsafe fn(&mut [W], Coding<W>),
-    pub(super) partition: unsafe fn(&mut [W], Below<W>) -> usize,
-    pub(super) is_sorted: unsafe fn(&[W], Coding<W>) -> bool,
-}
-
-/// The tables of one word width.
-pub(super) trait Kernels: Sized + 'static {
+/// A word, with the tables for its width.
+pub(super) trait Kernels: Word {
     fn table(level: Level) -> &'static Table<Self>;
 }
 
@@ -40,7 +33,7 @@ kernels!(i32, i64);
 #[derive(Clone, Copy)]
 pub(super) struct Kernel<W: 'static>(&'static Table<W>);
 
-impl<W: Word> Kernel<W> {
+impl<W: Kernels> Kernel<W> {
     /// `level` comes from [`Level::detect`] or [`Level::available`].
     #[inline]
     pub(super) fn new(level: Level) -> Self {
@@ -76,18 +69,10 @@ impl<W: Word> Kernel<W> {
 const fn portable<W: Word>() -> Table<W> {
     Table {
         leaf_len: 1 << 14,
-        sort_leaf: sort_with_std,
+        sort_leaf: |words, coding| coding.sort_unstable(words),
         partition: partition_portably,
         is_sorted: |words, coding| words.is_sorted_by_key(|&word| coding.key(word)),
     }
-}
-
-/// Sorts any number of words in O(n log n) time.
-pub(super) fn sort_with_std<W: Word>(words: &mut [W], coding: Coding<W>) {
-    let recode = |words: &mut [W]| words.iter_mut().for_each(|word| *word = coding.key(*word));
-    recode(words);
-    words.sort_unstable();
-    recode(words);
 }
 
 fn partition_portably<W: Word>(words: &mut [W], below: Below<W>) -> usize {

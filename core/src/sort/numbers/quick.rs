@@ -1,8 +1,10 @@
 //! Quicksort of words. Threads may share a pivot here, so the partitions are parallel too.
 
-use super::kernel::{self, Kernel};
-use super::word::{Coding, Word};
-use crate::sort::{ByKey, few_runs, monotonic, partition, pivot, strays, tasks};
+use super::kernel::{Kernel, Kernels};
+use super::word::{self, Coding};
+use crate::simd::Level;
+use crate::sort::order::Order;
+use crate::sort::{few_runs, monotonic, partition, pivot, strays, tasks};
 
 /// Shorter slices are sorted by one thread, with no call into the pool.
 const MIN_FORK_LEN: usize = 1 << 13;
@@ -16,7 +18,21 @@ const MAX_THREADS_FOR_STRAYS: usize = 2;
 /// Sorting takes a kernel this many times less work than a sort by comparisons.
 const KERNEL_GAIN: usize = 4;
 
-pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W>) {
+/// Sorts `items` if they are numbers, and tells whether they were.
+#[inline]
+pub(in crate::sort) fn try_sort<T>(items: &mut [T]) -> bool {
+    fn narrow(words: &mut [i32], coding: Coding<i32>) {
+        sort(words, coding, Kernel::new(Level::detect()));
+    }
+    fn wide(words: &mut [i64], coding: Coding<i64>) {
+        sort(words, coding, Kernel::new(Level::detect()));
+    }
+
+    word::view_mut(items).map(|(words, coding)| narrow(words, coding)).is_some()
+        || word::view_mut(items).map(|(words, coding)| wide(words, coding)).is_some()
+}
+
+pub(super) fn sort<W: Kernels>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W>) {
     let len = words.len();
     let [first, .., last] = *words else { return };
     let rises = |part: &[W]| kernel.is_sorted(part, coding);
@@ -33,8 +49,7 @@ pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W
         return;
     }
     tasks::in_pool(&mut || {
-        let order = ByKey(|&word: &W| coding.key(word));
-        if monotonic::settle_by(words, &order, &rises, &falls) {
+        if monotonic::settle_by(words, &coding, &rises, &falls) {
             return;
         }
         let threads = crate::current_num_threads();
@@ -42,11 +57,11 @@ pub(super) fn sort<W: Word>(words: &mut [W], coding: Coding<W>, kernel: Kernel<W
         let sorter =
             Sorter { coding, kernel, share, chunk_len: partition::chunk_len(len, threads) };
         let sort_part = |part: &mut [W]| sorter.sort(part, keys, depth);
-        if few_runs::try_sort(words, MAX_RUNS, &order, [&rises, &falls], &sort_part) {
+        if few_runs::try_sort(words, MAX_RUNS, &coding, [&rises, &falls], &sort_part) {
             return;
         }
-        if threads <= MAX_THREADS_FOR_STRAYS && strays::are_rare(words, &order) {
-            strays::sort(words, threads, &order, &sort_part);
+        if threads <= MAX_THREADS_FOR_STRAYS && strays::are_rare(words, &coding) {
+            strays::sort(words, threads, &coding, &sort_part);
         } else {
             sort_part(words);
         }
@@ -61,7 +76,7 @@ pub(super) struct Sorter<W: 'static> {
     pub(super) chunk_len: usize,
 }
 
-impl<W: Word> Sorter<W> {
+impl<W: Kernels> Sorter<W> {
     /// Sorts words whose keys lie in `least..=greatest`. After `depth` more partitions std takes
     /// over, which bounds the worst case.
     pub(super) fn sort(&self, words: &mut [W], (least, greatest): (W, W), depth: u32) {
@@ -73,7 +88,7 @@ impl<W: Word> Sorter<W> {
             return kernel.sort_leaf(words, coding);
         }
         if depth == 0 {
-            return kernel::sort_with_std(words, coding);
+            return coding.sort_unstable(words);
         }
         let pivot = pivot::choose(len, &|index| coding.key(words[index]), &|a, b| a < b);
         // A least pivot splits off its equals, which then need no more work.

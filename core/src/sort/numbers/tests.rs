@@ -3,9 +3,9 @@
 #[path = "../../../../benches/workloads/keys.rs"]
 mod keys;
 
-use super::kernel::Kernel;
+use super::kernel::{Kernel, Kernels};
 use super::quick::{self, Sorter};
-use super::word::{self, Word};
+use super::word;
 use crate::ThreadPoolBuilder;
 use crate::simd::Level;
 use keys::{Shape, noise};
@@ -29,7 +29,7 @@ struct Case<W: 'static> {
 }
 
 impl<T: Copy> Kind<T> {
-    fn check<W: Word>(&self, bits: &[u64], name: &str, check: Check<W>) {
+    fn check<W: Kernels>(&self, bits: &[u64], name: &str, check: Check<W>) {
         let mut items: Vec<T> = bits.iter().copied().map(self.from_bits).collect();
         let (words, coding) =
             word::view(&items).map(|(words, coding)| (words.to_vec(), coding)).unwrap();
@@ -76,7 +76,7 @@ fn extremes(len: usize) -> Vec<u64> {
     (0..len as u64).map(|seed| u64::wrapping_sub(pick(noise(seed)), 2)).collect()
 }
 
-fn sorts<W: Word>(case: &Case<W>) {
+fn sorts<W: Kernels>(case: &Case<W>) {
     // The guards show a write past either end.
     let guard = [W::from(85); 16];
     let mut padded = [&guard[..], &case.words, &guard].concat();
@@ -114,7 +114,7 @@ fn extreme_keys_are_sorted() {
 
 #[test]
 fn shared_partitions_and_the_depth_limit_sort() {
-    fn check<W: Word>(case: &Case<W>) {
+    fn check<W: Kernels>(case: &Case<W>) {
         for (chunk_len, depth) in [(100, 40), (1111, 2)] {
             let mut words = case.words.clone();
             let sorter =
@@ -131,11 +131,11 @@ fn shared_partitions_and_the_depth_limit_sort() {
 
 #[test]
 fn any_rank_is_selected() {
-    fn check<W: Word>(case: &Case<W>) {
+    fn check<W: Kernels>(case: &Case<W>) {
         let len = case.words.len();
         for index in [0, len / 3, len - 1] {
             let mut words = case.words.clone();
-            super::select_nth(&mut words, index, case.coding, case.kernel);
+            super::select::select_nth(&mut words, index, case.coding, case.kernel);
             let key = |&word: &W| case.coding.key(word);
             let nth = Some(key(&case.sorted[index]));
             assert!(words[..=index].iter().map(key).max() == nth, "{}", case.name);

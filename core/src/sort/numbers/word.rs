@@ -1,6 +1,6 @@
 //! Seeing numbers of any kind as signed words with the same order.
 
-use super::kernel::Kernels;
+use crate::sort::order::Order;
 use std::any::TypeId;
 use std::ops::{Add, BitXor, Not, Sub};
 use std::slice;
@@ -20,7 +20,7 @@ pub(super) unsafe trait Word:
     + Sub<Output = Self>
     + BitXor<Output = Self>
     + Not<Output = Self>
-    + Kernels
+    + 'static
 {
     const MIN: Self;
     const MAX: Self;
@@ -88,6 +88,29 @@ impl<W: Word> Coding<W> {
     pub(super) fn below(self, key: W) -> Below<W> {
         // The limit's own flip serves all words: where a float's differs, the signs decide.
         Below { flip: key ^ self.key(key), limit: key }
+    }
+}
+
+impl<W: Word> Order<W> for Coding<W> {
+    #[inline]
+    fn less(&self, a: &W, b: &W) -> bool {
+        self.key(*a) < self.key(*b)
+    }
+
+    fn sort(&self, words: &mut [W]) {
+        // Equal words cannot be told apart.
+        self.sort_unstable(words);
+    }
+
+    fn sort_unstable(&self, words: &mut [W]) {
+        let recode = |words: &mut [W]| words.iter_mut().for_each(|word| *word = self.key(*word));
+        recode(words);
+        words.sort_unstable();
+        recode(words);
+    }
+
+    fn select_nth(&self, words: &mut [W], index: usize) {
+        words.select_nth_unstable_by_key(index, |&word| self.key(word));
     }
 }
 

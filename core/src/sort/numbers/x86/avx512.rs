@@ -1,7 +1,8 @@
 //! Vectors of 512 bits.
 
-use super::{SPLITS, Vector, is_wide};
-use crate::sort::numbers::kernel::Table;
+use super::vector::Vector;
+use super::{SPLITS, is_wide};
+use crate::sort::numbers::table::Table;
 use crate::sort::numbers::word::{Below, Coding, Word};
 use std::arch::x86_64::*;
 use std::marker::PhantomData;

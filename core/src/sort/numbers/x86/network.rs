@@ -6,7 +6,7 @@
 //!
 //! The steps are spelled out, not looped over, so that every row stays in a register.
 
-use super::Vector;
+use super::vector::Vector;
 use crate::sort::numbers::word::{Coding, Word};
 
 pub(super) const MAX_ROWS: usize = 16;

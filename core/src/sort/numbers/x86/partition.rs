@@ -3,7 +3,7 @@
 //! A batch from each end is set aside, which opens two gaps. Each further batch is read next to the
 //! smaller gap, so both have room for it: its low words fill the front gap and the rest the back.
 
-use super::Vector;
+use super::vector::Vector;
 use crate::sort::numbers::word::Below;
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
 
