@@ -9,16 +9,16 @@
 //!
 //! Every level is a tree of `join`s, so a thread waits only for work that another has begun.
 
+use super::copy;
 use super::cuts::{even_step, steps};
-use super::element::Float;
+use super::float::Float;
 use super::kernel::{Ahead, Kernels, Panels, Prefetch, TILE_ROWS};
 use super::machine::{CACHE_LINE, Machine};
 use super::matrix::{Matrix, MatrixMut};
 use super::plan::{Lookahead, Plan};
-use super::product::Product;
+use super::product::{Product, cost};
 use super::scratch::with_scratch;
 use super::team::{self, Team};
-use super::{driver, transpose};
 
 /// One product on its way through the caches.
 pub(super) struct Blocked<'a, T: 'static> {
@@ -74,8 +74,8 @@ impl<'a, T: Float> Blocked<'a, T> {
         let stride = (depth.div_ceil(line) | 1) * line;
         with_scratch(rows * stride, |space| {
             let mut slab = MatrixMut::over(space, rows, depth, stride);
-            let copy = |from: Matrix<'_, T>, to: MatrixMut<'_, T>| self.kernels.copy(from, to);
-            transpose::copy_by_blocks(self.machine, self.team, product.a, slab.reborrow(), &copy);
+            let leaf = |from: Matrix<'_, T>, to: MatrixMut<'_, T>| self.kernels.copy(from, to);
+            copy::by_blocks(self.machine, self.team, product.a, slab.reborrow(), &leaf);
             self.columns(Product { a: slab.into_shared(), ..product });
         });
     }
@@ -131,7 +131,7 @@ impl<'a, T: Float> Blocked<'a, T> {
     fn rows(&self, product: Product<'_, T>, panels: Panels<'_, T>) {
         let (rows, depth, cols) = product.shape();
         let height = self.kernels.strip_rows(cols);
-        let strips = team::items_per_leaf(self.machine, driver::cost::<T>((height, depth, cols)));
+        let strips = team::items_per_leaf(self.machine, cost::<T>((height, depth, cols)));
         let unit = match self.plan.lookahead {
             // The first strip fetches `b` for the others.
             Lookahead::NextTiles => rows,

@@ -6,27 +6,18 @@
 
 use super::blocked::Blocked;
 use super::cuts::{middle, steps};
-use super::element::Float;
+use super::float::Float;
 use super::kernel::{Ahead, Kernels, Panels};
-use super::machine::{CACHE_LINE, Machine};
+use super::machine::Machine;
 use super::matrix::{Layout, MatrixMut};
 use super::plan::FEW_ROWS;
 use super::portable;
-use super::product::Product;
+use super::product::{Product, cost};
 use super::scratch::with_scratch;
 use super::team::{self, Team};
 
 /// The inner dimension is halved at most this often, which bounds the partial sums in flight.
 const MOST_HALVINGS: u32 = 8;
-
-/// Roughly the cycles that a product of this shape takes on one thread.
-pub(super) fn cost<T>((rows, depth, cols): (usize, usize, usize)) -> usize {
-    let lanes = CACHE_LINE / size_of::<T>();
-    let result = rows.saturating_mul(cols);
-    let arithmetic = result.saturating_mul(depth) / (2 * lanes);
-    let elements = (rows + cols).saturating_mul(depth).saturating_add(result);
-    arithmetic.saturating_add(elements / (lanes / 2)).saturating_add(32)
-}
 
 #[inline(always)]
 pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {

@@ -12,23 +12,29 @@
 //! # Ok::<(), nearfork::linalg::LinalgError>(())
 //! ```
 
-// From the top down:
+// Imports point only down this table.
 //
 // | Part | Modules |
 // |---|---|
-// | Public functions, which check shapes | `multiply`, `batched`, `transpose` |
-// | Choosing a method and dividing the work | `driver`, `blocked`, `portable`, `team` |
-// | Block sizes and packing space | `plan`, `cuts`, `machine`, `scratch` |
+// | Public functions, which check shapes | `multiply`, `batched`, `transpose`, `output`, `error` |
+// | The entry to the code for each element type | `element` |
+// | Choosing a method and dividing the work | `batch`, `driver`, `blocked`, `portable`, `copy`, `team` |
+// | Block sizes and packing space | `plan`, `float`, `scratch` |
 // | Vector code | `kernel` |
-// | Strided views | `matrix`, `product` |
+// | Strided views | `product`, `matrix` |
+// | Shared by all | `number`, `cuts`, `machine` |
 
+#[allow(unsafe_code)]
+mod batch;
 #[allow(unsafe_code)]
 mod batched;
 mod blocked;
+mod copy;
 mod cuts;
 mod driver;
 mod element;
 mod error;
+mod float;
 #[allow(unsafe_code)]
 mod kernel;
 mod machine;
@@ -36,6 +42,7 @@ mod machine;
 mod matrix;
 #[allow(unsafe_code)]
 mod multiply;
+mod number;
 #[allow(unsafe_code)]
 mod output;
 mod plan;

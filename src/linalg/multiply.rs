@@ -1,8 +1,10 @@
 //! The product of two matrices.
 
+use super::element::Element;
+use super::error::LinalgError;
 use super::matrix::MatrixMut;
+use super::output;
 use super::product::Product;
-use super::{Element, LinalgError, output};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 
 /// Multiplies two matrices into a new, row-major one.

@@ -1,6 +1,6 @@
 //! Allocating a result without writing it twice.
 
-use super::LinalgError;
+use super::error::LinalgError;
 use ndarray::{Array, ArrayViewMut, Dimension};
 use std::mem::MaybeUninit;
 

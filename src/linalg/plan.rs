@@ -1,9 +1,9 @@
 //! The block sizes of one product, and which of its factors repay packing.
 
 use super::cuts::even_step;
-use super::element::Float;
 use super::kernel::{Kernels, SHALLOW_ROWS};
 use super::machine::Machine;
+use super::number::Number;
 use super::product::Product;
 
 /// Up to this many rows use each element of `b` too seldom to repay packing it.
@@ -39,7 +39,7 @@ pub(super) struct Plan {
 
 impl Plan {
     /// `is_far` says that the factors will not be found in a near cache.
-    pub(super) fn new<T: Float>(
+    pub(super) fn new<T: Number>(
         machine: &Machine,
         threads: usize,
         kernels: &Kernels<T>,

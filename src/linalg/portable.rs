@@ -1,8 +1,8 @@
 //! Processors without a kernel of ours: ndarray multiplies the leaves.
 
 use super::cuts::steps;
-use super::element::Float;
 use super::machine::Machine;
+use super::number::Number;
 use super::product::Product;
 use super::team::Team;
 use ndarray::Axis;
@@ -15,14 +15,14 @@ const UNIT: usize = 16;
 const LEAF_DEPTH: usize = 4096;
 
 /// Where a leaf ends can change how ndarray rounds, so the leaves depend on the shape alone.
-pub(super) fn multiply<T: Float>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
+pub(super) fn multiply<T: Number>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
     // Each leaf packs its operands anew: make them large, once there are enough of them.
     let smallest = machine.l1 / 512;
     let side = (product.c.len() / 128).isqrt().clamp(smallest, 4 * smallest);
     divide(team, product, side.max(UNIT));
 }
 
-fn divide<T: Float>(team: Team<'_>, mut product: Product<'_, T>, side: usize) {
+fn divide<T: Number>(team: Team<'_>, mut product: Product<'_, T>, side: usize) {
     if product.c.rows.max(product.c.cols) <= side {
         for depths in steps(product.a.cols, LEAF_DEPTH) {
             team.obey_cancellation();
@@ -34,7 +34,7 @@ fn divide<T: Float>(team: Team<'_>, mut product: Product<'_, T>, side: usize) {
     team.both(|| divide(team, first, side), || divide(team, second, side));
 }
 
-fn leaf<T: Float>(product: Product<'_, T>) {
+fn leaf<T: Number>(product: Product<'_, T>) {
     let product = if product.c.rows == 1 { product.transposed() } else { product };
     let Product { alpha, a, b, beta, mut c } = product;
     if beta.is_zero() {

@@ -1,8 +1,9 @@
-//! One multiplication, and the ways to cut it into smaller ones.
+//! One multiplication, its cost, and the ways to cut it into smaller ones.
 
 use super::cuts::middle;
-use super::element::Float;
+use super::machine::CACHE_LINE;
 use super::matrix::{Matrix, MatrixMut};
+use super::number::Number;
 use std::ops::Range;
 
 /// The job `c = alpha * a * b + beta * c`. If `beta` is zero, `c` is written before it is read.
@@ -14,7 +15,7 @@ pub(super) struct Product<'a, T> {
     pub(super) c: MatrixMut<'a, T>,
 }
 
-impl<T: Float> Product<'_, T> {
+impl<T: Number> Product<'_, T> {
     /// The rows of the result, the inner dimension, and the columns of the result.
     #[inline]
     pub(super) fn shape(&self) -> (usize, usize, usize) {
@@ -66,4 +67,13 @@ impl<T: Float> Product<'_, T> {
             self.c.update(scaled, |old, new| self.beta * old + new);
         }
     }
+}
+
+/// Roughly the cycles that a product of this shape takes on one thread.
+pub(super) fn cost<T>((rows, depth, cols): (usize, usize, usize)) -> usize {
+    let lanes = CACHE_LINE / size_of::<T>();
+    let result = rows.saturating_mul(cols);
+    let arithmetic = result.saturating_mul(depth) / (2 * lanes);
+    let elements = (rows + cols).saturating_mul(depth).saturating_add(result);
+    arithmetic.saturating_add(elements / (lanes / 2)).saturating_add(32)
 }

@@ -1,14 +1,15 @@
 //! Space for packed panels and partial sums, which each thread keeps between calls.
 
-use super::element::Float;
 use super::machine::CACHE_LINE;
+use super::number::Number;
 use std::cell::RefCell;
+use std::thread::LocalKey;
 
 /// A thread's idle buffers. Their lengths are powers of two, so few kinds pile up.
 pub(super) struct Shelf<T>(RefCell<Vec<Vec<T>>>);
 
 impl<T> Shelf<T> {
-    pub(super) const fn new() -> Self {
+    const fn new() -> Self {
         Self(RefCell::new(Vec::new()))
     }
 
@@ -19,8 +20,28 @@ impl<T> Shelf<T> {
     }
 }
 
+/// A number for which each thread has a shelf.
+pub(super) trait Shelved: Number {
+    fn shelf() -> &'static LocalKey<Shelf<Self>>;
+}
+
+macro_rules! shelved {
+    ($type:ty) => {
+        impl Shelved for $type {
+            #[inline]
+            fn shelf() -> &'static LocalKey<Shelf<Self>> {
+                thread_local!(static SHELF: Shelf<$type> = const { Shelf::new() });
+                &SHELF
+            }
+        }
+    };
+}
+
+shelved!(f32);
+shelved!(f64);
+
 /// Lends `work` `len` elements of any value, which start on a cache line. Calls may nest.
-pub(super) fn with_scratch<T: Float>(len: usize, work: impl FnOnce(&mut [T])) {
+pub(super) fn with_scratch<T: Shelved>(len: usize, work: impl FnOnce(&mut [T])) {
     let slack = CACHE_LINE / size_of::<T>();
     let size = len.max(1024).next_power_of_two() + slack;
     // The shelf is gone if this is a call from another thread-local's destructor.

@@ -3,7 +3,7 @@
 //! Made-up caches of a few kilobytes send small matrices down the paths that large ones take.
 
 use super::driver;
-use super::element::Float;
+use super::float::Float;
 use super::machine::Machine;
 use super::product::Product;
 use super::team::Team;

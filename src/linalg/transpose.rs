@@ -1,11 +1,11 @@
 //! Copying a matrix into another layout.
 
-use super::cuts::middle;
-use super::element::Float;
+use super::error::LinalgError;
+use super::kernel::Vectorized;
 use super::machine::Machine;
 use super::matrix::{Matrix, MatrixMut};
 use super::team::Team;
-use super::{LinalgError, output};
+use super::{copy, output};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 
 /// Returns the transpose of `a` as a new, row-major array.
@@ -78,11 +78,15 @@ fn copy<T: Copy + Send + Sync>(from: Matrix<'_, T>, to: MatrixMut<'_, T>) {
     let (from, to) =
         if to.has_dense_rows() { (from, to) } else { (from.transposed(), to.transposed()) };
     let cost = to.len().saturating_mul(size_of::<T>()) / 8;
-    Team::gather(machine, cost, |team| copy_by_blocks(machine, team, from, to, &leaf));
+    Team::gather(machine, cost, |team| copy::by_blocks(machine, team, from, to, &leaf));
 }
 
 /// Copies with vectors and returns true, if `T` is `F` and there is a kernel for it.
-fn copy_as<T, F: Float>(machine: &Machine, from: Matrix<'_, T>, to: &mut MatrixMut<'_, T>) -> bool {
+fn copy_as<T, F: Vectorized>(
+    machine: &Machine,
+    from: Matrix<'_, T>,
+    to: &mut MatrixMut<'_, T>,
+) -> bool {
     let kernels = F::kernels(machine.level).filter(|_| typeid::of::<T>() == typeid::of::<F>());
     let Some(kernels) = kernels else { return false };
     // SAFETY: `T` is `F` up to lifetimes, of which `F` has none, so neither type changes.
@@ -93,35 +97,4 @@ fn copy_as<T, F: Float>(machine: &Machine, from: Matrix<'_, T>, to: &mut MatrixM
     };
     kernels.copy(from, to);
     true
-}
-
-/// Halves the longer side until a block and its copy fit L1 together. The blocks on the way fit
-/// each larger cache in turn, whatever its size.
-pub(super) fn copy_by_blocks<T: Copy + Send + Sync>(
-    machine: &Machine,
-    team: Team<'_>,
-    from: Matrix<'_, T>,
-    to: MatrixMut<'_, T>,
-    leaf: &(dyn Fn(Matrix<'_, T>, MatrixMut<'_, T>) + Sync),
-) {
-    /// Cuts fall between whole vectors.
-    const UNIT: usize = 16;
-
-    let longer = to.rows.max(to.cols);
-    if longer <= UNIT || to.len() <= machine.l1 / 2 / size_of::<T>() {
-        return leaf(from, to);
-    }
-    // Rows that are slices on both sides are best left whole.
-    let keeps_rows = to.rows > UNIT && from.has_dense_rows() && to.has_dense_rows();
-    let (from, to) = if to.rows == longer || keeps_rows {
-        let at = middle(to.rows, UNIT);
-        (from.split_rows(at), to.split_rows(at))
-    } else {
-        let at = middle(to.cols, UNIT);
-        (from.split_cols(at), to.split_cols(at))
-    };
-    team.both(
-        || copy_by_blocks(machine, team, from.0, to.0, leaf),
-        || copy_by_blocks(machine, team, from.1, to.1, leaf),
-    );
 }

@@ -4,7 +4,7 @@
 #![allow(clippy::needless_range_loop)]
 
 use super::vector::Vector;
-use crate::linalg::element::Float;
+use crate::linalg::number::Number;
 use crate::linalg::product::Product;
 
 /// The rows that share each load of a column.

@@ -1,4 +1,4 @@
-//! Vector kernels behind calls that check shapes and strides.
+//! Vector kernels, and which of them each element type has.
 //!
 //! Each kernel is written once, over the [`vector::Vector`] trait. `x86` implements that for two
 //! instruction sets and two element types, and builds the four tables.
@@ -9,193 +9,40 @@
 mod copy;
 mod dot;
 mod prefetch;
+mod table;
 mod tile;
 mod vector;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use super::element::Float;
-use super::matrix::{Matrix, MatrixMut};
-use super::product::Product;
+use super::number::Number;
 use nearfork_core::__internal::Level;
 pub(super) use prefetch::{Ahead, Prefetch};
-use std::marker::PhantomData;
-use tile::Strips;
+pub(super) use table::{Kernels, Panels};
+pub(super) use tile::{SHALLOW_ROWS, TILE_ROWS};
 
-/// With two vectors a row, 12 of AVX2's 16 registers hold sums; with four, 24 of AVX-512's 32.
-pub(super) const TILE_ROWS: usize = 6;
+/// A number that has vector kernels on some processors.
+pub(super) trait Vectorized: Number {
+    /// The kernels of `level`, which this processor must be able to run.
+    fn kernels(level: Level) -> Option<&'static Kernels<Self>>;
+}
 
-/// The height of a tile that is a vector narrower.
-const TALL_ROWS: usize = 8;
-
-/// Up to this many rows, blocks that are read [`Ahead::AlongRows`] should be shallow.
-pub(super) const SHALLOW_ROWS: usize = 2;
-
-macro_rules! lookup {
-    ($name:ident, $type:ty, $avx2:ident, $avx512:ident) => {
-        /// The kernels of `level`, which this processor must be able to run.
-        #[inline]
-        pub(super) fn $name(level: Level) -> Option<&'static Kernels<$type>> {
-            match level {
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx2 => Some(&x86::$avx2),
-                #[cfg(target_arch = "x86_64")]
-                Level::Avx512 => Some(&x86::$avx512),
-                _ => None,
+macro_rules! vectorized {
+    ($type:ty, $avx2:ident, $avx512:ident) => {
+        impl Vectorized for $type {
+            #[inline]
+            fn kernels(level: Level) -> Option<&'static Kernels<Self>> {
+                match level {
+                    #[cfg(target_arch = "x86_64")]
+                    Level::Avx2 => Some(&x86::$avx2),
+                    #[cfg(target_arch = "x86_64")]
+                    Level::Avx512 => Some(&x86::$avx512),
+                    _ => None,
+                }
             }
         }
     };
 }
 
-lookup!(for_f32, f32, AVX2_F32, AVX512_F32);
-lookup!(for_f64, f64, AVX2_F64, AVX512_F64);
-
-/// The kernels for one element type and an instruction set that this processor has.
-pub(super) struct Kernels<T> {
-    /// The elements in a vector.
-    pub(super) lanes: usize,
-    pub(super) tile_cols: usize,
-    /// The most columns that [`Self::dots`] takes.
-    pub(super) dot_cols: usize,
-    /// By the height of a strip, from one row up.
-    strips: [unsafe fn(&mut Strips<'_, T>, usize); TALL_ROWS],
-    dots: unsafe fn(Product<'_, T>),
-    copy_rows: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
-    copy_cols: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
-}
-
-/// A block of `b` whose rows are slices within each panel, a panel being one tile wide.
-#[derive(Clone, Copy)]
-pub(super) struct Panels<'a, T> {
-    first: *const T,
-    rows: usize,
-    cols: usize,
-    row_stride: isize,
-    /// If the panels are packed, the elements that each takes.
-    packed_len: Option<usize>,
-    borrow: PhantomData<&'a T>,
-}
-
-// SAFETY: it stands for `&T`s.
-unsafe impl<T: Sync> Sync for Panels<'_, T> {}
-
-impl<'a, T> Panels<'a, T> {
-    #[inline]
-    pub(super) fn in_place(b: Matrix<'a, T>) -> Self {
-        assert!(b.has_dense_rows());
-        let (rows, cols, row_stride) = (b.rows, b.cols, b.row_stride);
-        Self { first: b.as_ptr(), rows, cols, row_stride, packed_len: None, borrow: PhantomData }
-    }
-
-    /// Panels that follow each other in `space`, each with rows `stride` apart.
-    pub(super) fn packed(space: &'a [T], rows: usize, cols: usize, stride: usize) -> Self {
-        assert!(rows.checked_mul(cols.next_multiple_of(stride)) == Some(space.len()));
-        let (row_stride, packed_len) = (stride as isize, Some(rows * stride));
-        Self { first: space.as_ptr(), rows, cols, row_stride, packed_len, borrow: PhantomData }
-    }
-}
-
-impl<T: Float> Kernels<T> {
-    /// [`Self::dots`] takes this many rows at once. It sums those left over in another order.
-    pub(super) const DOT_ROWS: usize = dot::ROWS;
-
-    /// The height of the strips of a result `cols` wide. Six rows of a vector or two hold too few
-    /// sums to keep the multipliers busy.
-    #[inline]
-    pub(super) fn strip_rows(&self, cols: usize) -> usize {
-        if cols <= self.tile_cols / 2 { TALL_ROWS } else { TILE_ROWS }
-    }
-
-    /// Computes `c = alpha * a * b + beta * c`, each sum from its first term to its last.
-    #[inline(always)]
-    pub(super) fn tiles(
-        &self,
-        alpha: T,
-        a: Matrix<'_, T>,
-        b: Panels<'_, T>,
-        beta: T,
-        mut c: MatrixMut<'_, T>,
-        mut ahead: Ahead<'_>,
-    ) {
-        assert!(a.rows == c.rows && a.cols == b.rows && b.cols == c.cols && c.has_dense_rows());
-        assert!(
-            b.packed_len.is_none()
-                || b.row_stride as usize == self.tile_cols
-                || b.cols <= (b.row_stride as usize).min(self.tile_cols)
-        );
-        let mut height = self.strip_rows(c.cols);
-        match &mut ahead {
-            Ahead::Nothing => {}
-            Ahead::AlongRows => {
-                // Each strip is a pass over `b`, so have few, unless tiles would get too narrow.
-                let saves_a_pass = a.rows.div_ceil(TALL_ROWS) < a.rows.div_ceil(TILE_ROWS);
-                if saves_a_pass && self.tile_cols > 2 * self.lanes && b.packed_len.is_none() {
-                    height = TALL_ROWS;
-                }
-            }
-            Ahead::Runs(runs) => {
-                let tiles = a.rows.div_ceil(height) * c.cols.div_ceil(self.tile_cols);
-                let steps = tiles * a.cols.div_ceil(tile::TERMS_PER_STEP);
-                runs.iter_mut().for_each(|run| run.spread_over(steps));
-            }
-        }
-        let mut strips = Strips {
-            alpha,
-            beta,
-            depth: a.cols,
-            cols: c.cols,
-            a: a.as_ptr(),
-            a_row_stride: a.row_stride,
-            a_col_stride: a.col_stride,
-            b: b.first,
-            b_row_stride: b.row_stride,
-            b_panel_stride: b.packed_len,
-            c: c.as_mut_ptr(),
-            c_row_stride: c.row_stride,
-            ahead,
-        };
-        let mut run = |height: usize, count: usize| {
-            if height > 0 && count > 0 {
-                // SAFETY: the processor runs this table. The shapes agree, and the calls below add
-                // up to the rows of `a` and `c`. Packed panels are as wide as the usual tiles, or
-                // there is only one; tall tiles get packed panels only if one tile covers them.
-                unsafe { self.strips[height - 1](&mut strips, count) }
-            }
-        };
-        let (whole, rest) = (a.rows / TILE_ROWS, a.rows % TILE_ROWS);
-        if height == TALL_ROWS {
-            run(TALL_ROWS, a.rows / TALL_ROWS);
-            run(a.rows % TALL_ROWS, 1);
-        } else if whole > 0 && rest == 2 {
-            // Two rows hold too few sums to keep the multipliers busy.
-            run(TILE_ROWS, whole - 1);
-            run(4, 2);
-        } else {
-            run(TILE_ROWS, whole);
-            run(rest, 1);
-        }
-    }
-
-    /// Computes a product whose `a` has dense rows and whose `b` has a few dense columns.
-    pub(super) fn dots(&self, product: Product<'_, T>) {
-        let Product { a, b, c, .. } = &product;
-        assert!(a.rows == c.rows && a.cols == b.rows && b.cols == c.cols);
-        assert!(a.has_dense_rows() && b.has_dense_cols() && (1..=self.dot_cols).contains(&b.cols));
-        // SAFETY: the processor runs this table, and the rest was just checked.
-        unsafe { (self.dots)(product) }
-    }
-
-    /// Copies between any two layouts, without reading `to`.
-    pub(super) fn copy(&self, from: Matrix<'_, T>, mut to: MatrixMut<'_, T>) {
-        assert!(from.rows == to.rows && from.cols == to.cols);
-        if to.has_dense_rows() && from.has_dense_rows() {
-            // SAFETY: the processor runs this table, and the rest was just checked.
-            unsafe { (self.copy_rows)(from, to) }
-        } else if to.has_dense_rows() && from.row_stride == 1 {
-            // SAFETY: likewise.
-            unsafe { (self.copy_cols)(from, to) }
-        } else {
-            to.assign(from);
-        }
-    }
-}
+vectorized!(f32, AVX2_F32, AVX512_F32);
+vectorized!(f64, AVX2_F64, AVX512_F64);

@@ -5,8 +5,17 @@
 
 use super::prefetch::{Ahead, prefetch, prefetch_near};
 use super::vector::Vector;
-use crate::linalg::element::Float;
+use crate::linalg::number::Number;
 use std::mem;
+
+/// With two vectors a row, 12 of AVX2's 16 registers hold sums; with four, 24 of AVX-512's 32.
+pub(in crate::linalg) const TILE_ROWS: usize = 6;
+
+/// The height of a tile that is a vector narrower.
+pub(super) const TALL_ROWS: usize = 8;
+
+/// Up to this many rows, blocks that are read [`Ahead::AlongRows`] should be shallow.
+pub(in crate::linalg) const SHALLOW_ROWS: usize = 2;
 
 /// The terms between two requests to the caches.
 pub(super) const TERMS_PER_STEP: usize = 16;
@@ -35,7 +44,7 @@ pub(super) struct Strips<'a, T> {
 
 /// The vectors in a row of a tile. A tall tile has one fewer, so that its sums fit the registers.
 pub(super) const fn vectors_across(usual: usize, rows: usize) -> usize {
-    if rows > super::TILE_ROWS { usual - 1 } else { usual }
+    if rows > TILE_ROWS { usual - 1 } else { usual }
 }
 
 /// Computes the next `count` strips of `ROWS` rows.
@@ -137,7 +146,7 @@ unsafe fn tile<V: Vector, const ROWS: usize, const VECTORS: usize>(
                 for vector in 0..VECTORS {
                     let later = b.wrapping_add(vector * V::LANES).wrapping_byte_add(ROW_LEAD);
                     // The blocks of taller tiles are too deep for L1 to hold a line of each row.
-                    if ROWS <= super::SHALLOW_ROWS { prefetch_near(later) } else { prefetch(later) }
+                    if ROWS <= SHALLOW_ROWS { prefetch_near(later) } else { prefetch(later) }
                 }
                 add_term(job, offsets, &mut a, &mut b, masks, &mut sums);
             }

@@ -1,6 +1,6 @@
 //! What the kernels need of a vector register.
 
-use crate::linalg::element::Float;
+use crate::linalg::number::Number;
 
 /// A register of `LANES` numbers.
 ///
@@ -8,7 +8,7 @@ use crate::linalg::element::Float;
 /// Every method needs the type's instruction set. A load or store touches `LANES` elements at any
 /// alignment; a masked one touches only those of its mask, and loads zero for the others.
 pub(super) trait Vector: Copy {
-    type Element: Float;
+    type Element: Number;
     type Mask: Copy;
 
     const LANES: usize;

@@ -1,8 +1,9 @@
 //! AVX2 and AVX-512 vectors, and the kernels compiled for each.
 
+use super::table::Kernels;
 use super::tile::{self, Strips};
 use super::vector::Vector;
-use super::{Kernels, copy, dot};
+use super::{copy, dot};
 use crate::linalg::matrix::{Matrix, MatrixMut};
 use crate::linalg::product::Product;
 use std::arch::x86_64::*;
