@@ -23,6 +23,7 @@ pub mod prelude {
 pub mod iter {
     #[allow(deprecated)]
     pub use nearfork_core::iter::repeatn;
+
     pub use nearfork_core::iter::{
         Chain, Chunks, Cloned, Copied, Either, Empty, Enumerate, ExponentialBlocks, Filter,
         FilterMap, FlatMap, FlatMapIter, Flatten, FlattenIter, Fold, FoldChunks, FoldChunksWith,
@@ -36,7 +37,13 @@ pub mod iter {
         split, walk_tree, walk_tree_postfix, walk_tree_prefix,
     };
 
-    pub use nearfork_core::iter::plumbing;
+    /// What a crate needs to write parallel iterators of its own.
+    pub mod plumbing {
+        pub use nearfork_core::iter::plumbing::{
+            Consumer, Folder, Producer, ProducerCallback, Reducer, UnindexedConsumer,
+            UnindexedProducer, bridge, bridge_producer_consumer, bridge_unindexed,
+        };
+    }
 }
 
 /// Declares modules that hold the iterators of std's module of the same name.
