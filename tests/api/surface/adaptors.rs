@@ -35,6 +35,7 @@ implements! {
     ['a, T: 'a + Copy + Send + Sync, I: Indexed<Item = &'a T>] { Copied<I>: [Indexed<Item = T>]; }
     [I: Parallel<Item: Clone>] { Intersperse<I>: [Parallel<Item = I::Item>]; }
     [I: Indexed<Item: Clone>] { Intersperse<I>: [Indexed<Item = I::Item>]; }
+    [I: Parallel] { Intersperse<I>: [Send]; }
 
     [I: Parallel, P: Fn(&I::Item) -> bool + Sync + Send] {
         Filter<I, P>: [Parallel<Item = I::Item>];

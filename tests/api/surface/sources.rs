@@ -126,8 +126,8 @@ implements! {
         &'a mut HashSet<T, S>: [ParallelDrainFull<Iter = hash_set::Drain<'a, T>, Item = T>];
         &'a mut HashMap<K, T, S>: [ParallelDrainFull<Iter = hash_map::Drain<'a, K, T>, Item = (K, T)>];
         vec::Drain<'a, T>: [Indexed];
-        vec_deque::Drain<'a, T>: [Indexed];
-        binary_heap::Drain<'a, O>: [Indexed];
+        vec_deque::Drain<'a, T>: [Indexed + Unpin];
+        binary_heap::Drain<'a, O>: [Indexed + Unpin];
     }
 }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 /// The iterator of [`intersperse`](ParallelIterator::intersperse).
 #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
 #[derive(Clone, Debug)]
-pub struct Intersperse<I: ParallelIterator<Item: Clone>> {
+pub struct Intersperse<I: ParallelIterator> {
     base: I,
     separator: I::Item,
 }

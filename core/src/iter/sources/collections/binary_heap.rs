@@ -29,6 +29,9 @@ wrapper! {
     is Indexed;
 }
 
+// Rayon's only borrows the items, and so is `Unpin` whatever they are.
+impl<T> Unpin for Drain<'_, T> {}
+
 impl<'a, T: Ord + Send> ParallelDrainFull for &'a mut BinaryHeap<T> {
     type Iter = Drain<'a, T>;
     type Item = T;

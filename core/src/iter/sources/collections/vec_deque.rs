@@ -41,6 +41,9 @@ wrapper! {
     is Indexed;
 }
 
+// Rayon's only borrows the items, and so is `Unpin` whatever they are.
+impl<T> Unpin for Drain<'_, T> {}
+
 impl<'a, T: Send> ParallelDrainRange<usize> for &'a mut VecDeque<T> {
     type Iter = Drain<'a, T>;
     type Item = T;
