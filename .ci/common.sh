@@ -31,19 +31,28 @@ use_cross_compiler() {
     export CARGO_TARGET_DIR=$PWD/target/cross
 }
 
-# new_user_crate DIR SOURCE: makes a crate of user.rs that takes nearfork from SOURCE, under the
-# name rayon, as a program that has moved over does.
-new_user_crate() {
-    mkdir -p "$1/src"
-    cp .ci/user.rs "$1/src/main.rs"
-    cp Cargo.lock "$1"
-    cat >"$1/Cargo.toml" <<MANIFEST
-[package]
-name = "user"
-edition = "2024"
+# on_stand_ins COMMAND ARGUMENT...: runs cargo on the stand-ins' workspace, with the top level's pins.
+on_stand_ins() {
+    cp Cargo.lock compat
+    CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target} cargo "$1" --manifest-path compat/Cargo.toml "${@:2}"
+}
 
-[dependencies]
-ndarray = "0.17"
-rayon = { package = "nearfork", $2 }
-MANIFEST
+# new_crate DIR MAIN DEPENDENCY...: makes a program of one source file, with the top level's pins.
+new_crate() {
+    mkdir -p "$1/src"
+    cp "$2" "$1/src/main.rs"
+    cp Cargo.lock "$1"
+    printf '%s\n' '[package]' 'name = "user"' 'edition = "2024"' '[dependencies]' "${@:3}" >"$1/Cargo.toml"
+}
+
+# new_user_crate DIR SOURCE: makes a crate of user.rs that takes nearfork from SOURCE, under the
+# name rayon, as a program that has moved over by renaming does.
+new_user_crate() {
+    new_crate "$1" .ci/user.rs 'ndarray = "0.17"' "rayon = { package = 'nearfork', $2 }"
+}
+
+# patch_crate DIR SOURCE PACKAGE...: has the crate take those packages from SOURCE.
+patch_crate() {
+    echo '[patch.crates-io]' >>"$1/Cargo.toml"
+    for package in "${@:3}"; do echo "$package = { $2 }"; done >>"$1/Cargo.toml"
 }
