@@ -6,7 +6,10 @@ use crate::topology::{Topology, TopologyError};
 
 impl Topology {
     /// Starts a rayon pool with a thread for each CPU that can run at once, kept to this
-    /// topology's CPUs. Needs the feature `rayon`.
+    /// topology's CPUs.
+    ///
+    /// It needs the feature `rayon`, which Cargo refuses together with a patch of rayon-core by
+    /// nearfork's stand-in. A patched program has only nearfork's pools, so it has no use for this.
     ///
     /// With `pin`, thread `i` is bound exactly as worker `i` of a nearfork pool is. Without, it may
     /// run on any of the CPUs. The result is rayon's own `ThreadPoolBuilder`: finish it with `build`
