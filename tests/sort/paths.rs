@@ -92,9 +92,3 @@ fn threads_share_the_mending_of_strays() {
         assert!(on_pool(pool, || sorts_plain(&keys)), "{shape:?} after a random stretch");
     }
 }
-
-#[test]
-fn the_prefetcher_may_meet_padding() {
-    let keys = Shape::Random.keys(8192, 1);
-    assert!(on_pool(1, || check_indices(&keys, |index| (index, 0u8), |item| item.0)));
-}

@@ -6,7 +6,7 @@ use super::order::Order;
 use super::{few_runs, merge, quick, runs, strays, tasks};
 
 /// Shorter slices are sorted before a sleeping thread could help.
-const MIN_PARALLEL_LEN: usize = 8192;
+const MIN_PARALLEL_LEN: usize = tasks::threshold(8192);
 
 /// From this many threads on, waiting for serial partitions costs more than merging does.
 const MIN_THREADS_TO_MERGE: usize = 8;

@@ -102,7 +102,7 @@ fn pair_up<'a, T>(
 /// The chunk length that lets every thread help to partition `len` items.
 pub(super) fn chunk_len(len: usize, threads: usize) -> usize {
     const CHUNKS_PER_THREAD: usize = 8;
-    const MIN_CHUNK_LEN: usize = 1 << 14;
+    const MIN_CHUNK_LEN: usize = tasks::threshold(1 << 14);
 
     if threads == 1 { len } else { len.div_ceil(threads * CHUNKS_PER_THREAD).max(MIN_CHUNK_LEN) }
 }
@@ -111,7 +111,7 @@ pub(super) fn chunk_len(len: usize, threads: usize) -> usize {
 /// each partition.
 pub(super) fn longest_unshared(len: usize, threads: usize) -> usize {
     /// A shorter slice is partitioned sooner than other threads could help.
-    const MIN_LEN: usize = 1 << 17;
+    const MIN_LEN: usize = tasks::threshold(1 << 17);
 
     // The margin keeps the halves of an uneven split from being shared out again.
     (len / threads + len / threads / 4).max(MIN_LEN)

@@ -11,7 +11,7 @@ use super::{monotonic, pivot, rotating, tasks};
 /// Many small leaves let the threads finish together.
 const LEAVES_PER_THREAD: usize = 64;
 
-const MIN_LEAF_LEN: usize = 1024;
+const MIN_LEAF_LEN: usize = tasks::threshold(1024);
 
 /// About one item in this many lies between the pivots of a shared partition.
 const SAMPLES_PER_PIVOT: usize = 64;

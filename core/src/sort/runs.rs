@@ -3,7 +3,7 @@
 use super::order::Order;
 use super::{merge, monotonic, pivot, tasks};
 
-const MIN_LEAF_LEN: usize = 2048;
+const MIN_LEAF_LEN: usize = tasks::threshold(2048);
 
 /// A leaf this large, and its scratch space, stay in a core's cache.
 const CACHED_BYTES: usize = 256 << 10;

@@ -5,7 +5,7 @@ use super::partition::Front;
 use super::{partition, pivot, tasks};
 
 /// std selects among fewer items sooner than a sample and a second thread could help.
-pub(super) const MIN_LEN: usize = 1 << 15;
+pub(super) const MIN_LEN: usize = tasks::threshold(1 << 15);
 
 /// Partitions may visit this many times the length before std takes over, in linear time.
 const PASSES: usize = 5;

@@ -8,7 +8,12 @@ use crate::scheduler::{self, unwind::abort_on_panic};
 const STEPS_WORTH_A_WAKE: usize = 100_000;
 
 /// The most items that one task of a linear pass handles.
-pub(super) const PASS_LEN: usize = 8192;
+pub(super) const PASS_LEN: usize = threshold(8192);
+
+/// A length at which a sort changes its way. Miri is too slow to reach the real ones.
+pub(super) const fn threshold(len: usize) -> usize {
+    if cfg!(miri) { len / 64 } else { len }
+}
 
 /// The steps that sorting `len` items takes.
 #[inline]

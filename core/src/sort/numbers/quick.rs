@@ -7,7 +7,7 @@ use crate::sort::order::Order;
 use crate::sort::{few_runs, monotonic, partition, pivot, strays, tasks};
 
 /// Shorter slices are sorted by one thread, with no call into the pool.
-const MIN_FORK_LEN: usize = 1 << 13;
+const MIN_FORK_LEN: usize = tasks::threshold(1 << 13);
 
 /// More runs are sorted from scratch sooner than they are merged in place.
 const MAX_RUNS: usize = 4;
