@@ -88,6 +88,23 @@ fn unindexed_iterators_of_other_crates_work_with_all_of_ours() {
 }
 
 #[test]
+fn short_foreign_loops_within_a_long_one_keep_their_order() {
+    on_each_pool(&|| {
+        numbers(20_000).for_each(|outer| {
+            // Most are short enough to go untimed, and a few turn out slow.
+            let len = if outer % 1000 == 999 { 500 } else { outer % 4 };
+            let inner = halved(len as u64).map(|n| dawdle(n as usize));
+            let follow =
+                |a: (usize, usize), b: (usize, usize)| (a.0, if a.1 + 1 == b.0 { b.1 } else { 0 });
+            assert_eq!(
+                inner.map(|n| (n, n)).reduce_with(follow),
+                len.checked_sub(1).map(|last| (0, last))
+            );
+        });
+    });
+}
+
+#[test]
 fn order_survives_more_splits_than_a_word_has_bits() {
     check_endings(150, || ByHand(Vec::from_iter(0..150)));
 }
@@ -173,6 +190,10 @@ fn a_producers_limits_hold() {
 fn as_many_items_as_threads_all_run_at_once() {
     let barrier = Barrier::new(8);
     pool(8).install(|| {
+        // A loop that has been short is still cut finely enough.
+        for round in 0..20 {
+            halved(8).for_each(|_| _ = (round == 19).then(|| barrier.wait()));
+        }
         numbers(8).for_each(|_| _ = barrier.wait());
         halved(8).for_each(|_| _ = barrier.wait());
         counted((0..8).into_par_iter()).for_each(|_| _ = barrier.wait());

@@ -34,11 +34,11 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
         }
         let run_a = || a_at.guard(|| this.a.feed_to(sink, acc, &a_at));
         let run_b = |b: B| new_run(sink, &b_at, |acc| b.feed_to(sink, acc, &b_at));
-        match fork(sink, run_a, this.b, &b_at, run_b) {
-            (acc, None) => acc,
-            // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
-            (acc, Some(b)) => at.guard(|| sink.append(acc, run_b(b), &b_at)),
-        }
+        let mut b = Some(this.b);
+        let acc = fork(sink, run_a, &mut b, &b_at, run_b);
+        let Some(b) = b else { return acc };
+        // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
+        at.guard(|| sink.append(acc, run_b(b), &b_at))
     }
 
     unindexed_methods!(|this, consumer| {

@@ -125,11 +125,11 @@ impl<'a, S> Driver<'a, S> {
             }
             let separate = self.policy.must_separate(len);
             let cut = if separate { Some(len / 2) } else { pace.cut(len) };
-            let (left, right) = match cut {
+            let (left, mut right) = match cut {
                 Some(cut) => span.divide(cut),
                 None => (span, None),
             };
-            let Some(right) = right else {
+            let Some(Span { offset, len: right_len, .. }) = right else {
                 pace.begin_block(len);
                 let guard = at.enter();
                 let acc = left.portion.feed(state, self.sink, acc, &at);
@@ -138,11 +138,10 @@ impl<'a, S> Driver<'a, S> {
                 pace.compare_notes(&self.quickest);
                 return acc;
             };
-            let right_at = self.at.part(right.offset, right.len);
+            let right_at = self.at.part(offset, right_len);
             let run_left = || self.split(left, acc, state, pace);
-            let untouched;
-            (acc, untouched) = fork(self.sink, run_left, right, &right_at, |it| self.steal(it));
-            let Some(right) = untouched else { return acc };
+            acc = fork(self.sink, run_left, &mut right, &right_at, |it| self.steal(it));
+            let Some(right) = right else { return acc };
             if separate {
                 let out = self.new_run(right, pace);
                 let guard = at.enter();

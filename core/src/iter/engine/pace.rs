@@ -40,11 +40,6 @@ const STREAMING_STRETCH: u64 = 4;
 const SETUPS_IN_A_BLOCK: u64 = 16;
 const FREE_SETUP_NANOS: u64 = 1_000;
 
-/// Input that can only be halved counts as this many units for each thread, and its first block as
-/// `FIRST_HALVED_BLOCK` of them.
-const HALVED_UNITS: usize = 1 << 12;
-const FIRST_HALVED_BLOCK: usize = 1 << 7;
-
 /// Work whose end cannot be foreseen is expected to go on for this many times as long as it has.
 const EXPECTED_LIFE: u64 = 3;
 
@@ -76,6 +71,8 @@ pub struct Policy {
     pub(crate) max_len: usize,
     /// No block is longer than this, with the same exception.
     pub(crate) max_block: usize,
+    /// The length of the loop's first block, within those limits.
+    pub(crate) first_block: usize,
     /// Splits depend on the length alone.
     pub(crate) fixed: bool,
     pub(crate) units: Units,
@@ -86,6 +83,7 @@ impl Policy {
         min_len: 1,
         max_len: usize::MAX,
         max_block: usize::MAX,
+        first_block: 1,
         fixed: false,
         units: Units::Own,
     };
@@ -96,21 +94,15 @@ impl Policy {
         Self {
             min_len: self.min_len.max(other.min_len),
             max_len: self.max_len.min(other.max_len),
-            max_block: self.max_block.min(other.max_block),
             fixed: self.fixed || other.fixed,
             units: self.units.max(other.units),
+            ..self
         }
     }
 
     /// The same limits, for an adaptor that makes one item of every `size`.
     pub(crate) fn per_group(self, size: usize) -> Self {
         Self { min_len: self.min_len.div_ceil(size), max_len: (self.max_len / size).max(1), ..self }
-    }
-
-    /// The policy and the length of input that can only be halved.
-    pub(crate) fn of_halvings(fixed: bool) -> (Self, usize) {
-        let threads = if fixed { 1 } else { crate::current_num_threads().next_power_of_two() };
-        (Self { units: Units::Halvings, ..Self::ADAPTIVE }, HALVED_UNITS * threads)
     }
 
     /// How many units a stolen span counts as. Halves may be far from equal, so one that has been
@@ -131,7 +123,7 @@ impl Policy {
             self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
         }
         if self.units != Units::Own {
-            self.max_block = len.div_ceil(2 * crate::current_num_threads());
+            self.max_block = len >> (2 * crate::current_num_threads()).next_power_of_two().ilog2();
         }
         self
     }
@@ -193,15 +185,16 @@ impl Pace {
     pub(super) fn start(len: usize, policy: &Policy, nested: bool) -> Self {
         let (units, timed) = (policy.units, len > if nested { UNTIMED_LEN } else { 1 });
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
+        let largest = len.div_ceil(MIN_BLOCKS).min(policy.max_block).max(smallest);
         let last_reading = IN_CHEAP_ITEMS.get();
         let in_cheap_items = last_reading.is_some();
         Self {
             units,
             in_cheap_items,
             trusting: in_cheap_items && units == Units::Own,
-            block: smallest.max(if units == Units::Halvings { FIRST_HALVED_BLOCK } else { 1 }),
+            block: policy.first_block.min(largest).max(smallest),
             smallest,
-            largest: len.div_ceil(MIN_BLOCKS).min(policy.max_block).max(smallest),
+            largest,
             left: len,
             clock: timed.then(|| last_reading.unwrap_or_else(Moment::now)),
             untimed: 0,
@@ -213,6 +206,12 @@ impl Pace {
             halving: len >= HALVED_LEN || units == Units::Halvings,
             stolen: false,
         }
+    }
+
+    /// Whether this thread is inside a loop whose items have been cheap so far.
+    #[inline]
+    pub(crate) fn is_in_cheap_items() -> bool {
+        IN_CHEAP_ITEMS.get().is_some()
     }
 
     /// The pace of a thief. Its piece may cost nothing like its victim's.

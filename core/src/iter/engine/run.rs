@@ -4,6 +4,7 @@ use super::erased::{self, Arm};
 use super::{Position, Sink};
 use crate::iter::ParallelIterator;
 use crate::scheduler::Site;
+use std::cell::Cell;
 use std::mem::replace;
 
 /// Anything that can push its items into a sink.
@@ -61,41 +62,29 @@ pub(crate) fn new_run<T, S: Sink<T>>(
 
 /// Runs `left` while `right`, which lies at `right_at`, is on offer to thieves.
 ///
-/// A thief passes `right` to `steal`, and its run is appended to the left one's. If nobody came,
-/// `right` is handed back.
+/// A thief takes `right` and passes it to `steal`, and its run is appended to the left one's. If
+/// nobody came, `right` is still there.
 #[inline(always)]
 pub(crate) fn fork<T, S: Sink<T>, R: Send>(
     sink: &S,
     left: impl FnOnce() -> S::Acc,
-    right: R,
+    right: &mut Option<R>,
     right_at: &Position<'_>,
     steal: impl Fn(R) -> S::Out + Sync,
-) -> (S::Acc, Option<R>) {
-    let (mut first, mut second) = (Arm::Pending(left), Arm::Pending(right));
+) -> S::Acc {
+    let (mut left, acc, mut stolen) = (Some(left), Cell::new(None), None);
     erased::fork(
-        &mut |wanted| {
-            if let Arm::Pending(left) = replace(&mut first, Arm::Gone)
-                && wanted
-            {
-                first = Arm::Done(left());
-            }
-        },
-        &mut |wanted| {
-            if let Arm::Pending(right) = replace(&mut second, Arm::Gone)
-                && wanted
-            {
-                second = Arm::Done(steal(right));
-            }
+        &mut || acc.set(left.take().map(|left| left())),
+        &mut |_| acc.set(None),
+        &mut |wanted| match right.take() {
+            Some(right) if wanted => stolen = Some(steal(right)),
+            _ => stolen = None,
         },
     );
-    match (first, second) {
-        (Arm::Done(acc), Arm::Pending(right)) => (acc, Some(right)),
-        (Arm::Done(acc), Arm::Done(out)) => {
-            let guard = right_at.enter();
-            let acc = sink.append(acc, out, right_at);
-            guard.leave();
-            (acc, None)
-        }
-        _ => erased::never_ran(),
-    }
+    let Some(acc) = acc.into_inner() else { erased::never_ran() };
+    let Some(out) = stolen else { return acc };
+    let guard = right_at.enter();
+    let acc = sink.append(acc, out, right_at);
+    guard.leave();
+    acc
 }

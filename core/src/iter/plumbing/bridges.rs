@@ -1,12 +1,13 @@
 //! Connecting a producer to a consumer.
 
+use super::halving::Unindexed;
 use super::piece_producer::PieceProducer;
 use super::producer_piece::policy_of;
 use super::sink_consumer::SinkFolder;
 use super::{Consumer, Producer, ProducerCallback, UnindexedConsumer, UnindexedProducer};
 use super::{feed_consumer, tree};
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy, Portion, Portions, Position, Sink, Source};
+use crate::iter::engine::{Piece, Policy, Portion, Portions, Position, Sink};
 
 /// Runs an indexed iterator through its producer. It serves as the body of both `drive` and
 /// `drive_unindexed`; the [module](super) has an example.
@@ -126,42 +127,5 @@ impl<P: Producer> Portion for Indexed<P> {
         at: &Position<'_>,
     ) -> S::Acc {
         self.0.fold_with(SinkFolder::<_, _, true>::new(sink, acc, *at)).into_acc()
-    }
-}
-
-struct Unindexed<P>(P);
-
-impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
-    fn known_len(&self) -> Option<usize> {
-        None
-    }
-
-    #[inline]
-    fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let (policy, len) = Policy::of_halvings(at.is_fixed());
-        Portions { portion: self, len, policy }.feed_to(sink, acc, at)
-    }
-}
-
-impl<P: UnindexedProducer> Portion for Unindexed<P> {
-    type Item = P::Item;
-    type State = ();
-
-    #[inline]
-    fn divide(self, _: usize) -> (Self, Option<Self>) {
-        let (left, right) = self.0.split();
-        (Self(left), right.map(Self))
-    }
-
-    /// Not inlined, so that the producer's loop is optimised apart from the driver's recursion.
-    #[inline(never)]
-    fn feed<S: Sink<P::Item>>(
-        self,
-        (): &mut (),
-        sink: &S,
-        acc: S::Acc,
-        at: &Position<'_>,
-    ) -> S::Acc {
-        self.0.fold_with(SinkFolder::<_, _, false>::new(sink, acc, *at)).into_acc()
     }
 }

@@ -71,11 +71,14 @@
 
 mod bridges;
 mod consumer_sink;
+mod halving;
 pub(crate) mod methods;
 mod piece_producer;
 mod producer_piece;
 mod sink_consumer;
 mod staged;
+#[allow(unsafe_code)]
+mod thread_bound;
 mod traits;
 mod tree;
 

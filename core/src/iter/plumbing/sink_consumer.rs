@@ -3,11 +3,11 @@
 //! Each consumer owns a range of the loop, and however it is split, the parts' ranges are disjoint.
 //! That is all that collecting in place relies on.
 
+use super::thread_bound::ThreadBound;
 use super::traits::one_by_one;
 use super::{Consumer, Folder, Reducer, UnindexedConsumer};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink, Source, new_run};
-use send_wrapper::SendWrapper;
 use std::cell::Cell;
 use std::iter;
 
@@ -20,12 +20,14 @@ pub(crate) fn feed_through_plumbing<I: ParallelIterator, S: Sink<I::Item>>(
     at: &Position<'_>,
 ) -> S::Acc {
     let (len, mut acc) = (iter.opt_len(), Some(acc));
-    let out = iter.drive_unindexed(SinkConsumer {
-        sink,
-        outer: at,
-        range: Cell::new((0, len.unwrap_or(usize::MAX))),
-        is_exact: len.is_some(),
-        open_run: Cell::new(Some(SendWrapper::new(&mut acc))),
+    let out = ThreadBound::lend(&mut acc, |acc| {
+        iter.drive_unindexed(SinkConsumer {
+            sink,
+            outer: at,
+            range: Cell::new((0, len.unwrap_or(usize::MAX))),
+            is_exact: len.is_some(),
+            open_run: Cell::new(Some(acc)),
+        })
     });
     let acc = acc.expect("a parallel iterator's plumbing swallowed a panic");
     match out {
@@ -43,7 +45,7 @@ struct SinkConsumer<'a, T, S: Sink<T>> {
     is_exact: bool,
     /// The run that was under way. A consumer that is still whole, and on that run's thread, goes
     /// on with it.
-    open_run: Cell<Option<SendWrapper<&'a mut Option<S::Acc>>>>,
+    open_run: Cell<Option<ThreadBound<'a, Option<S::Acc>>>>,
 }
 
 impl<'a, T, S: Sink<T>> SinkConsumer<'a, T, S> {
@@ -94,8 +96,7 @@ impl<'a, T, S: Sink<T>> Consumer<T> for SinkConsumer<'a, T, S> {
         _: impl FnOnce(Src, Self) -> Self::Result,
     ) -> Self::Result {
         let (sink, at) = (this.sink, this.position());
-        if let Some(slot) = this.open_run.take().filter(SendWrapper::valid) {
-            let slot = slot.take();
+        if let Some(slot) = this.open_run.take().and_then(ThreadBound::here) {
             *slot = slot.take().map(|acc| source.feed_to(sink, acc, this.outer));
             return None;
         }

@@ -162,16 +162,11 @@ pub(super) fn drive_vast<T: Step, S: Sink<T>>(
         return acc;
     }
     let half = more / 2;
-    let right = (first.forward(half + 1), more - half - 1);
+    let mut right = Some((first.forward(half + 1), more - half - 1));
     let (left_at, right_at) = (at.part(0, 1), at.part(1, 1));
     let left = || drive_vast((first, half), sink, acc, &left_at);
     let stolen = |right| new_run(sink, &right_at, |acc| drive_vast(right, sink, acc, &right_at));
-    match if S::FRONT_FIRST {
-        (left(), Some(right))
-    } else {
-        fork(sink, left, right, &right_at, stolen)
-    } {
-        (acc, Some(right)) => drive_vast(right, sink, acc, &right_at),
-        (acc, None) => acc,
-    }
+    let acc = if S::FRONT_FIRST { left() } else { fork(sink, left, &mut right, &right_at, stolen) };
+    let Some(right) = right else { return acc };
+    drive_vast(right, sink, acc, &right_at)
 }

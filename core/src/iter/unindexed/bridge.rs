@@ -122,7 +122,7 @@ impl<I: Iterator<Item: Send> + Send, S: Sink<I::Item>> Bridge<'_, I, S> {
         }
         let lead = || self.crew(size - size / 2, leads, acc);
         let help = |size| new_run(self.sink, self.at, |acc| self.help(size, acc));
-        fork(self.sink, lead, size / 2, self.at, help).0
+        fork(self.sink, lead, &mut Some(size / 2), self.at, help)
     }
 
     fn help(&self, size: usize, acc: S::Acc) -> S::Acc {

@@ -89,11 +89,11 @@ impl<F, S> Divider<'_, F, S> {
         if is_over(self.sink, &acc, at) {
             return then_drop(acc, data);
         }
-        let (left, right) = if depth < limit { (self.splitter)(data) } else { (data, None) };
-        let Some(right) = right else {
+        let (left, mut right) = if depth < limit { (self.splitter)(data) } else { (data, None) };
+        if right.is_none() {
             pace.next_block(1);
             return at.guard(|| self.sink.feed(acc, iter::once(left), at));
-        };
+        }
         let (depth, right_at) = (depth + 1, at.part(1, 1));
         let apart = |right, pace: &mut Pace| {
             let limit = (depth + self.levels).min(self.deepest);
@@ -102,12 +102,12 @@ impl<F, S> Divider<'_, F, S> {
             })
         };
         let run_left = || at.guard(|| self.divide(left, depth, limit, acc, &at.part(0, 1), pace));
-        match fork(self.sink, run_left, right, &right_at, |it| apart(it, &mut Pace::endless(0))) {
-            (acc, Some(right)) if at.is_fixed() => {
-                self.sink.append(acc, apart(right, pace), &right_at)
-            }
-            (acc, Some(right)) => self.divide(right, depth, limit, acc, &right_at, pace),
-            (acc, None) => acc,
+        let steal = |right| apart(right, &mut Pace::endless(0));
+        let acc = fork(self.sink, run_left, &mut right, &right_at, steal);
+        match right {
+            Some(right) if at.is_fixed() => self.sink.append(acc, apart(right, pace), &right_at),
+            Some(right) => self.divide(right, depth, limit, acc, &right_at, pace),
+            None => acc,
         }
     }
 }

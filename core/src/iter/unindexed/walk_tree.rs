@@ -175,9 +175,9 @@ impl<B, K> Walker<'_, B, K> {
                         self.walk(stack, forks - 1, acc, &right_at, &mut Budget::start())
                     })
                 };
-                let untouched;
-                (acc, untouched) = fork(self.sink, walk_top, stack, &right_at, steal);
-                stack = untouched.unwrap_or_default();
+                let mut rest = Some(stack);
+                acc = fork(self.sink, walk_top, &mut rest, &right_at, steal);
+                stack = rest.unwrap_or_default();
             } else if let Some(Task::Unfold(node)) = stack.pop() {
                 // Its children go on offer before a node is run, for it may be slow.
                 let node = at.guard(|| self.order.unfold(node, &mut stack));
