@@ -4,7 +4,7 @@
 //! are plain parallel constructors.
 
 use crate::prelude::*;
-use crate::scheduler;
+use crate::scheduler::parts::held_at_home;
 use crate::topology::{Topology, os};
 use std::mem::MaybeUninit;
 
@@ -49,7 +49,7 @@ fn build<T: Send, Policy>(
         let _policy = set_policy(memory);
         // A misplaced page stays so. Hence no share is split for thieves, and no worker may drift.
         let shares = memory.par_chunks_mut(len.div_ceil(crate::current_num_threads()).max(1));
-        shares.with_affinity().for_each(|share| scheduler::held_at_home(|| os::touch_pages(share)));
+        shares.with_affinity().for_each(|share| held_at_home(|| os::touch_pages(share)));
     }
     vec.par_extend((0..len).into_par_iter().with_affinity().map(item));
     vec

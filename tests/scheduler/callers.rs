@@ -35,7 +35,7 @@ fn a_call_finishes_alone_when_every_worker_is_busy() {
 
 #[test]
 fn a_caller_that_shares_work_counts_as_one_of_the_threads() {
-    // The process's first call, so that a seat is certain to be free.
+    // The process's first call, so that a slot is certain to be free.
     on_each_global_pool(|workers| {
         let running = Mutex::new(0);
         halve(0..4 * workers, &|_| {
@@ -53,7 +53,7 @@ fn a_caller_gives_its_seat_back() {
     on_each_global_pool(|workers| {
         for each in LOOPS {
             each(8, &|_| assert!(nearfork::current_thread_index().is_some()));
-            // Ends only if every seat can be filled by a worker.
+            // Ends only if every slot can be filled by a worker.
             with_workers_occupied(workers, |_| ());
         }
     });

@@ -30,6 +30,7 @@ mod indices;
 mod isolation;
 mod join;
 mod kernels;
+mod layers;
 mod lifecycle;
 mod loops;
 mod panics;

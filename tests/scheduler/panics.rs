@@ -267,7 +267,7 @@ fn a_callers_panic_leaves_it_outside_the_pool() {
             thrown_by::<Option<usize>, _>(|| each(4, &|_| throw(nearfork::current_thread_index())));
             assert_eq!(nearfork::current_thread_index(), None);
         }
-        // Ends only if no seat was lost.
+        // Ends only if no slot was lost.
         with_workers_occupied(workers, |_| ());
     });
 }

@@ -25,14 +25,14 @@ fn sixty_four_blocked_items_get_a_worker_each() {
     watchdog(|| {
         let (pool, all_started) = (pool_of(64), Barrier::new(64));
         for each in LOOPS {
-            let seats = Log::new();
+            let slots = Log::new();
             pool.install(|| {
                 each(64, &|_| {
                     all_started.wait();
-                    seats.push(pool.current_thread_index().unwrap());
+                    slots.push(pool.current_thread_index().unwrap());
                 });
             });
-            assert_eq!(seats.sorted(), indices_below(64));
+            assert_eq!(slots.sorted(), indices_below(64));
         }
     });
 }

@@ -49,7 +49,7 @@ fn a_free_worker_usually_takes_an_outside_job_before_it_steals() {
     });
 }
 
-/// Runs `body` while the pool's inbox is never empty.
+/// Runs `body` while the pool's injector is never empty.
 fn under_a_stream(pool: &ThreadPool, body: impl FnOnce()) {
     let (stop, flowing) = (Counter::default(), Counter::default());
     thread::scope(|threads| {

@@ -23,5 +23,5 @@
 /// assert_eq!(received, "ping");
 /// ```
 pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
-    crate::scheduler::blocking(f)
+    crate::scheduler::parts::blocking(f)
 }

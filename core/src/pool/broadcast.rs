@@ -1,7 +1,7 @@
 //! Running a closure once on each of a pool's workers.
 
 use super::current::with_registry;
-use crate::scheduler::{Group, Registry};
+use crate::scheduler::parts::{self, Group, Registry, with_context};
 use std::marker::PhantomData;
 use std::sync::{Arc, Mutex};
 
@@ -51,7 +51,7 @@ where
     OP: Fn(BroadcastContext<'_>) -> R + Sync,
     R: Send,
 {
-    crate::scheduler::Thread::with_any(|thread| broadcast_in(&thread.registry, op))
+    with_context(|thread| broadcast_in(&thread.registry, op))
 }
 
 pub(super) fn broadcast_in<R: Send>(
@@ -91,5 +91,5 @@ pub(super) fn spawn_broadcast_in(
     op: impl Fn(BroadcastContext<'_>) + Send + Sync + 'static,
 ) {
     let workers = registry.num_threads();
-    registry.spawn_broadcast(move |index| op(BroadcastContext::new(index, workers)));
+    parts::spawn_broadcast(registry, move |index| op(BroadcastContext::new(index, workers)));
 }

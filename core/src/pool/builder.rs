@@ -4,8 +4,7 @@ use super::build_error::{Cause, ThreadPoolBuildError};
 use super::placement::{Pin, Placement};
 use super::thread_pool::ThreadPool;
 use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
-use crate::scheduler::sizing::{Size, Sizing};
-use crate::scheduler::{Registry, Settings, Thread, global};
+use crate::scheduler::parts::{Context, Settings, Size, Sizing, adopt, global, new_pool};
 use crate::topology::Topology;
 use std::any::Any;
 use std::sync::Arc;
@@ -298,7 +297,7 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
             return Err(ThreadPoolBuildError(Cause::Setting(fault)));
         }
         let already_in_a_pool = || ThreadPoolBuildError(Cause::CurrentThreadInPool);
-        if use_current_thread && Thread::with_current(|thread| thread.is_some()) {
+        if use_current_thread && Context::with_current(|thread| thread.is_some()) {
             return Err(already_in_a_pool());
         }
         let topology =
@@ -307,14 +306,14 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         settings.adopts_builder = use_current_thread;
         settings.layout = placement.layout(topology);
         // An early return drops the pool, which ends the workers that have started.
-        let pool = ThreadPool { registry: Registry::new(threads, settings) };
+        let pool = ThreadPool { registry: new_pool(threads, settings) };
         for index in usize::from(use_current_thread)..threads {
             let name = thread_name.as_mut().map(|name_of| name_of(index));
             let worker = ThreadBuilder { registry: pool.registry.clone(), index, name };
             spawner.spawn(worker).map_err(|error| ThreadPoolBuildError(Cause::Spawn(error)))?;
         }
         // The program's closures have run since the check above, and may have built a pool.
-        if use_current_thread && !Thread::adopt(pool.registry.clone()) {
+        if use_current_thread && !adopt(pool.registry.clone()) {
             return Err(already_in_a_pool());
         }
         Ok(pool)

@@ -1,6 +1,6 @@
 //! Stopping parallel work from outside it.
 
-use crate::scheduler::cancel::{Signal, Watch};
+use crate::scheduler::parts::{Signal, cancel_scope, cancellable};
 use crate::scheduler::unwind::{Cancellation, catch, discard};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -61,12 +61,12 @@ impl CancelToken {
     /// [`Cancelled`] if, by the time `f` ends, this token or that of an enclosing `run` is cancelled.
     /// If one is from the start, `f` is not called.
     pub fn run<R>(&self, f: impl FnOnce() -> R) -> Result<R, Cancelled> {
-        Watch::add(Arc::clone(&self.0), |watch| {
-            if watch.is_cancelled() {
+        cancellable(Arc::clone(&self.0), |scope| {
+            if scope.is_cancelled() {
                 return Err(Cancelled);
             }
             match catch(f) {
-                Ok(result) if !watch.is_cancelled() => return Ok(result),
+                Ok(result) if !scope.is_cancelled() => return Ok(result),
                 Err(payload) if !payload.is::<Cancellation>() => std::panic::resume_unwind(payload),
                 outcome => discard(outcome),
             }
@@ -89,7 +89,7 @@ impl CancelToken {
 /// assert!(outcome.is_err());
 /// ```
 pub fn is_cancelled() -> bool {
-    Watch::current().is_some_and(|watch| watch.is_cancelled())
+    cancel_scope().is_some_and(|scope| scope.is_cancelled())
 }
 
 /// The error of work that was cancelled.

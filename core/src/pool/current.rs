@@ -1,12 +1,13 @@
 //! Questions about the pool that the calling thread works in.
 
-use crate::scheduler::{MAX_THREADS, Registry, Thread, global, trace};
+use crate::scheduler::parts::{Context, MAX_THREADS, Registry, global, has_pending};
+use crate::scheduler::trace;
 use std::sync::Arc;
 
 /// Calls `f` with the pool that this thread works in, or else the global one.
 #[inline]
 pub(super) fn with_registry<R>(f: impl FnOnce(&Arc<Registry>) -> R) -> R {
-    Thread::with_current(|thread| match thread {
+    Context::with_current(|thread| match thread {
         Some(thread) => f(&thread.registry),
         None => f(global::registry()),
     })
@@ -52,7 +53,7 @@ pub fn current_num_threads() -> usize {
 /// ```
 #[inline]
 pub fn current_thread_index() -> Option<usize> {
-    Thread::with_inside(Thread::index).map(|index| trace::cores().map_or(index, |it| index % it))
+    Context::with_inside(Context::index).map(|index| trace::cores().map_or(index, |it| index % it))
 }
 
 /// Inside a job, whether this thread has forked or spawned work that nobody has started; elsewhere
@@ -68,5 +69,5 @@ pub fn current_thread_index() -> Option<usize> {
 /// assert_eq!(pending(), None);
 /// ```
 pub fn current_thread_has_pending_tasks() -> Option<bool> {
-    Thread::with_inside(Thread::has_pending)
+    Context::with_inside(has_pending)
 }

@@ -1,6 +1,6 @@
 //! `join`, and the switch that turns it off.
 
-use crate::scheduler::{self, Thread};
+use crate::scheduler::parts;
 use std::marker::PhantomData;
 
 /// Runs two closures, in parallel if another thread is free, and returns both results.
@@ -37,7 +37,7 @@ where
     RA: Send,
     RB: Send,
 {
-    scheduler::join(|_| oper_a(), |_| oper_b())
+    parts::join(|_| oper_a(), |_| oper_b())
 }
 
 /// Like [`join`], but tells each closure whether it was moved to another thread.
@@ -60,7 +60,7 @@ where
     RB: Send,
 {
     let context = |migrated| FnContext { migrated, this_thread_only: PhantomData };
-    scheduler::join(move |moved| oper_a(context(moved)), move |moved| oper_b(context(moved)))
+    parts::join(move |moved| oper_a(context(moved)), move |moved| oper_b(context(moved)))
 }
 
 /// What [`join_context`] tells each of its closures.
@@ -95,5 +95,5 @@ impl FnContext {
 /// assert!(seen.into_inner().unwrap().is_sorted());
 /// ```
 pub fn sequential<R>(f: impl FnOnce() -> R) -> R {
-    Thread::with_any(|thread| thread.sequentially(f))
+    parts::sequentially(None, f)
 }

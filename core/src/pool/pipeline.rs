@@ -1,12 +1,11 @@
 //! A parallel map between a sequential source and a sequential sink.
 
+use crate::scheduler::parts::{AtomicBool, Group, Mutex, Order, with_context};
 use crate::scheduler::trace::Conveyor;
 use crate::scheduler::unwind::{Finally, Payload, catch};
-use crate::scheduler::{Group, Order, Thread};
 use std::collections::VecDeque;
 use std::ops::ControlFlow;
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Maps the items of a sequential `source` in parallel, and gives the results to `sink` in order.
 ///
@@ -47,7 +46,7 @@ where
 {
     assert!(window != 0, "window must not be zero");
     let mut source = source.into_iter().fuse();
-    Thread::with_any(|thread| {
+    with_context(|thread| {
         let threads = thread.registry.num_threads();
         let limit = Some(window);
         let caller_maps = thread.can_help(&thread.registry);
@@ -59,7 +58,7 @@ where
         };
         let line = Line::new(map, threads);
         Group::run(&thread.registry, |group: &Group<'_>| {
-            let _stop = Finally(|| line.lock().stopped = true);
+            let _stop = Finally(|| line.state.lock().stopped = true);
             let mut in_flight = 0;
             let mut measured = Conveyor::new(limit);
             let mut pull = |measured: &mut Conveyor| {
@@ -67,7 +66,7 @@ where
                 source.next().inspect(|_| measured.before_map())
             };
             // A coroutine may have suspended the source or sink past the end of `thread`'s binding.
-            let map_here = || Thread::with_any(|it| it.call(|| line.map_one(group, false)));
+            let map_here = || with_context(|it| it.call(|| line.map_one(group, false)));
             loop {
                 group.check_cancellation();
                 if let Some(result) = line.take_oldest_result() {
@@ -124,13 +123,9 @@ impl<T, U, M: Fn(T) -> U> Line<T, U, M> {
         Self { map, threads, state: Mutex::new(state), oldest_is_ready: AtomicBool::new(false) }
     }
 
-    fn lock(&self) -> MutexGuard<'_, State<T, U>> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Adds an item, and returns whether another helper should be spawned.
     fn push(&self, item: T, most_helpers: usize) -> bool {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         state.unstarted.push_back(item);
         let needs_helper = state.helpers < most_helpers.min(state.unstarted.len() + state.mapping);
         state.helpers += usize::from(needs_helper);
@@ -142,7 +137,7 @@ impl<T, U, M: Fn(T) -> U> Line<T, U, M> {
     }
 
     fn take_oldest_result(&self) -> Option<Result<U, Payload>> {
-        let mut state = self.has_oldest_result().then(|| self.lock())?;
+        let mut state = self.has_oldest_result().then(|| self.state.lock())?;
         let result = state.results.pop_front()?;
         state.delivered = state.delivered.wrapping_add(1);
         self.oldest_is_ready.store(matches!(state.results.front(), Some(Some(_))), Relaxed);
@@ -155,7 +150,7 @@ impl<T, U, M: Fn(T) -> U> Line<T, U, M> {
 
     /// Maps the oldest unstarted item. Returns false if there is none to start.
     fn map_one(&self, group: &Group<'_>, as_helper: bool) -> bool {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let may_start = !state.stopped && state.mapping < self.threads;
         let Some(item) = may_start.then(|| state.unstarted.pop_front()).flatten() else {
             state.helpers -= usize::from(as_helper);
@@ -171,7 +166,7 @@ impl<T, U, M: Fn(T) -> U> Line<T, U, M> {
             (self.map)(item)
         });
 
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let slot = number.wrapping_sub(state.delivered);
         state.mapping -= 1;
         state.stopped |= result.is_err();

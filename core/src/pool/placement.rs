@@ -1,7 +1,7 @@
 //! Putting a pool's threads, and single jobs, on chosen parts of the machine.
 
 use super::current::with_registry;
-use crate::scheduler::{Binding, Layout, Registry};
+use crate::scheduler::parts::{self, Binding, Layout, Registry};
 use crate::topology::{Topology, TopologyError};
 use std::sync::Arc;
 use std::{error, fmt};
@@ -114,7 +114,7 @@ pub(super) fn spawn_on_node_in<F: FnOnce() + Send + 'static>(
     if !usable.contains(&node) {
         return Err(NoSuchNode { node, usable, job });
     }
-    registry.spawn_on_node(node, job);
+    parts::spawn_on_node(registry, node, job);
     Ok(())
 }
 

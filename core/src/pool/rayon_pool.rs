@@ -1,7 +1,7 @@
 //! Pools of rayon's own, for dependencies that use it, placed by a topology.
 
 use super::Pin;
-use crate::scheduler::{Binding, Layout};
+use crate::scheduler::parts::{Binding, Layout};
 use crate::topology::{Topology, TopologyError};
 
 impl Topology {

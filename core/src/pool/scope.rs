@@ -1,7 +1,7 @@
 //! Scopes: any number of jobs that may borrow from the caller.
 
 use super::broadcast::BroadcastContext;
-use crate::scheduler::{Group, Order, Thread, enter, group_handle};
+use crate::scheduler::parts::{Group, Order, enter, group_handle, with_context};
 use std::fmt;
 
 group_handle! {
@@ -83,7 +83,7 @@ pub fn in_place_scope<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&Scope<'scope>) -> R,
 {
-    Thread::with_any(|thread| Group::run(&thread.registry, op))
+    with_context(|thread| Group::run(&thread.registry, op))
 }
 
 /// Like [`scope_fifo`], but `op` stays on the calling thread, as in [`in_place_scope`].
@@ -91,7 +91,7 @@ pub fn in_place_scope_fifo<'scope, OP, R>(op: OP) -> R
 where
     OP: FnOnce(&ScopeFifo<'scope>) -> R,
 {
-    Thread::with_any(|thread| Group::run(&thread.registry, op))
+    with_context(|thread| Group::run(&thread.registry, op))
 }
 
 macro_rules! scope_methods {

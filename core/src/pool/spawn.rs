@@ -1,7 +1,7 @@
 //! Detached jobs.
 
 use super::current::with_registry;
-use crate::scheduler::Order;
+use crate::scheduler::parts::{self, Label, Order};
 
 /// Queues a job on the current pool and returns without waiting for it.
 ///
@@ -25,7 +25,7 @@ pub fn spawn<F>(func: F)
 where
     F: FnOnce() + Send + 'static,
 {
-    with_registry(|registry| registry.spawn(registry.spawn_order(), func));
+    with_registry(|registry| parts::spawn(registry, None, Label::NONE, func));
 }
 
 /// Like [`spawn`], but a worker runs the jobs that it spawned oldest first.
@@ -33,5 +33,5 @@ pub fn spawn_fifo<F>(func: F)
 where
     F: FnOnce() + Send + 'static,
 {
-    with_registry(|registry| registry.spawn(Order::OldestFirst, func));
+    with_registry(|registry| parts::spawn(registry, Some(Order::OldestFirst), Label::NONE, func));
 }

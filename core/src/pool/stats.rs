@@ -1,7 +1,7 @@
 //! What a pool has done so far.
 
 use super::current::with_registry;
-use crate::scheduler::Registry;
+use crate::scheduler::parts::Registry;
 use crate::topology::Distance;
 use std::time::Duration;
 
@@ -40,13 +40,13 @@ impl Stats {
 
     pub(super) fn of(registry: &Registry) -> Self {
         let mut stats = Self::default();
-        for counters in registry.all_counters() {
+        for counters in &registry.counters {
             stats.forced_steals += counters.forced_steals.get();
             for (total, count) in stats.steals_by_distance.iter_mut().zip(&counters.steals) {
                 *total += count.get();
             }
             stats.sleeps += counters.sleeps.get();
-            stats.idle += Duration::from_nanos(counters.idle.nanos(|| registry.age_nanos()));
+            stats.idle += Duration::from_nanos(counters.idle.nanos());
         }
         stats.steals = stats.steals_by_distance.iter().sum();
         stats

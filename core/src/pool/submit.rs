@@ -2,8 +2,8 @@
 
 use super::current::with_registry;
 use super::task::{Owner, Promise, Task};
+use crate::scheduler::parts::{self, Label, Order, Registry, TerminateGuard};
 use crate::scheduler::unwind::{Payload, catch, discard};
-use crate::scheduler::{Lease, Order, Registry, Thread};
 use async_task::{Runnable, ScheduleInfo, WithInfo};
 use std::cell::Cell;
 use std::pin::Pin;
@@ -36,7 +36,7 @@ pub(super) fn submit_in<T: Send + 'static>(
     f: impl FnOnce() -> T + Send + 'static,
 ) -> Task<T> {
     let (promise, task) = Promise::new(Owner::Pool(Arc::clone(registry)), Some(Box::new(f)));
-    registry.spawn_labelled(registry.spawn_order(), promise.label(), || promise.run());
+    parts::spawn(registry, None, promise.label(), || promise.run());
     task
 }
 
@@ -64,11 +64,11 @@ where
     F: Future<Output: Send + 'static> + Send + 'static,
 {
     let (promise, task) = Promise::new(Owner::Pool(Arc::clone(registry)), None);
-    // The lease is the future's, not its wakers': those may outlive it.
-    let lease = Lease::new(registry);
+    // The guard is the future's, not its wakers': those may outlive it.
+    let guard = TerminateGuard::new(registry);
     let future = Contained(Some(Box::pin(future)));
     let guarded = async move {
-        let _lease = lease;
+        let _guard = guard;
         if let Some(started) = promise.start() {
             let result = future.await;
             started.finish(result);
@@ -109,7 +109,7 @@ fn schedule(registry: &Arc<Registry>, runnable: Runnable, info: ScheduleInfo) {
     thread_local!(static AGAIN: Cell<Option<Runnable>> = const { Cell::new(None) });
 
     // With no worker to queue for, the poll that is ending goes round again, and does not recurse.
-    if info.woken_while_running && !registry.has_a_worker() && AGAIN.try_with(|_| ()).is_ok() {
+    if info.woken_while_running && !registry.idle.has_a_worker() && AGAIN.try_with(|_| ()).is_ok() {
         return AGAIN.set(Some(runnable));
     }
     let poll = || {
@@ -119,11 +119,11 @@ fn schedule(registry: &Arc<Registry>, runnable: Runnable, info: ScheduleInfo) {
         }
     };
     // A wake must not poll in place, even inside `sequential`: the waker may hold a lock.
-    let in_sequential = Thread::with_inside(Thread::is_sequential) == Some(true);
+    let in_sequential = parts::is_sequential();
     let streak = WAKES.replace((WAKES.get() + 1) % (LOCAL_WAKES + 1));
     if info.woken_while_running || in_sequential || streak == LOCAL_WAKES {
-        registry.spawn_last(poll);
+        parts::spawn_last(registry, poll);
     } else {
-        registry.spawn(Order::OldestFirst, poll);
+        parts::spawn(registry, Some(Order::OldestFirst), Label::NONE, poll);
     }
 }

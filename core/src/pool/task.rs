@@ -1,11 +1,10 @@
 //! The result of a job that runs by itself.
 
-use crate::scheduler::cancel::Watch;
+use crate::scheduler::parts::{self, AtomicBool, Label, Mutex, Registry};
 use crate::scheduler::unwind::{PanicHandler, Payload, catch, discard, handle_panic};
-use crate::scheduler::{self, Label, Registry, Thread};
 use std::pin::Pin;
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
 use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 use std::{fmt, mem};
@@ -52,13 +51,9 @@ struct Shared<T> {
 }
 
 impl<T> Shared<T> {
-    fn lock(&self) -> MutexGuard<'_, (Stage<T>, Option<Waker>)> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
     /// Moves an unstarted task on to `next`, and returns its closure if it has one.
     fn claim(&self, next: Stage<T>, only_closures: bool) -> Option<Option<Body<T>>> {
-        let stage = &mut self.lock().0;
+        let stage = &mut self.state.lock().0;
         let Stage::Unstarted(body) = stage else { return None };
         let body = body.take();
         (body.is_some() || !only_closures).then(|| {
@@ -77,7 +72,7 @@ impl<T> Shared<T> {
     }
 
     fn finish(&self, result: Result<T, Payload>) {
-        let mut state = self.lock();
+        let mut state = self.state.lock();
         let (_, waker) = mem::replace(&mut *state, (Stage::Finished(result), None));
         // Pairs with `is_finished`.
         self.finished.store(true, Ordering::Release);
@@ -88,7 +83,7 @@ impl<T> Shared<T> {
 
 impl<T> Drop for Shared<T> {
     fn drop(&mut self) {
-        let stage = mem::replace(&mut self.lock().0, Stage::Over);
+        let stage = mem::replace(&mut self.state.lock().0, Stage::Over);
         let untaken = match stage {
             Stage::Finished(Err(payload)) if !payload.is::<Abandoned>() => Err(payload),
             // Either side may be the last to let go, so neither may unwind.
@@ -96,7 +91,7 @@ impl<T> Drop for Shared<T> {
         };
         if let Err(payload) = untaken {
             let handler = match &self.owner {
-                Owner::Pool(registry) => registry.panic_handler(),
+                Owner::Pool(registry) => &registry.settings.panic_handler,
                 Owner::Queue(handler) => handler,
             };
             discard(handle_panic(handler, payload));
@@ -167,7 +162,7 @@ impl<T> Task<T> {
     pub fn join(self) -> T {
         self.run_here_if_possible();
         if !self.is_finished() {
-            scheduler::block_until(|waker| self.subscribe(waker), &|| self.is_finished());
+            parts::block_until(|waker| self.subscribe(waker), &|| self.is_finished());
         }
         self.take()
     }
@@ -205,7 +200,7 @@ impl<T> Task<T> {
         let Some(deadline) = Instant::now().checked_add(timeout) else { return Ok(self.join()) };
         if !self.is_finished() {
             let done = || self.is_finished();
-            scheduler::block_until_deadline(|waker| self.subscribe(waker), &done, deadline);
+            parts::block_until_deadline(|waker| self.subscribe(waker), &done, deadline);
         }
         self.try_join()
     }
@@ -233,24 +228,20 @@ impl<T> Task<T> {
 
     fn run_here_if_possible(&self) {
         let Owner::Pool(registry) = &self.0.owner else { return };
-        Thread::with_inside(|thread| {
+        parts::Context::with_inside(|thread| {
             if thread.works_in(registry) && !thread.is_caller() {
-                let run = || {
-                    thread.run_labelled(Label::of(&*self.0));
-                    self.0.run(&mut || ());
-                };
-                thread.as_a_job(|| Watch::ignore(run));
+                parts::run_labelled(thread, Label::of(&*self.0), || self.0.run(&mut || ()));
             }
         });
     }
 
     fn subscribe(&self, waker: Waker) {
         // Dropped after the lock, since a waker's destructor may do anything.
-        let _old = self.0.lock().1.replace(waker);
+        let _old = self.0.state.lock().1.replace(waker);
     }
 
     fn take(&self) -> T {
-        let stage = mem::replace(&mut self.0.lock().0, Stage::Over);
+        let stage = mem::replace(&mut self.0.state.lock().0, Stage::Over);
         match stage {
             Stage::Finished(Ok(result)) => result,
             Stage::Finished(Err(payload)) if payload.is::<Abandoned>() => {

@@ -7,7 +7,7 @@ use super::stats::Stats;
 use super::submit::{spawn_future_in, submit_in};
 use super::task::Task;
 use super::yielding::{Yield, yield_on};
-use crate::scheduler::{Group, Order, Registry, Thread};
+use crate::scheduler::parts::{self, Context, Group, Label, Order, Registry};
 use std::fmt;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::sync::Arc;
@@ -53,7 +53,7 @@ impl ThreadPool {
         OP: FnOnce() -> R + Send,
         R: Send,
     {
-        self.registry().install(op)
+        parts::install(self.registry(), op)
     }
 
     /// [`join`](crate::join) inside [`install`](Self::install).
@@ -107,7 +107,7 @@ impl ThreadPool {
     where
         OP: FnOnce() + Send + 'static,
     {
-        self.registry().spawn(self.registry().spawn_order(), op);
+        parts::spawn(self.registry(), None, Label::NONE, op);
     }
 
     /// [`spawn_fifo`](crate::spawn_fifo) on this pool.
@@ -115,7 +115,7 @@ impl ThreadPool {
     where
         OP: FnOnce() + Send + 'static,
     {
-        self.registry().spawn(Order::OldestFirst, op);
+        parts::spawn(self.registry(), Some(Order::OldestFirst), Label::NONE, op);
     }
 
     /// [`spawn_on_node`](crate::spawn_on_node) on this pool.
@@ -154,13 +154,13 @@ impl ThreadPool {
 
     /// [`current_thread_index`](crate::current_thread_index), or `None` outside this pool's jobs.
     pub fn current_thread_index(&self) -> Option<usize> {
-        self.on_own_thread(Thread::index)
+        self.on_own_thread(Context::index)
     }
 
     /// Whether this thread has forked or spawned work that nobody has started, or `None` outside
     /// this pool's jobs. The answer may be out of date at once.
     pub fn current_thread_has_pending_tasks(&self) -> Option<bool> {
-        self.on_own_thread(Thread::has_pending)
+        self.on_own_thread(parts::has_pending)
     }
 
     /// [`yield_now`](crate::yield_now), or `None` outside this pool's jobs.
@@ -211,7 +211,7 @@ impl ThreadPool {
     pub fn shutdown(self) {
         let registry = Arc::clone(self.registry());
         drop(self);
-        registry.join_threads();
+        parts::await_end(&registry);
     }
 
     #[inline]
@@ -219,8 +219,8 @@ impl ThreadPool {
         self.registry.live()
     }
 
-    fn on_own_thread<R>(&self, f: impl FnOnce(&Thread) -> R) -> Option<R> {
-        Thread::with_current(|thread| thread.filter(|it| it.works_in(self.registry())).map(f))
+    fn on_own_thread<R>(&self, f: impl FnOnce(&Context) -> R) -> Option<R> {
+        Context::with_current(|thread| thread.filter(|it| it.works_in(self.registry())).map(f))
     }
 }
 

@@ -1,6 +1,6 @@
 //! How a worker gets its thread.
 
-use crate::scheduler::Registry;
+use crate::scheduler::parts::{Context, Registry, run_worker};
 use std::sync::Arc;
 use std::{fmt, io, thread};
 
@@ -25,7 +25,7 @@ impl ThreadBuilder {
 
     /// The size that [`stack_size`](crate::ThreadPoolBuilder::stack_size) asked for.
     pub fn stack_size(&self) -> Option<usize> {
-        self.registry.stack_size()
+        self.registry.settings.stack_size
     }
 
     /// Works for the pool on the calling thread until the pool ends.
@@ -34,9 +34,9 @@ impl ThreadBuilder {
     ///
     /// If the calling thread is inside a job already.
     pub fn run(self) {
-        let busy = crate::scheduler::Thread::with_inside(|_| ()).is_some();
+        let busy = Context::with_inside(|_| ()).is_some();
         assert!(!busy, "ThreadBuilder::run was called on a thread that already works in a pool");
-        self.registry.run_worker(self.index);
+        run_worker(self.registry, self.index);
     }
 
     /// std's builder, with this worker's name and stack size.

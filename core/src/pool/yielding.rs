@@ -1,6 +1,6 @@
 //! Running one pending job in the middle of another.
 
-use crate::scheduler::Thread;
+use crate::scheduler::parts::{Context, run_one};
 
 /// What [`yield_now`] or [`yield_local`] did.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,8 +11,8 @@ pub enum Yield {
     Idle,
 }
 
-pub(super) fn yield_on(thread: &Thread, anywhere: bool) -> Yield {
-    if !thread.is_sequential() && thread.run_one(anywhere) { Yield::Executed } else { Yield::Idle }
+pub(super) fn yield_on(thread: &Context, anywhere: bool) -> Yield {
+    if !thread.is_sequential() && run_one(thread, anywhere) { Yield::Executed } else { Yield::Idle }
 }
 
 /// Runs one pending job of the current pool, if there is one. Returns `None` outside a job.
@@ -30,10 +30,10 @@ pub(super) fn yield_on(thread: &Thread, anywhere: bool) -> Yield {
 /// });
 /// ```
 pub fn yield_now() -> Option<Yield> {
-    Thread::with_inside(|thread| yield_on(thread, true))
+    Context::with_inside(|thread| yield_on(thread, true))
 }
 
 /// Like [`yield_now`], but runs only a job that this thread itself forked, spawned or was sent.
 pub fn yield_local() -> Option<Yield> {
-    Thread::with_inside(|thread| yield_on(thread, false))
+    Context::with_inside(|thread| yield_on(thread, false))
 }

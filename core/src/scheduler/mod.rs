@@ -1,70 +1,62 @@
-//! Jobs, stealing, sleeping and seats. The book's chapter on protocols says why each is right.
+//! Jobs, stealing, sleeping and slots. `ownership.md` says who owns what, and in which order locks
+//! nest.
 //!
-//! | Part | Modules |
+//! Imports and method calls point only down this table.
+//!
+//! | Layer | Owns |
 //! |---|---|
-//! | A thread's pending `join` arms | [`fork`], [`frames`], [`barrier`] |
-//! | Queued jobs and what waits for them | [`job`], [`lanes`], [`group`], [`detached`], [`lineage`], [`cancel`] |
-//! | A pool and its threads | [`registry`], [`member`], [`guests`], [`thread`], [`entry`], [`worker`], [`spare`], [`process`] |
-//! | Finding work | [`search`], [`wait`], [`layout`], [`addressed`] |
-//! | Sleeping, waking and seats | [`roster`], [`wake`], [`seat`], [`blocking`](mod@blocking), [`parker`] |
-//! | Measuring | [`counters`], [`trace`] |
-//!
-//! Locks nest in one order: a member's, then the roster's, then the inbox's.
+//! | [`ops`] | `join`, scopes, spawning, entering, blocking, affinity |
+//! | [`worker`] | A thread's context; the search, waiting, and the lives of workers and spares |
+//! | [`registry`] | The parts of a pool |
+//! | [`idle`] | Sleeping, waking, slots and the count of spares, behind one lock |
+//! | [`shared`] | What threads see of each other and of the machine |
+//! | [`deque`] | Pending `join` arms, and all of the fork's `unsafe` |
+//! | [`job`] | Queued jobs, latches, cancellation |
+//! | [`profile`] | Measuring work and span |
+//! | [`sys`] | Atomics, locks, threads, clocks, the barrier |
+//! | [`tuning`] | Every timing and limit |
 
-mod addressed;
-#[allow(unsafe_code)]
-mod barrier;
-mod blocking;
-pub(crate) mod cancel;
-#[allow(unsafe_code)]
-pub(crate) mod clock;
-pub(crate) mod counters;
-mod detached;
-mod entry;
-#[allow(unsafe_code)]
-mod fork;
-#[allow(unsafe_code)]
-mod frames;
-pub(crate) mod global;
-#[allow(unsafe_code)]
-mod group;
-mod guests;
-#[allow(unsafe_code)]
+mod deque;
+mod idle;
 mod job;
-mod lanes;
-mod layout;
-mod lineage;
-mod member;
 #[cfg(all(test, nearfork_loom))]
 #[allow(unsafe_code)]
 mod models;
-mod parker;
-#[allow(unsafe_code)]
-pub(crate) mod process;
-mod registry;
-mod roster;
-mod search;
-mod seat;
-pub(crate) mod sizing;
-mod spare;
-mod sync;
-mod thread;
+mod ops;
 #[allow(missing_docs)]
-pub(crate) mod trace;
-pub(crate) mod unwind;
-mod wait;
-mod wake;
+mod profile;
+mod registry;
+mod shared;
+mod sys;
+mod tuning;
 mod worker;
 
-pub(crate) use addressed::{held_at_home, stay_home};
-pub(crate) use blocking::{block_until, block_until_deadline, blocking};
-pub(crate) use detached::Lease;
-pub use entry::{Site, enter, is_sequential};
-pub(crate) use fork::{Second, fork, join};
-pub(crate) use group::{Group, Handle, for_each_at_home, group_handle};
-pub(crate) use job::Label;
-pub(crate) use lanes::Order;
-pub(crate) use layout::{Binding, Layout, unbinder};
-pub(crate) use registry::{MAX_THREADS, Registry, Settings};
-pub(crate) use thread::Thread;
-pub use wake::{offer_arms, share_now};
+// All that algorithms use.
+pub use deque::Second;
+pub use ops::{
+    Site, enter, for_each_at_home, fork, is_sequential, offer_arms, share_now, stay_home,
+};
+pub use sys::{clock, unwind};
+
+pub mod cancel {
+    pub use super::job::CancelScope as Watch;
+}
+
+/// Measuring work and span.
+pub mod trace {
+    pub use super::ops::{measure, pretend};
+    pub use super::profile::{Clock, Costs, History, Totals, cores};
+    pub(crate) use super::profile::{Conveyor, steady};
+}
+
+/// What the public pools are made of.
+pub mod parts {
+    pub use super::job::{Label, Order, Signal};
+    pub use super::ops::{global::with_context, *};
+    pub use super::registry::{Registry, TerminateGuard};
+    pub use super::shared::{Settings, layout::*, sizing::*};
+    pub use super::sys::{AtomicBool, Mutex, process::Succession};
+    pub use super::worker::{
+        Context, adopt, has_pending, new_pool, run_one, run_worker, watch_for_forks,
+    };
+}

@@ -4,66 +4,89 @@
 //! RUSTFLAGS="--cfg nearfork_loom" cargo test --release -p nearfork-core --lib models
 //! ```
 //!
-//! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell.
+//! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell. A timed
+//! park may end at any point, and takes the thread's clock past every period, so a poller polls
+//! once after each use of the pool and a spare lingers once.
 
-use super::barrier::Barrier;
-use super::lineage::Hold;
-use super::sync::{
-    Arc, AtomicBool, Condvar, Mutex, Relaxed, ThreadBuilder, UnsafeCell, unpoisoned,
+use super::idle::Start;
+use super::job::{Label, LatchGuard, Order};
+use super::ops::{self, Group, block_until, blocking, install, join};
+use super::registry::Registry;
+use super::shared::{Role, Settings};
+use super::sys::{
+    Arc, AtomicBool, Barrier, Condvar, Mutex, Relaxed, ThreadBuilder, UnsafeCell, unpoisoned,
 };
-use super::thread::Role;
-use super::{Group, Order, Registry, Settings, Thread, block_until, blocking, join};
+use super::worker::{Context, register, thread_main, wait};
 
 const STACK_BYTES: usize = 1 << 18;
 
-type Body = fn(&Arc<Registry>);
-
-/// Explores `body` on a thread of the given role, or of none, beside the pool's other workers.
-fn explore(workers: usize, role: Option<Role>, barrier: Barrier, preemptions: usize, body: Body) {
-    explore_with(Settings::default, workers, role, barrier, preemptions, body);
-}
-
-fn explore_with(
-    settings: fn() -> Settings,
+/// A pool, and the thread on which a model's body runs.
+#[derive(Clone, Copy)]
+struct Model {
     workers: usize,
     role: Option<Role>,
     barrier: Barrier,
-    preemptions: usize,
-    body: Body,
-) {
-    let start = |main: Box<dyn FnOnce() + Send>| {
-        ThreadBuilder::new().stack_size(STACK_BYTES).spawn(main).unwrap()
-    };
-    let mut model = loom::model::Builder::new();
-    model.preemption_bound.get_or_insert(preemptions);
-    model.max_branches = 20_000;
-    model.check(move || {
-        start(Box::new(move || {
-            let settings = Settings { stack_size: Some(STACK_BYTES), ..settings() };
-            let registry = Registry::with_barrier(workers, settings, barrier);
-            for index in (0..workers).filter(|&index| role != Some(Role::Worker(index))) {
-                let registry = Arc::clone(&registry);
-                start(Box::new(move || registry.run_worker(index)));
-            }
-            match role.map(|role| Thread::new(Arc::clone(&registry), role)) {
-                Some(thread) => thread.bind(|| {
-                    thread.call(|| body(&registry));
-                    thread.show_all();
-                }),
-                None => body(&registry),
-            }
-            registry.let_go();
-        }));
-    });
+    on_demand: bool,
+    has_sentry: bool,
 }
 
-fn on_one_of_two_workers(preemptions: usize, body: Body) {
-    explore(2, Some(Role::Worker(0)), Barrier::Process, preemptions, body);
+const OUTSIDER: Model = Model {
+    workers: 1,
+    role: None,
+    barrier: Barrier::Process,
+    on_demand: false,
+    has_sentry: false,
+};
+const CALLER: Model = Model { role: Some(Role::Caller), ..OUTSIDER };
+const ONLY_WORKER: Model = Model { role: Some(Role::Worker(0)), ..OUTSIDER };
+const ONE_OF_TWO: Model = Model { workers: 2, ..ONLY_WORKER };
+
+type Body = fn(&Arc<Registry>);
+
+fn start(main: impl FnOnce() + Send + 'static) {
+    ThreadBuilder::new().stack_size(STACK_BYTES).spawn(main).unwrap();
 }
 
-fn on_both_barriers(preemptions: usize, body: Body) {
-    on_one_of_two_workers(preemptions, body);
-    explore(2, Some(Role::Worker(0)), Barrier::Fence, preemptions, body);
+impl Model {
+    /// Explores `body` beside the pool's other threads.
+    fn explore(self, preemptions: usize, body: Body) {
+        let mut model = loom::model::Builder::new();
+        model.preemption_bound.get_or_insert(preemptions);
+        model.max_branches = 20_000;
+        model.check(move || start(move || self.run(body)));
+    }
+
+    fn explore_both_barriers(self, preemptions: usize, body: Body) {
+        self.explore(preemptions, body);
+        Self { barrier: Barrier::Fence, ..self }.explore(preemptions, body);
+    }
+
+    fn run(self, body: Body) {
+        let settings = Settings {
+            stack_size: Some(STACK_BYTES),
+            start_on_demand: self.on_demand,
+            max_wait: self.has_sentry.then_some(std::time::Duration::ZERO),
+            ..Settings::default()
+        };
+        let registry = Registry::new(self.workers, settings, self.barrier, thread_main);
+        let is_other = |&index: &usize| !self.on_demand && self.role != Some(Role::Worker(index));
+        for index in (0..self.workers).filter(is_other) {
+            let registry = Arc::clone(&registry);
+            start(move || thread_main(registry, Start::Worker(index)));
+        }
+        match self.role.map(|role| register(Arc::clone(&registry), role)) {
+            Some(cx) => cx.bind(|| {
+                cx.call(|| body(&registry));
+                cx.publish_all();
+            }),
+            None => body(&registry),
+        }
+        registry.let_go();
+    }
+}
+
+fn spawn(registry: &Arc<Registry>, job: impl FnOnce() + Send + 'static) {
+    ops::spawn(registry, Some(Order::OldestFirst), Label::NONE, job);
 }
 
 /// Plain memory, so that loom checks every access for a race.
@@ -105,14 +128,14 @@ impl Signal {
 }
 
 /// A job's first fork takes the lock; after this, the next takes the fast path.
-fn open_the_gate() {
-    Thread::with_inside(Thread::announce_fork);
+fn open_the_deque() {
+    Context::with_inside(Context::announce_fork);
 }
 
 #[test]
 fn an_arm_runs_once_whoever_gets_it() {
-    on_both_barriers(3, |_| {
-        open_the_gate();
+    ONE_OF_TWO.explore_both_barriers(3, |_| {
+        open_the_deque();
         let tally = Tally::new();
         tally.bump();
         assert_eq!(join(|_| (), |_| tally.bump()).1, 2);
@@ -122,7 +145,7 @@ fn an_arm_runs_once_whoever_gets_it() {
 
 #[test]
 fn nested_arms_run_once_each() {
-    on_both_barriers(2, |_| {
+    ONE_OF_TWO.explore_both_barriers(2, |_| {
         let (outer, inner) = (Tally::new(), Tally::new());
         join(|_| join(|_| (), |_| inner.bump()), |_| outer.bump());
         assert_eq!((outer.bump(), inner.bump()), (2, 2));
@@ -131,7 +154,7 @@ fn nested_arms_run_once_each() {
 
 #[test]
 fn a_fork_and_a_sleep_never_miss_each_other() {
-    on_one_of_two_workers(3, |_| {
+    ONE_OF_TWO.explore(3, |_| {
         let signal = Signal::default();
         join(|_| signal.wait(), |_| signal.give());
     });
@@ -139,8 +162,8 @@ fn a_fork_and_a_sleep_never_miss_each_other() {
 
 #[test]
 fn an_arm_is_taken_without_its_owners_help() {
-    on_both_barriers(3, |_| {
-        open_the_gate();
+    ONE_OF_TWO.explore_both_barriers(3, |_| {
+        open_the_deque();
         let signal = Signal::default();
         join(|_| signal.wait(), |_| signal.give());
     });
@@ -148,7 +171,7 @@ fn an_arm_is_taken_without_its_owners_help() {
 
 #[test]
 fn a_sleeping_waiter_is_woken_for_its_descendants() {
-    on_one_of_two_workers(2, |_| {
+    ONE_OF_TWO.explore(2, |_| {
         let (stolen, helped) = (Signal::default(), Signal::default());
         let thief = |_| {
             stolen.give();
@@ -160,7 +183,7 @@ fn a_sleeping_waiter_is_woken_for_its_descendants() {
 
 #[test]
 fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
-    on_one_of_two_workers(2, |registry| {
+    ONE_OF_TWO.explore(2, |registry| {
         let (first, second) = (Tally::new(), Tally::new());
         Group::run(registry, |group: &Group<'_>| {
             group.spawn(Order::NewestFirst, |group: &Group<'_>| {
@@ -174,16 +197,16 @@ fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
 
 #[test]
 fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
-    explore(1, None, Barrier::Process, 4, |registry| {
+    OUTSIDER.explore(3, |registry| {
         let tally = Tally::new();
-        assert_eq!(registry.install(|| tally.bump()), 1);
+        assert_eq!(install(registry, || tally.bump()), 1);
         assert_eq!(tally.bump(), 2);
     });
 }
 
 #[test]
 fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
-    explore(1, None, Barrier::Process, 4, |registry| {
+    OUTSIDER.explore(3, |registry| {
         let tally = Tally::new();
         Group::run(registry, |group: &Group<'_>| {
             group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());
@@ -194,9 +217,9 @@ fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
 
 #[test]
 fn a_caller_and_a_worker_never_use_one_index_at_once() {
-    explore(1, Some(Role::Caller), Barrier::Process, 3, |registry| {
+    CALLER.explore(3, |registry| {
         let scratch = Tally::new();
-        let use_scratch = || Thread::with_inside(Thread::index).map(|_| scratch.bump());
+        let use_scratch = || Context::with_inside(Context::index).map(|_| scratch.bump());
         Group::run(registry, |group: &Group<'_>| {
             group.spawn_broadcast(|_: &Group<'_>, _| _ = use_scratch());
             use_scratch();
@@ -207,7 +230,7 @@ fn a_caller_and_a_worker_never_use_one_index_at_once() {
 
 #[test]
 fn a_stand_in_takes_the_arm_of_a_blocked_worker() {
-    explore(1, Some(Role::Worker(0)), Barrier::Process, 3, |_| {
+    ONLY_WORKER.explore(3, |_| {
         let signal = Signal::default();
         join(|_| blocking(|| signal.wait()), |_| signal.give());
     });
@@ -215,17 +238,17 @@ fn a_stand_in_takes_the_arm_of_a_blocked_worker() {
 
 #[test]
 fn a_job_that_arrives_while_the_worker_blocks_gets_a_stand_in() {
-    explore(1, None, Barrier::Process, 2, |registry| {
+    OUTSIDER.explore(2, |registry| {
         let signal = Arc::new(Signal::default());
         let waiting = Arc::clone(&signal);
-        registry.spawn(Order::OldestFirst, move || blocking(|| waiting.wait()));
-        registry.spawn(Order::OldestFirst, move || signal.give());
+        spawn(registry, move || blocking(|| waiting.wait()));
+        spawn(registry, move || signal.give());
     });
 }
 
 #[test]
 fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
-    explore(1, Some(Role::Worker(0)), Barrier::Process, 3, |_| {
+    ONLY_WORKER.explore(3, |_| {
         let (scratch, borrowed) = (Tally::new(), Signal::default());
         let owner = |_| {
             scratch.bump();
@@ -233,7 +256,7 @@ fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
             scratch.bump();
         };
         let borrower = |_| {
-            Thread::with_inside(Thread::index);
+            Context::with_inside(Context::index);
             borrowed.give();
             scratch.bump();
         };
@@ -244,11 +267,11 @@ fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
 
 #[test]
 fn the_end_of_a_task_wakes_its_joiner() {
-    explore(1, None, Barrier::Process, 3, |registry| {
+    OUTSIDER.explore(3, |registry| {
         let done = Arc::new(AtomicBool::new(false));
         let subscribe = |waker: std::task::Waker| {
             let done = Arc::clone(&done);
-            registry.spawn(Order::OldestFirst, move || {
+            spawn(registry, move || {
                 done.store(true, Relaxed);
                 waker.wake();
             });
@@ -259,28 +282,82 @@ fn the_end_of_a_task_wakes_its_joiner() {
 
 #[test]
 fn a_spare_runs_the_job_that_no_waiting_worker_may() {
-    explore(1, Some(Role::Worker(0)), Barrier::Process, 2, |registry| {
-        let (thread_node, registry) = (Thread::with_inside(Thread::new_node), Arc::clone(registry));
-        let awaited = thread_node.unwrap();
-        let hold = Hold::new(&awaited);
-        let outsider = move || registry.install(move || drop(hold));
-        ThreadBuilder::new().stack_size(STACK_BYTES).spawn(outsider).unwrap();
-        Thread::with_inside(|thread| thread.wait(&awaited, &|| awaited.is_done()));
+    ONLY_WORKER.explore(2, |registry| {
+        let (latch, registry) =
+            (Context::with_inside(|cx| cx.new_latch(|it| it)), Arc::clone(registry));
+        let awaited = latch.unwrap();
+        let guard = LatchGuard::new(&awaited);
+        let outsider = move || install(&registry, move || drop(guard));
+        start(outsider);
+        Context::with_inside(|cx| wait(cx, &awaited, &|| awaited.is_done()));
     });
 }
 
 #[test]
 fn the_sentry_misses_no_job() {
-    let settings = || Settings { max_wait: Some(std::time::Duration::ZERO), ..Settings::default() };
-    explore_with(settings, 1, Some(Role::Worker(0)), Barrier::Process, 2, |registry| {
+    Model { has_sentry: true, ..ONLY_WORKER }.explore(2, |registry| {
         // The only worker never takes these, and the second races with the first sentry's departure.
         let (second_ran, first_ran) = (Arc::new(Signal::default()), Arc::new(Signal::default()));
         let (awaited, given) = (Arc::clone(&second_ran), Arc::clone(&first_ran));
-        registry.spawn(Order::OldestFirst, move || {
+        spawn(registry, move || {
             awaited.wait();
             given.give();
         });
-        registry.spawn(Order::OldestFirst, move || second_ran.give());
+        spawn(registry, move || second_ran.give());
         first_ran.wait();
+    });
+}
+
+/// Returns once a job has run on another thread, which then goes on to poll.
+fn use_the_pool() {
+    let signal = Signal::default();
+    join(|_| signal.wait(), |_| signal.give());
+}
+
+#[test]
+fn a_fork_that_trusts_the_poller_is_found_before_the_poller_sleeps() {
+    ONE_OF_TWO.explore(2, |registry| {
+        let ran = Arc::new(Signal::default());
+        let given = Arc::clone(&ran);
+        spawn(registry, move || given.give());
+        ran.wait();
+        use_the_pool();
+    });
+}
+
+#[test]
+fn a_caller_that_holds_an_index_is_helped_by_the_poller() {
+    Model { workers: 2, on_demand: true, ..CALLER }.explore(1, |registry| {
+        assert!(registry.idle.has_a_worker());
+        use_the_pool();
+        Context::with_inside(Context::index);
+        use_the_pool();
+    });
+}
+
+#[test]
+fn a_callers_first_fork_starts_a_worker() {
+    Model { workers: 2, on_demand: true, ..CALLER }.explore(2, |_| use_the_pool());
+}
+
+#[test]
+fn a_broadcast_starts_a_worker_and_the_end_of_the_pool_reaches_it() {
+    Model { on_demand: true, ..OUTSIDER }.explore(3, |registry| {
+        let tally = Tally::new();
+        Group::run(registry, |group: &Group<'_>| {
+            group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());
+        });
+        assert_eq!(tally.bump(), 2);
+    });
+}
+
+#[test]
+fn two_outsiders_that_find_no_worker_start_one() {
+    Model { on_demand: true, ..OUTSIDER }.explore(2, |registry| {
+        let (other, done) = (Arc::clone(registry), Arc::new(Signal::default()));
+        let given = Arc::clone(&done);
+        start(move || spawn(&other, move || given.give()));
+        assert!(install(registry, || Context::with_inside(Context::index)) == Some(0));
+        done.wait();
     });
 }

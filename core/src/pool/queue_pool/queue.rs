@@ -5,12 +5,11 @@
 
 use super::QueueCounts;
 use crate::pool::worker_thread::std_builder;
-use crate::scheduler::cancel::Watch;
+use crate::scheduler::parts::{Succession, blocking, unbinder, uncancellable, watch_for_forks};
 use crate::scheduler::unwind::{PanicHandler, report_panic};
-use crate::scheduler::{blocking, process, unbinder};
 use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle, ThreadId};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
@@ -34,9 +33,7 @@ pub(super) struct Queue {
     pub(super) settings: Settings,
     state: Mutex<State>,
     room: Condvar,
-    generation: usize,
-    /// Its successor in a forked child.
-    heir: OnceLock<Arc<Self>>,
+    succession: Succession<Self>,
 }
 
 #[derive(Default)]
@@ -81,26 +78,23 @@ thread_local! {
 
 impl Queue {
     pub(super) fn new(settings: Settings) -> Arc<Self> {
-        process::watch_for_forks();
-        let (state, room, heir) = Default::default();
-        Arc::new(Self { settings, state, room, generation: process::generation(), heir })
+        watch_for_forks();
+        let (state, room, succession) = Default::default();
+        Arc::new(Self { settings, state, room, succession })
     }
 
     /// This queue or, in a forked child, an empty one with its settings.
     pub(super) fn live(self: &Arc<Self>) -> &Arc<Self> {
-        if self.is_of_this_process() {
-            return self;
-        }
         let succeed = || {
             // Its jobs and thread handles are the parent's, and must not be dropped here.
             mem::forget(Arc::clone(self));
             Self::new(self.settings.clone())
         };
-        self.heir.get_or_init(succeed).live()
+        self.succession.heir(succeed).map_or(self, Self::live)
     }
 
     fn is_of_this_process(&self) -> bool {
-        self.generation == process::generation()
+        self.succession.is_of_this_process()
     }
 
     fn is_served_by_this_thread(&self) -> bool {
@@ -161,7 +155,7 @@ impl Queue {
         if let Some(job) = unplaced {
             // This thread may have been woken for room that it did not use.
             self.room.notify_one();
-            Watch::ignore(|| self.run(job, |state| state.completed += 1));
+            uncancellable(|| self.run(job, |state| state.completed += 1));
         }
     }
 

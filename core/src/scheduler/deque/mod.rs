@@ -1,0 +1,145 @@
+//! The split deque of a thread's pending `join` arms. `deque.md` says why it is right.
+//!
+//! Arms live in their `join`'s stack frame, linked from a thread-local that only the owner writes.
+//! *Publishing* an arm copies its address into the [`Deque`], which lies under a lock; thieves take
+//! only published arms. The *split point* sends the owner to that lock: it is zero when a thief
+//! wants attention, and otherwise the lowest address of a published arm, so that leaving a
+//! published arm meets the lock too.
+//!
+//! The invariant behind every `unsafe` block here: an arm that is reachable from the list, read
+//! by its owner or after a barrier that followed the closing of the split point, cannot be left
+//! without taking the lock.
+
+#![allow(unsafe_code)]
+
+mod arm;
+mod local;
+mod owner;
+mod thief;
+
+pub use local::{Frame, Nested, forget_arms, out_of_order};
+pub use {arm::*, owner::*, thief::*};
+
+use crate::scheduler::job::{AncestorFilter, Ancestry, Latch};
+use crate::scheduler::sys::{Arc, Moment};
+use local::{Local, WIDE_OPEN};
+use std::ptr;
+
+/// How much of the list other threads can see.
+#[derive(Clone, Copy, Default)]
+enum View {
+    /// Every pending arm is published, and the split point is closed: the next fork will announce
+    /// itself.
+    #[default]
+    Whole,
+    /// The owner forks freely; it may have arms that are not published.
+    Partial(*const Local),
+    /// As `Partial`, but a thief has closed the split point and awaits an answer.
+    Requested(*const Local, Moment),
+}
+
+struct Published {
+    frame: *const Frame,
+    /// The lowest address among this and the older arms of its segment.
+    floor: usize,
+    since: Moment,
+    /// Whether a thief published it, behind a barrier.
+    forced: bool,
+    /// What the owner must wait for, once the arm is stolen.
+    thief: Option<Arc<Latch>>,
+}
+
+/// The arms forked by one job. A thread starts a segment for each job that it takes.
+#[derive(Default)]
+struct Segment {
+    ancestry: Ancestry,
+    /// Of its own ancestry and all outer segments'.
+    ancestors: AncestorFilter,
+    /// Inside `sequential`: arms are never published.
+    private: bool,
+    /// Where its arms start in `published`.
+    start: usize,
+    /// Its oldest arm that is not stolen.
+    next: usize,
+    outer_head: *const Frame,
+}
+
+/// The published arms of one thread. It changes only through an [`Owner`] or a [`Thief`].
+pub struct Deque {
+    view: View,
+    /// How many requests have been made, so that a barrier covers only earlier ones.
+    requests: u64,
+    published: Vec<Published>,
+    segments: Vec<Segment>,
+    available: usize,
+    has_owner: bool,
+}
+
+// SAFETY: arms are Send. A `Local` is Sync, and is named only by a view that is not `Whole`; a
+// thread makes its view whole before it leaves its outermost job, and keeps it so once it is ending.
+unsafe impl Send for Deque {}
+
+impl Default for Deque {
+    fn default() -> Self {
+        let (published, segments) = (Vec::with_capacity(16), vec![Segment::default()]);
+        Self { view: View::Whole, requests: 0, published, segments, available: 0, has_owner: false }
+    }
+}
+
+impl Deque {
+    fn segment(&self) -> &Segment {
+        &self.segments[self.segments.len() - 1]
+    }
+
+    fn newest(&self) -> Option<&Published> {
+        self.published[self.segment().start..].last()
+    }
+
+    /// The latch that the owner is working for now.
+    pub fn working_for(&self) -> Option<&Latch> {
+        self.segment().ancestry.as_deref()
+    }
+
+    /// Of every latch that the owner's arms may belong to.
+    pub fn ancestors(&self) -> AncestorFilter {
+        self.segment().ancestors
+    }
+
+    pub fn has_available(&self) -> bool {
+        self.available > 0
+    }
+
+    /// Whether the owner may have arms that are not published.
+    pub fn is_partial(&self) -> bool {
+        !matches!(self.view, View::Whole)
+    }
+
+    /// Publishes the arms of the current segment that are not published yet.
+    ///
+    /// # Safety
+    /// The caller is the owner or, if `forced`, has issued a barrier since the split point was last
+    /// closed.
+    unsafe fn publish(&mut self, local: &Local, forced: bool) {
+        // SAFETY: by the module's invariant a published or listed arm is live under the lock.
+        let older = |frame| unsafe { Frame::older(frame) };
+        let (newest, mut floor) =
+            self.newest().map_or((ptr::null(), WIDE_OPEN), |arm| (arm.frame, arm.floor));
+        let mut frame = local.acquire_head();
+        // The owner may have unlinked the newest published arm and be waiting for the lock.
+        if self.segment().private || frame == newest || !newest.is_null() && frame == older(newest)
+        {
+            return;
+        }
+        let (first, since) = (self.published.len(), Moment::now());
+        while frame != newest {
+            self.published.push(Published { frame, floor, since, forced, thief: None });
+            frame = older(frame);
+        }
+        self.published[first..].reverse();
+        for arm in &mut self.published[first..] {
+            floor = floor.min(arm.frame.addr());
+            arm.floor = floor;
+        }
+        self.available += self.published.len() - first;
+    }
+}

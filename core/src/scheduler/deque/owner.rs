@@ -1,0 +1,121 @@
+//! What only a deque's own thread may do.
+
+use super::local::{CLOSED, Frame, Local, WIDE_OPEN};
+use super::{Deque, Segment, View};
+use crate::scheduler::job::{AncestorFilter, Ancestry, Latch};
+use crate::scheduler::sys::{Arc, Barrier, const_thread_local};
+use std::cell::Cell;
+use std::ptr;
+
+const_thread_local! {
+    static ENDING: Cell<bool> = Cell::new(false);
+}
+
+/// From now on this thread publishes each arm as it links it, so that no view names its
+/// thread-local again.
+pub fn thread_is_ending() {
+    ENDING.with(|ending| ending.set(true));
+}
+
+/// The right to act as a deque's owner. A deque gives out one, and it cannot leave its thread.
+pub struct OwnerKey(*const Deque, *const Local);
+
+impl OwnerKey {
+    /// Makes the calling thread the owner of a deque, which must not move afterwards.
+    pub fn claim(deque: &mut Deque, barrier: Barrier) -> Self {
+        assert!(!std::mem::replace(&mut deque.has_owner, true), "a deque has one owner");
+        Local::with(|local| local.use_barrier(barrier));
+        Self(deque, Local::with(ptr::from_ref))
+    }
+}
+
+/// A locked deque in its owner's hands.
+pub struct Owner<'a> {
+    deque: &'a mut Deque,
+    local: &'a Local,
+}
+
+impl<'a> Owner<'a> {
+    #[inline]
+    pub fn new(deque: &'a mut Deque, key: &OwnerKey) -> Self {
+        assert!(ptr::eq(deque, key.0), "the key is another deque's");
+        // SAFETY: the key is still on the thread that made it, whose thread-local this is.
+        Self { deque, local: unsafe { &*key.1 } }
+    }
+
+    /// Whether the owner is inside no job that it took, and no `join`.
+    pub fn is_at_rest(&self) -> bool {
+        self.deque.segments.len() == 1 && Local::head().is_null()
+    }
+
+    fn publish(&mut self) {
+        // SAFETY: the caller is the owner.
+        unsafe { self.deque.publish(self.local, false) };
+    }
+
+    /// Publishes every arm and leaves the split point closed. The owner does this before it stops
+    /// forking.
+    pub fn publish_all(&mut self) {
+        self.publish();
+        self.local.set_split(CLOSED);
+        self.deque.view = View::Whole;
+    }
+
+    /// Opens the split point, after publishing every arm if asked to. Returns whether the view was
+    /// whole, in which case threads may have gone to sleep on the strength of that.
+    pub fn open(&mut self, publish: bool) -> bool {
+        if Barrier::was_refused() {
+            self.local.set_split(CLOSED);
+            self.local.use_barrier(Barrier::Fence);
+        }
+        if self.deque.segment().private {
+            self.local.set_split(WIDE_OPEN);
+            return false;
+        }
+        if ENDING.with(Cell::get) {
+            self.publish_all();
+            return true;
+        }
+        if publish {
+            self.publish();
+        }
+        self.local.set_split(self.deque.newest().map_or(WIDE_OPEN, |arm| arm.floor));
+        matches!(std::mem::replace(&mut self.deque.view, View::Partial(self.local)), View::Whole)
+    }
+
+    /// Settles an arm that the owner has just unlinked. Returns what to wait for if it was stolen.
+    pub fn settle(&mut self, frame: *const Frame) -> Option<Arc<Latch>> {
+        let (deque, mut thief) = (&mut *self.deque, None);
+        if deque.newest().is_some_and(|arm| arm.frame == frame) {
+            thief = deque.published.pop()?.thief;
+            let segment = deque.segments.last_mut()?;
+            segment.next = segment.next.min(deque.published.len());
+            deque.available -= usize::from(thief.is_none());
+        }
+        if deque.is_partial() || deque.segment().private {
+            self.open(true);
+        }
+        thief
+    }
+
+    /// Starts a segment for a job of another ancestry. Hold a [`Nested`](super::Nested) inside it.
+    pub fn begin_segment(&mut self, ancestry: Ancestry, private: bool) {
+        self.publish_all();
+        let (start, outer_head) = (self.deque.published.len(), Local::head());
+        let ancestors = self.deque.ancestors().with(AncestorFilter::of(ancestry.as_deref()));
+        let segment = Segment { ancestry, ancestors, private, start, next: start, outer_head };
+        self.deque.segments.push(segment);
+        // SAFETY: null needs no frame.
+        unsafe { self.local.set_head(ptr::null()) };
+    }
+
+    /// Ends the newest segment. Every `join` inside it has returned.
+    pub fn end_segment(&mut self) {
+        self.publish_all();
+        if let Some(segment) = self.deque.segments.pop() {
+            // SAFETY: an arm is unlinked only while it is the head, so none of the outer segment's
+            // has been.
+            unsafe { self.local.set_head(segment.outer_head) };
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! Forks, and the slow paths that tie them to a pool.
+
+use super::enter::{Site, enter_erased};
+use crate::scheduler::deque::{self, Erased, Frame, Host, Second};
+use crate::scheduler::profile;
+use crate::scheduler::sys::{Payload, catch, clock, graver};
+use crate::scheduler::worker::{Context, wait};
+
+/// Runs both arms, the second perhaps on another thread. Each is told whether it moved.
+#[inline(always)]
+pub fn join<RA: Send, RB: Send>(
+    a: impl FnOnce(bool) -> RA + Send,
+    b: impl FnOnce(bool) -> RB + Send,
+) -> (RA, RB) {
+    deque::join::<Pools, _, _, _, _>(a, b)
+}
+
+/// Runs `first` while `pending` is on offer to thieves, who would pass it to `steal`. If `first`
+/// panics, an untouched `pending` is dropped. Outside a job nothing is on offer.
+#[inline(always)]
+pub fn fork<T: Send, R: Send, RA>(
+    pending: T,
+    steal: impl FnOnce(T) -> R + Send,
+    first: impl FnOnce() -> RA,
+) -> (RA, Second<T, R>) {
+    deque::fork::<Pools, _, _, _>(pending, steal, first)
+}
+
+/// Tells the pool that the running job's pending arms are worth waking a thread for.
+pub fn share_now() {
+    Context::with_inside(|cx| {
+        if !cx.is_sequential() {
+            cx.announce_fork();
+            cx.call_for_help();
+            clock::calibrate();
+        }
+    });
+}
+
+/// Publishes the running job's pending arms, which spares thieves a barrier if a long leaf follows.
+pub fn offer_arms() {
+    Pools::announce();
+}
+
+struct Pools;
+
+// SAFETY: a thread's view is whole outside a job, and while it is measured, which is always in a
+// private segment. `wait` returns only once the latch is done.
+unsafe impl Host for Pools {
+    #[inline(never)]
+    extern "C" fn announce() -> bool {
+        // A measurement needs the split point closed.
+        !profile::is_on() && Context::with_inside(Context::announce_fork).is_some()
+    }
+
+    #[inline(never)]
+    extern "C" fn settle(frame: *const Frame) -> bool {
+        let settle = |cx: &Context| {
+            let thief = cx.with_deque(|mut deque| deque.settle(frame));
+            thief.map(|latch| wait(cx, &latch, &|| latch.is_done())).is_some()
+        };
+        Context::with_inside(settle).unwrap_or_else(|| deque::out_of_order())
+    }
+
+    fn join_unlinked(site: &'static str, a: Erased<'_>, b: Erased<'_>) -> Result<(), Payload> {
+        if !profile::is_on() {
+            let both = &mut |moved| _ = join(|_| a(moved), |stolen| b(moved || stolen));
+            return catch(|| enter_erased(Some(Site::named(site)), both));
+        }
+        profile::region(|| {
+            let mark = profile::open();
+            let first = catch(|| a(false));
+            profile::resume(mark);
+            match (first, catch(|| b(false))) {
+                (Err(first), Err(second)) => Err(graver(first, second)),
+                (first, second) => first.and(second),
+            }
+        })
+    }
+}

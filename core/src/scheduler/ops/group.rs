@@ -1,0 +1,218 @@
+//! Jobs that borrow from the stack of a thread that waits for all of them: the core of `scope`,
+//! `install` and `broadcast`.
+
+use super::blocking::new_latch;
+use super::spawn::{push, send_to_all};
+use crate::scheduler::job::{Heritage, Job, Latch, Order};
+use crate::scheduler::profile::{self, Path};
+use crate::scheduler::registry::Registry;
+use crate::scheduler::sys::{
+    Arc, Cancellation, Mutex, Payload, abort_on_panic, catch, discard, graver, lose,
+};
+use crate::scheduler::worker::{Context, block_on, wait};
+use std::collections::VecDeque;
+use std::marker::PhantomData;
+use std::panic::resume_unwind;
+use std::ptr::NonNull;
+
+/// Exists only inside `Group::run`, which returns after all of its jobs.
+pub struct Group<'scope> {
+    /// Borrowed by `run`. A clone would make every scope write to one shared counter.
+    registry: NonNull<Arc<Registry>>,
+    latch: Arc<Latch>,
+    /// Inside `sequential`, the jobs that the owner will run after the body.
+    deferred: Option<Mutex<VecDeque<(Job, Path)>>>,
+    panic: Mutex<Option<Payload>>,
+    /// Invariant, so that no job can borrow for less than `'scope`.
+    scope: PhantomData<fn(&'scope ()) -> &'scope ()>,
+}
+
+// SAFETY: the pointer stands for a shared borrow of something Sync; all else is Send and Sync.
+unsafe impl Send for Group<'_> {}
+// SAFETY: as for Send.
+unsafe impl Sync for Group<'_> {}
+
+/// A type that is a [`Group`] under a public name.
+///
+/// # Safety
+/// The type is `repr(transparent)` over `Group<'scope>`.
+pub unsafe trait Handle<'scope>: Sync + Sized {}
+
+// SAFETY: it is the type itself.
+unsafe impl<'scope> Handle<'scope> for Group<'scope> {}
+
+/// Declares a public name for a [`Group`].
+macro_rules! group_handle {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[repr(transparent)]
+        pub struct $name<'scope>($crate::scheduler::parts::Group<'scope>);
+
+        #[allow(unsafe_code)]
+        // SAFETY: declared just above as transparent over a group.
+        unsafe impl<'scope> $crate::scheduler::parts::Handle<'scope> for $name<'scope> {}
+    };
+}
+pub(crate) use group_handle;
+
+/// A job's way back to its group.
+#[derive(Clone, Copy)]
+struct GroupPtr<'scope>(NonNull<Group<'scope>>);
+
+// SAFETY: it stands for a shared borrow of something Sync.
+unsafe impl Send for GroupPtr<'_> {}
+
+impl<'scope> GroupPtr<'scope> {
+    /// # Safety
+    /// The caller is a job of the group, which `run` therefore still keeps in place.
+    unsafe fn run<H: Handle<'scope>>(self, f: impl FnOnce(&H)) {
+        // SAFETY: the caller's contract.
+        let group = unsafe { self.0.as_ref() };
+        if let Err(payload) = catch(|| {
+            group.check_cancellation();
+            f(group.handle());
+        }) {
+            group.keep_panic(payload);
+        }
+    }
+}
+
+impl<'scope> Group<'scope> {
+    /// Runs `body` on this thread, then waits for the jobs that it gave to `registry`, and theirs.
+    /// The body's panic wins over a job's, and an earlier job's over a later one's.
+    pub fn run<H: Handle<'scope>, R>(registry: &Arc<Registry>, body: impl FnOnce(&H) -> R) -> R {
+        Self::run_as(new_latch(), registry, body)
+    }
+
+    pub(super) fn run_as<H: Handle<'scope>, R>(
+        latch: Arc<Latch>,
+        registry: &Arc<Registry>,
+        body: impl FnOnce(&H) -> R,
+    ) -> R {
+        let sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
+        let (deferred, panic) = (sequential.then(Mutex::default), Mutex::new(None));
+        let group = Self { registry: registry.into(), latch, deferred, panic, scope: PhantomData };
+        let (outcome, job_panic) =
+            profile::region(|| (catch(|| body(group.handle())), group.finish()));
+        match (outcome, job_panic) {
+            (Ok(result), None) => result,
+            (Ok(result), Some(payload)) => lose(result, payload),
+            (Err(payload), None) => resume_unwind(payload),
+            (Err(payload), Some(job_panic)) => resume_unwind(graver(payload, job_panic)),
+        }
+    }
+
+    #[cold]
+    fn keep_panic(&self, payload: Payload) {
+        let mut kept = self.panic.lock();
+        let is_graver = kept.as_ref().is_none_or(|first| first.is::<Cancellation>());
+        let lost = if is_graver { kept.replace(payload) } else { Some(payload) };
+        drop(kept);
+        discard(lost);
+    }
+
+    fn finish(&self) -> Option<Payload> {
+        let next_deferred = || self.deferred.as_ref()?.lock().pop_front();
+        let run = |(job, spawned_at): (Job, Path)| {
+            profile::start_job(spawned_at);
+            job.run();
+        };
+        abort_on_panic(|| {
+            loop {
+                std::iter::from_fn(next_deferred).for_each(run);
+                self.wait_until(&|| self.is_idle());
+                // A broadcast job may have spawned more.
+                match next_deferred() {
+                    Some(job) => run(job),
+                    None => break,
+                }
+            }
+        });
+        self.panic.lock().take()
+    }
+
+    /// Whether none of the group's jobs is queued or running.
+    pub fn is_idle(&self) -> bool {
+        self.latch.is_done()
+    }
+
+    /// Wakes the group's owner, to check the condition that it gave to `wait_until`.
+    pub fn nudge(&self) {
+        self.latch.waiter.unpark();
+    }
+
+    /// Runs the group's jobs, or sleeps, until `done`. For the thread that runs the body alone.
+    pub fn wait_until(&self, done: &dyn Fn() -> bool) {
+        // A thread that was adopted since the group began has another parker than the latch's.
+        let is_waiter = |cx: &&Context| Arc::ptr_eq(&cx.remote.parker, &self.latch.waiter);
+        Context::with_current(|cx| match cx.filter(is_waiter) {
+            Some(cx) if cx.can_help(self.registry()) => {
+                cx.call(|| wait(cx, &self.latch, done));
+            }
+            _ => block_on(&self.latch, done),
+        });
+    }
+
+    /// Unwinds if the group has been cancelled.
+    #[inline]
+    pub fn check_cancellation(&self) {
+        if let Some(scope) = &Heritage::of(Some(&self.latch)).cancel {
+            scope.check();
+        }
+    }
+
+    pub fn registry(&self) -> &Arc<Registry> {
+        // SAFETY: `run` borrows the registry for longer than the group lives.
+        unsafe { self.registry.as_ref() }
+    }
+
+    fn handle<H: Handle<'scope>>(&self) -> &H {
+        // SAFETY: a handle is transparent over the group.
+        unsafe { NonNull::from(self).cast().as_ref() }
+    }
+
+    #[inline]
+    pub(super) fn job<H: Handle<'scope>>(&self, f: impl FnOnce(&H) + Send + 'scope) -> Job {
+        let group = GroupPtr(NonNull::from(self));
+        // SAFETY: every job made here is queued under the group's latch or deferred, so `run` does
+        // not return before it has run. `'scope` outlives `run`, being one of its parameters.
+        unsafe { Job::borrowing(move || group.run(f)) }
+    }
+
+    #[inline]
+    fn queue(&self, order: Order, job: Job) {
+        match &self.deferred {
+            Some(deferred) => deferred.lock().push_back((job, profile::here())),
+            None => push(self.registry(), Some(&self.latch), order, job),
+        }
+    }
+
+    #[inline]
+    pub fn spawn<H: Handle<'scope>>(&self, order: Order, f: impl FnOnce(&H) + Send + 'scope) {
+        self.queue(order, self.job(f));
+    }
+
+    /// Runs `f` on every worker, with its index.
+    pub fn spawn_broadcast<H: Handle<'scope>>(&self, f: impl Fn(&H, usize) + Send + Sync + 'scope) {
+        let f = Arc::new(f);
+        let job_for = |index| {
+            let f = Arc::clone(&f);
+            self.job(move |handle| f(handle, index))
+        };
+        for job in send_to_all(self.registry(), Some(&self.latch), job_for) {
+            self.queue(Order::OldestFirst, job);
+        }
+    }
+}
+
+/// Runs `f` on one of a pool's own threads and waits for it.
+pub fn install<R: Send>(registry: &Arc<Registry>, f: impl FnOnce() -> R + Send) -> R {
+    if Context::with_inside(|cx| cx.works_in(registry) || cx.is_sequential()) == Some(true) {
+        return f();
+    }
+    let mut result = None;
+    Group::run(registry, |group: &Group<'_>| {
+        group.spawn(Order::OldestFirst, |_: &Group<'_>| result = Some(f()));
+    });
+    result.expect("the job ran")
+}

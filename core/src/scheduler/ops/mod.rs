@@ -1,0 +1,14 @@
+//! What programs ask of the scheduler, as functions over the calling thread's context.
+
+mod affinity;
+mod blocking;
+mod cancel;
+mod enter;
+#[allow(unsafe_code)]
+mod fork;
+pub mod global;
+#[allow(unsafe_code)]
+mod group;
+mod spawn;
+
+pub use {affinity::*, blocking::*, cancel::*, enter::*, fork::*, group::*, spawn::*};

@@ -1,0 +1,125 @@
+//! Queueing jobs, and the detached ones that nothing waits for.
+
+use super::{cancel::uncancellable, global::with_context};
+use crate::scheduler::idle::Urgency;
+use crate::scheduler::job::{Job, Label, Latch, Order};
+use crate::scheduler::registry::{Registry, TerminateGuard};
+use crate::scheduler::sys::{Arc, report_panic};
+use crate::scheduler::worker::Context;
+
+/// Queues a job with this thread if it works in the pool, and in the injector if not.
+#[inline]
+pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order, job: Job) {
+    Context::with_current(|cx| {
+        let has_queues = |cx: &&Context| latch.is_some() || !cx.is_caller();
+        let Some(cx) = cx.filter(|cx| cx.works_in(registry)).filter(has_queues) else {
+            return inject(registry, latch, job);
+        };
+        if latch.is_none() {
+            cx.lock().queues().push(None, order, registry.stamped(job));
+            registry.idle.notify(Urgency::Due, None, cx.presence.locate());
+        } else if cx.lock().queues().push(latch, order, job) {
+            // Only if the queue is new: an earlier push has already woken a worker.
+            cx.presence.count_in(|| cx.lock());
+            registry.idle.notify(Urgency::Now, latch.map(|it| &**it), cx.presence.locate());
+        }
+    });
+}
+
+fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) {
+    registry.injector.with(|queues| queues.push_arrival(latch, registry.stamped(job)));
+    registry.idle.notify(
+        Urgency::Due,
+        latch.map(|it| &**it),
+        registry.settings.layout.locate(None),
+    );
+}
+
+/// Pins a job to each worker. The job of a worker that has no thread is handed back.
+pub(super) fn send_to_all(
+    registry: &Registry,
+    latch: Option<&Arc<Latch>>,
+    job_for: impl Fn(usize) -> Job,
+) -> Vec<Job> {
+    let mut undelivered = Vec::new();
+    for (index, has_thread) in registry.idle.staff(0..registry.num_threads()).iter().enumerate() {
+        let (job, worker) = (job_for(index), &registry.workers[index]);
+        match worker.lock().pinned().filter(|_| *has_thread) {
+            Some(pinned) => _ = pinned.push(latch, Order::OldestFirst, job),
+            None => undelivered.push(job),
+        }
+        // For a worker that is asleep in a wait.
+        worker.parker.unpark();
+    }
+    registry.idle.notify_addressed();
+    undelivered
+}
+
+/// Makes a job that keeps the pool alive and reports its own panic.
+fn detach(registry: &Arc<Registry>, label: Label, f: impl FnOnce() + Send + 'static) -> Job {
+    let guard = TerminateGuard::new(registry);
+    Job::new(label, move || report_panic(&guard.registry().settings.panic_handler, f))
+}
+
+fn run_in_place(job: Job) {
+    with_context(|cx| cx.call(|| uncancellable(|| job.run())));
+}
+
+fn would_queue(registry: &Registry) -> bool {
+    Context::with_inside(Context::is_sequential) != Some(true) && registry.idle.has_a_worker()
+}
+
+/// Queues a job that nothing waits for: in the given order or the pool's own, and with a label by
+/// which `run_labelled` finds it again. With no thread to run it, or inside `sequential`, it runs
+/// here and now.
+pub fn spawn(
+    registry: &Arc<Registry>,
+    order: Option<Order>,
+    label: Label,
+    f: impl FnOnce() + Send + 'static,
+) {
+    let usual = if registry.settings.fifo { Order::OldestFirst } else { Order::NewestFirst };
+    let (order, job) = (order.unwrap_or(usual), detach(registry, label, f));
+    if would_queue(registry) { push(registry, None, order, job) } else { run_in_place(job) }
+}
+
+/// Queues a job behind everything else, and never runs it in place if it can help it.
+pub fn spawn_last(registry: &Arc<Registry>, f: impl FnOnce() + Send + 'static) {
+    let job = detach(registry, Label::NONE, f);
+    if registry.idle.has_a_worker() { inject(registry, None, job) } else { run_in_place(job) }
+}
+
+/// Runs `f` on every worker, with its index, and does not wait.
+pub fn spawn_broadcast(registry: &Arc<Registry>, f: impl Fn(usize) + Send + Sync + 'static) {
+    let f = Arc::new(f);
+    let job_for = |index| {
+        let f = Arc::clone(&f);
+        detach(registry, Label::NONE, move || f(index))
+    };
+    send_to_all(registry, None, job_for).into_iter().for_each(run_in_place);
+}
+
+/// Queues a detached job for the workers of a node, which must have some.
+pub fn spawn_on_node(registry: &Arc<Registry>, node: usize, f: impl FnOnce() + Send + 'static) {
+    if registry.staffed_nodes().len() == 1 || !would_queue(registry) {
+        return spawn(registry, Some(Order::OldestFirst), Label::NONE, f);
+    }
+    let job = detach(registry, Label::NONE, move || {
+        // A thread of the program's own is not ours to move.
+        let go =
+            |cx: &Context| cx.registry.settings.layout.move_to(node, None, cx.presence.locate());
+        Context::with_inside(|cx| (!cx.is_caller() && !cx.adopted).then(|| go(cx)));
+        f();
+    });
+    registry.node_injector(node).with(|queues| queues.push_arrival(None, registry.stamped(job)));
+    registry.idle.notify_addressed();
+}
+
+/// Runs a labelled job now, if it is among the first or last that this thread has queued, and then
+/// `rest`. Were its work done behind its back, a recursion of submit and join would pile jobs up.
+pub fn run_labelled(cx: &Context, label: Label, rest: impl FnOnce()) {
+    let job = cx.lock().queues().pop_labelled(label);
+    let run = || uncancellable(|| _ = (job.map(Job::run), rest()));
+    // In a segment, so that it does not pass for an adopted thread's own code.
+    if cx.adopted { cx.in_segment(cx.ancestry(), cx.is_sequential(), run) } else { run() }
+}

@@ -1,0 +1,178 @@
+//! Where a pool's threads are, and how far from each other: the one table from which thieves
+//! order their victims and wakers their sleepers.
+
+use crate::scheduler::sys::{MODELLED, OnceLock};
+use crate::topology::{Distance, Topology, os};
+use std::cell::Cell;
+
+/// The rank of the nearest other node.
+pub const REMOTE: u8 = Distance::Remote as u8;
+
+/// The rank of a CPU that the topology does not know.
+const UNRANKED: u8 = Distance::Node as u8;
+
+/// Stands for the CPU of a thread that has not been seen on one.
+pub const UNKNOWN: usize = usize::MAX;
+
+/// The CPUs to which a pool's threads are bound.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Binding {
+    #[default]
+    None,
+    /// Any of the topology's.
+    Pool,
+    /// Those of the worker's home node.
+    Node,
+    /// The worker's home alone.
+    Cpu,
+}
+
+/// The CPU that a worker belongs on, by the topology's placement order.
+#[derive(Clone, Copy)]
+pub struct Home {
+    pub cpu: usize,
+    pub node: usize,
+}
+
+#[derive(Clone, Default)]
+pub struct Layout {
+    /// `None` stands for this machine's, which the first worker detects.
+    topology: Option<Topology>,
+    /// Whether workers are taken to be at home, wherever the system runs them.
+    simulated: bool,
+    binding: Binding,
+    map: OnceLock<Map>,
+}
+
+#[derive(Clone)]
+struct Map {
+    /// In placement order; worker `i` has entry `i`, wrapping round.
+    homes: Box<[Home]>,
+    /// By CPU id. A row is filled when a thread is first seen on its CPU.
+    ranks: Box<[OnceLock<Box<[u8]>>]>,
+}
+
+fn cpu_id_limit(topology: &Topology) -> usize {
+    topology.cpus().last().map_or(0, |highest| highest + 1)
+}
+
+/// How far each CPU is from some one: a [`Distance`], and past `REMOTE` the order of other nodes.
+#[derive(Clone, Copy)]
+pub struct Ranks<'a>(&'a [u8]);
+
+impl Ranks<'_> {
+    pub fn to(self, cpu: usize) -> u8 {
+        self.0.get(cpu).copied().unwrap_or(UNRANKED)
+    }
+}
+
+thread_local! {
+    /// Whether we have narrowed this thread's mask, which threads that it starts would inherit.
+    static BOUND: Cell<bool> = const { Cell::new(false) };
+}
+
+pub fn current_thread_is_bound() -> bool {
+    BOUND.get()
+}
+
+/// What a thread that this one starts must call, to shed the binding that it inherits.
+pub fn unbinder() -> impl FnOnce() + Send + 'static {
+    let inherited = current_thread_is_bound();
+    move || _ = inherited.then(|| os::pin_current_thread(Topology::current().cpus()))
+}
+
+impl Layout {
+    pub fn new(topology: Option<Topology>, simulated: bool, binding: Binding) -> Self {
+        Self { topology, simulated, binding, map: OnceLock::new() }
+    }
+
+    pub fn topology(&self) -> &Topology {
+        self.topology.as_ref().unwrap_or_else(|| Topology::current())
+    }
+
+    fn homes(&self) -> &[Home] {
+        let map = self.map.get_or_init(|| {
+            let topology = self.topology();
+            let home = |cpu| Home { cpu, node: topology.node_of(cpu).unwrap_or(0) };
+            let ranks = (0..cpu_id_limit(topology)).map(|_| OnceLock::new()).collect();
+            Map { homes: topology.placement().into_iter().map(home).collect(), ranks }
+        });
+        &map.homes
+    }
+
+    pub fn home(&self, worker: usize) -> Home {
+        let homes = self.homes();
+        homes[worker % homes.len()]
+    }
+
+    /// The indices of that many workers, those of one node together.
+    pub fn workers_by_node(&self, workers: usize) -> Vec<usize> {
+        let mut workers: Vec<usize> = (0..workers).collect();
+        workers.sort_by_key(|&worker| self.home(worker).node);
+        workers
+    }
+
+    /// As `home`, but never the cause of a detection.
+    pub fn known_home(&self, worker: usize) -> usize {
+        self.map.get().map_or(UNKNOWN, |map| map.homes[worker % map.homes.len()].cpu)
+    }
+
+    /// How far other CPUs are from this one. Never the cause of a detection.
+    pub fn ranks_from(&self, cpu: usize) -> Ranks<'_> {
+        let Some(row) = self.map.get().and_then(|map| map.ranks.get(cpu)) else {
+            return Ranks(&[]);
+        };
+        Ranks(row.get_or_init(|| {
+            let topology = self.topology();
+            let known = |cpu| topology.node_of(cpu).is_some();
+            let rank = |to| if known(cpu) && known(to) { topology.rank(cpu, to) } else { UNRANKED };
+            (0..cpu_id_limit(topology)).map(rank).collect()
+        }))
+    }
+
+    /// Where the calling thread is, given its index if it is a worker.
+    #[inline]
+    pub fn locate(&self, worker: Option<usize>) -> usize {
+        if self.simulated {
+            worker.map_or(UNKNOWN, |worker| self.home(worker).cpu)
+        } else {
+            os::current_cpu().filter(|_| !MODELLED).unwrap_or(UNKNOWN)
+        }
+    }
+
+    fn cpus_of_node(&self, node: usize) -> Vec<usize> {
+        self.homes().iter().filter(|home| home.node == node).map(|home| home.cpu).collect()
+    }
+
+    fn mask(&self, worker: Option<usize>) -> Vec<usize> {
+        match (self.binding, worker) {
+            (Binding::Cpu, Some(worker)) => vec![self.home(worker).cpu],
+            (Binding::Node, Some(worker)) => self.cpus_of_node(self.home(worker).node),
+            (Binding::None, _) => Topology::current().cpus().to_vec(),
+            _ => self.topology().cpus().to_vec(),
+        }
+    }
+
+    /// Puts a new thread of the pool in its place. A refused binding only costs speed.
+    pub fn settle(&self, worker: Option<usize>, started_by_bound_thread: bool) {
+        self.homes();
+        if self.binding != Binding::None || started_by_bound_thread {
+            os::pin_current_thread(&self.mask(worker));
+            BOUND.set(self.binding != Binding::None);
+        }
+    }
+
+    /// The mask that would keep a worker on its node, unless it has one already or no real node.
+    pub fn cpus_to_hold(&self, worker: usize) -> Option<Vec<usize>> {
+        let may_drift = !self.simulated && matches!(self.binding, Binding::None | Binding::Pool);
+        may_drift.then(|| self.cpus_of_node(self.home(worker).node))
+    }
+
+    /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was. It
+    /// lands on `cpu`, if given.
+    pub fn move_to(&self, node: usize, cpu: Option<usize>, here: usize) {
+        if self.topology().node_of(here).is_some_and(|current| current != node) {
+            os::while_pinned(&cpu.map_or_else(|| self.cpus_of_node(node), |cpu| vec![cpu]), || ());
+        }
+    }
+}

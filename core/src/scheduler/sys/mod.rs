@@ -1,0 +1,13 @@
+//! All that the scheduler takes from the system. A model checker or a simulator replaces only this.
+
+#[allow(unsafe_code)]
+mod barrier;
+#[allow(unsafe_code)]
+pub mod clock;
+mod parker;
+#[allow(unsafe_code)]
+pub mod process;
+pub mod sync;
+pub mod unwind;
+
+pub use {barrier::Barrier, clock::Moment, parker::Parker, sync::*, unwind::*};

@@ -1,0 +1,65 @@
+//! Life after `fork()`. A child has only the thread that forked, and its copies of the parent's
+//! locks may be held for ever. So it touches none: each pool is succeeded by a fresh one.
+
+use super::sync::{Arc, OnceLock, Relaxed, unmodelled::AtomicUsize};
+
+/// Written only in a new child, while it has one thread.
+static GENERATION: AtomicUsize = AtomicUsize::new(0);
+
+/// How many forks lie between this process and the one that first called `watch_for_forks`.
+#[inline]
+pub fn generation() -> usize {
+    GENERATION.load(Relaxed)
+}
+
+/// The part of a `T` that knows its process, and leads to its successor in a forked child.
+pub struct Succession<T>(usize, OnceLock<Arc<T>>);
+
+impl<T> Default for Succession<T> {
+    fn default() -> Self {
+        Self(generation(), OnceLock::new())
+    }
+}
+
+impl<T> Succession<T> {
+    #[inline]
+    pub fn is_of_this_process(&self) -> bool {
+        self.0 == generation()
+    }
+
+    /// The successor, if this is a forked child. It may have been succeeded in its turn.
+    #[inline]
+    pub fn heir(&self, make: impl FnOnce() -> Arc<T>) -> Option<&Arc<T>> {
+        (!self.is_of_this_process()).then(|| self.1.get_or_init(make))
+    }
+}
+
+/// Call this before making anything that a child must not use. The first call's `forget` runs in
+/// each new child, and may only store to atomics and constant thread-locals.
+pub fn watch_for_forks(_forget: extern "C" fn()) {
+    #[cfg(all(unix, not(any(miri, nearfork_loom))))]
+    {
+        /// Finishes any one-time set-up that another thread is in the middle of.
+        extern "C" fn before() {
+            crate::topology::Topology::current();
+            super::Barrier::get();
+            super::clock::exact_nanos();
+        }
+
+        extern "C" fn in_child() {
+            GENERATION.fetch_add(1, Relaxed);
+        }
+
+        // Not a `Once`, which a fork could catch half done. Registering twice is harmless.
+        static WATCHING: AtomicUsize = AtomicUsize::new(0);
+        if WATCHING.load(Relaxed) == 0 {
+            // SAFETY: the handlers are functions of the right type, and those of the child are
+            // async-signal-safe.
+            unsafe {
+                libc::pthread_atfork(Some(before), None, Some(in_child));
+                libc::pthread_atfork(None, None, Some(_forget));
+            }
+            WATCHING.store(1, Relaxed);
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! A thread's own view of the pool that it works in, and the state that it pushes round a job.
+
+use super::search::Searcher;
+use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
+use crate::scheduler::idle::{Presence, Urgency};
+use crate::scheduler::job::{Ancestry, Heritage, Latch};
+use crate::scheduler::profile;
+use crate::scheduler::registry::Registry;
+use crate::scheduler::shared::{Locked, Remote, Role};
+use crate::scheduler::sys::{Arc, Finally, const_thread_local};
+use std::cell::{Cell, RefCell};
+use std::mem::{ManuallyDrop, forget};
+use std::ptr;
+use std::rc::Rc;
+
+pub struct Context {
+    pub registry: Arc<Registry>,
+    pub remote: Arc<Remote>,
+    pub presence: Presence,
+    pub(super) searcher: Searcher,
+    /// Whether it is a program's own thread that was made a worker.
+    pub adopted: bool,
+    key: OwnerKey,
+    job: Running,
+}
+
+/// What a thread knows of the job that it is in.
+#[derive(Default)]
+struct Running {
+    /// False for an external thread between calls.
+    inside: Cell<bool>,
+    /// Whether it has used its remote in this call, which must then be tidied.
+    touched: Cell<bool>,
+    ancestry: RefCell<Ancestry>,
+    sequential: Cell<bool>,
+}
+
+const_thread_local! {
+    /// It has no destructor, so other thread-locals' destructors can use it.
+    static CURRENT: ManuallyDrop<Cell<Option<Rc<Context>>>> = ManuallyDrop::new(Cell::new(None));
+}
+
+impl Context {
+    /// Makes the calling thread's context. An external thread is in the pool until it is dropped.
+    pub(super) fn new(registry: Arc<Registry>, role: Role, adopted: bool) -> Rc<Self> {
+        let remote = match role {
+            Role::Worker(index) => Arc::clone(&registry.workers[index]),
+            Role::Caller | Role::Spare => Remote::new(role),
+        };
+        let key = OwnerKey::claim(remote.lock().deque(), registry.barrier);
+        if remote.worker().is_none() {
+            registry.externals.add(&remote);
+        }
+        let presence = Presence::new(Arc::clone(&registry.idle), Arc::clone(&remote));
+        let searcher = Searcher::new(Arc::clone(&registry), Arc::clone(&remote));
+        let job = Running { inside: remote.worker().is_some().into(), ..Running::default() };
+        Rc::new(Self { registry, remote, presence, searcher, adopted, key, job })
+    }
+
+    #[inline]
+    pub(super) fn replace_current(context: Option<Rc<Self>>) -> Option<Rc<Self>> {
+        CURRENT.with(|current| current.replace(context))
+    }
+
+    /// Makes the one thread of a forked child an outsider, whatever it was in the parent.
+    pub(super) extern "C" fn forget_current() {
+        forget((Self::replace_current(None), profile::set_aside(None)));
+        deque::forget_arms();
+    }
+
+    /// Makes this the thread's context while `f` runs.
+    #[inline]
+    pub fn bind<R>(self: &Rc<Self>, f: impl FnOnce() -> R) -> R {
+        let mut previous = Self::replace_current(Some(Rc::clone(self)));
+        let _unbind = Finally(|| _ = Self::replace_current(previous.take()));
+        let _nested = Nested::enter();
+        f()
+    }
+
+    #[inline]
+    pub fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
+        let current = Self::replace_current(None);
+        forget(Self::replace_current(current.clone()));
+        f(current.as_deref())
+    }
+
+    /// Calls `f` if this thread is inside a job.
+    #[inline]
+    pub fn with_inside<R>(f: impl FnOnce(&Self) -> R) -> Option<R> {
+        Self::with_current(|cx| cx.filter(|cx| cx.is_inside()).map(f))
+    }
+
+    /// A coroutine may have kept this context past the end of its `bind`.
+    #[inline]
+    fn nest(&self) -> Nested {
+        if !Self::with_current(|current| current.is_some_and(|it| ptr::eq(it, self))) {
+            deque::out_of_order();
+        }
+        Nested::enter()
+    }
+
+    /// Runs `f` as a job on this thread.
+    #[inline]
+    pub fn call<R>(&self, f: impl FnOnce() -> R) -> R {
+        let outermost = !self.job.inside.replace(true);
+        let _leave = outermost.then(|| Finally(|| self.leave()));
+        let _nested = outermost.then(|| self.nest());
+        f()
+    }
+
+    fn leave(&self) {
+        if self.job.touched.take() {
+            let mut own = self.remote.lock();
+            Owner::new(own.deque(), &self.key).publish_all();
+            self.presence.count_out(own);
+            self.registry.mark_used();
+        }
+        self.job.inside.set(false);
+    }
+
+    /// Runs `f` in a segment of its own, working for `ancestry`.
+    pub fn in_segment<R>(&self, ancestry: Ancestry, sequential: bool, f: impl FnOnce() -> R) -> R {
+        self.with_deque(|mut deque| deque.begin_segment(ancestry.clone(), sequential));
+        let mut outer = self.job.ancestry.replace(ancestry);
+        let was_sequential = self.job.sequential.replace(sequential);
+        let _restore = Finally(|| {
+            self.with_deque(|mut deque| deque.end_segment());
+            self.job.ancestry.replace(outer.take());
+            self.job.sequential.set(was_sequential);
+        });
+        let _nested = self.nest();
+        f()
+    }
+
+    /// This thread's own remote, locked.
+    #[inline]
+    pub fn lock(&self) -> Locked<'_> {
+        let mut own = self.remote.lock();
+        own.set_calling(self.is_caller() && self.is_inside() && !self.presence.is_blocked());
+        self.job.touched.set(true);
+        own
+    }
+
+    #[inline]
+    pub fn with_deque<R>(&self, f: impl FnOnce(Owner<'_>) -> R) -> R {
+        f(Owner::new(self.lock().deque(), &self.key))
+    }
+
+    /// Publishes all of this thread's arms, for as long as it forks no more.
+    pub fn publish_all(&self) {
+        self.with_deque(|mut deque| deque.publish_all());
+    }
+
+    /// Lets this thread fork freely, and tells the pool if it may not know that.
+    pub fn announce_fork(&self) {
+        // Most outside calls are over before an arm could ripen, so theirs can wait for a request.
+        let publish = self.job.touched.get();
+        if self.with_deque(|mut deque| deque.open(publish)) {
+            self.notify(Urgency::Lazy);
+        }
+    }
+
+    /// Announces work that descends from the running job.
+    pub fn notify(&self, urgency: Urgency) {
+        let place = self.presence.locate();
+        self.registry.idle.notify(urgency, self.job.ancestry.borrow().as_deref(), place);
+    }
+
+    /// Wakes a thread for the running job's work, but not for this thread's own slot.
+    pub fn call_for_help(&self) {
+        self.job.touched.set(true);
+        self.presence.count_in(|| self.lock());
+        self.notify(Urgency::Now);
+    }
+
+    /// This thread's index. An external thread gets a slot the first time it asks.
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.presence.held().unwrap_or_else(|| {
+            self.job.touched.set(true);
+            self.presence.take_index()
+        })
+    }
+
+    #[inline]
+    pub fn is_inside(&self) -> bool {
+        self.job.inside.get()
+    }
+
+    #[inline]
+    pub fn is_caller(&self) -> bool {
+        self.remote.role == Role::Caller
+    }
+
+    pub fn is_sequential(&self) -> bool {
+        self.job.sequential.get()
+    }
+
+    /// Whether this is an adopted worker in its program's own code.
+    pub fn is_between_jobs(&self) -> bool {
+        self.adopted && self.with_deque(|deque| deque.is_at_rest())
+    }
+
+    /// Whether this thread is inside a job of the given pool.
+    #[inline]
+    pub fn works_in(&self, registry: &Registry) -> bool {
+        self.is_inside() && ptr::eq(&*self.registry, registry)
+    }
+
+    /// Whether this thread can run jobs while it waits for some that it gave to `registry`.
+    pub fn can_help(&self, registry: &Registry) -> bool {
+        let may_call = ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only;
+        self.is_inside() || may_call
+    }
+
+    pub fn ancestry(&self) -> Ancestry {
+        self.job.ancestry.borrow().clone()
+    }
+
+    /// What the running job inherits.
+    #[inline]
+    pub fn heritage(&self) -> Heritage {
+        Heritage::of(self.job.ancestry.borrow().as_deref()).clone()
+    }
+
+    /// A latch that this thread will wait for, below the one that it works for. Its jobs inherit
+    /// what `change` makes of the running job's heritage.
+    pub fn new_latch(&self, change: impl FnOnce(Heritage) -> Heritage) -> Arc<Latch> {
+        let Heritage { cancel, affine } = self.heritage();
+        // The helpers of a destructor that runs during unwinding must not unwind again.
+        let heritage = Heritage { cancel: cancel.filter(|_| !std::thread::panicking()), affine };
+        Latch::under(change(heritage), self.ancestry(), Arc::clone(&self.remote.parker))
+    }
+
+    /// Moves the jobs of a thread that is leaving to the injector.
+    pub(super) fn hand_over_jobs(&self) {
+        let queues = self.remote.lock().queues().take_all();
+        for queue in queues {
+            let ancestry = queue.ancestry();
+            self.registry.injector.with(|injected| injected.add(queue));
+            self.registry.idle.notify(Urgency::Due, ancestry.as_deref(), self.remote.place());
+        }
+    }
+}
+
+impl Drop for Context {
+    fn drop(&mut self) {
+        if self.remote.worker().is_none() && self.registry.succession.is_of_this_process() {
+            self.hand_over_jobs();
+            self.registry.externals.remove(&self.remote);
+        }
+    }
+}
