@@ -37,7 +37,7 @@ where
     RA: Send,
     RB: Send,
 {
-    parts::join(|_| oper_a(), |_| oper_b())
+    parts::join::<parts::Pools, _, _>(|_| oper_a(), |_| oper_b())
 }
 
 /// Like [`join`], but tells each closure whether it was moved to another thread.
@@ -60,7 +60,10 @@ where
     RB: Send,
 {
     let context = |migrated| FnContext { migrated, this_thread_only: PhantomData };
-    parts::join(move |moved| oper_a(context(moved)), move |moved| oper_b(context(moved)))
+    parts::join::<parts::Pools, _, _>(
+        move |moved| oper_a(context(moved)),
+        move |moved| oper_b(context(moved)),
+    )
 }
 
 /// What [`join_context`] tells each of its closures.

@@ -34,7 +34,8 @@ mod worker;
 // All that algorithms use.
 pub use deque::Second;
 pub use ops::{
-    Site, enter, for_each_at_home, fork, is_sequential, offer_arms, share_now, stay_home,
+    Site, enter, expect_work, for_each_at_home, fork, is_sequential, offer_arms, share_now,
+    stay_home,
 };
 pub use sys::{clock, unwind};
 
@@ -51,6 +52,7 @@ pub mod trace {
 
 /// What the public pools are made of.
 pub mod parts {
+    pub use super::deque::join;
     pub use super::job::{Label, Order, Signal};
     pub use super::ops::{global::with_context, *};
     pub use super::registry::{Registry, TerminateGuard};

@@ -10,7 +10,7 @@
 
 use super::idle::Start;
 use super::job::{Label, LatchGuard, Order};
-use super::ops::{self, Group, block_until, blocking, install, join};
+use super::ops::{self, Group, Pools, block_until, blocking, install};
 use super::registry::Registry;
 use super::shared::{Role, Settings};
 use super::sys::{
@@ -83,6 +83,13 @@ impl Model {
         }
         registry.let_go();
     }
+}
+
+fn join<A: Send, B: Send>(
+    a: impl FnOnce(bool) -> A + Send,
+    b: impl FnOnce(bool) -> B + Send,
+) -> (A, B) {
+    super::deque::join::<Pools, _, _>(a, b)
 }
 
 fn spawn(registry: &Arc<Registry>, job: impl FnOnce() + Send + 'static) {

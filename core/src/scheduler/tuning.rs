@@ -66,6 +66,9 @@ pub fn most_searchers(threads: usize) -> usize {
 
 // Waking and starting threads.
 
+/// Less work than this is over before a sleeping thread could join in.
+pub const WORTH_A_WAKE: u64 = 50_000;
+
 /// An outside call that took this long wakes a worker at the start of its next run.
 pub const LONG_CALL: u64 = 30_000;
 

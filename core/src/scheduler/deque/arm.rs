@@ -32,20 +32,17 @@ pub unsafe trait Host {
 /// Kept out of line so that a recursive caller stays small enough to be inlined here instead: its
 /// base case then costs no call.
 #[inline(never)]
-pub fn join<H: Host, A, B, RA, RB>(a: A, b: B) -> (RA, RB)
-where
-    A: FnOnce(bool) -> RA + Send,
-    B: FnOnce(bool) -> RB + Send,
-    RA: Send,
-    RB: Send,
-{
-    let arm = Arm::new(b, |b: B, stolen| b(stolen));
+pub fn join<H: Host, RA: Send, RB: Send>(
+    a: impl FnOnce(bool) -> RA + Send,
+    b: impl FnOnce(bool) -> RB + Send,
+) -> (RA, RB) {
+    let arm = Arm::new(b, |b, stolen| b(stolen));
     // SAFETY: `arm` does not move, and every path from a successful `link` unlinks it before it
     // returns or unwinds. Its input is taken only if nobody ran it, and its result only if so.
     unsafe {
         let a = match link(arm.frame()) {
             true => a,
-            false => match link_at_split::<H, A>(a) {
+            false => match link_at_split::<H, _>(a) {
                 (true, a) => a,
                 (false, a) => return join_unlinked::<H, _, _>(a, arm.take_input()),
             },

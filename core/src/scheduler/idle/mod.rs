@@ -26,7 +26,7 @@ use crate::scheduler::sys::{
 };
 use crate::scheduler::tuning::{MOST_SPARES, most_searchers};
 use crossbeam_utils::CachePadded;
-use slots::{Slots, Worker};
+use slots::{Slot, Slots, Worker};
 use spares::Spares;
 use state::{State, Summary};
 use transition::Transition;
@@ -37,8 +37,6 @@ pub enum Urgency {
     /// It may be over in nanoseconds: a thread that wakes by itself shortly is enough.
     Lazy,
     Now,
-    /// As `Now`, and it is a job to which `max_wait` applies.
-    Due,
 }
 
 /// A thread for the system to start.
@@ -56,7 +54,7 @@ pub struct Idle {
     launch: Launch,
     state: CachePadded<Mutex<State>>,
     news: Condvar,
-    summary: AtomicU64,
+    summary: CachePadded<AtomicU64>,
     /// Threads that are awake and looking for any work.
     searching: CachePadded<AtomicUsize>,
     /// Set once a worker is known to have a thread.
@@ -70,7 +68,7 @@ impl Idle {
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
         let slots = Slots::new(shared.num_threads(), worker);
         let state = State { slots, spares, waiters: Vec::new() };
-        let summary = AtomicU64::new(state.summary().bits());
+        let summary = AtomicU64::new(state.summary().bits()).into();
         let (state, (news, searching, staffed)) = (Mutex::new(state).into(), Default::default());
         Self { shared, launch, state, news, summary, searching, staffed }
     }
@@ -106,29 +104,24 @@ impl Idle {
     pub fn notify(&self, urgency: Urgency, latch: Option<&Latch>, place: usize) {
         // Pairs with the fence in `Transition::restore`.
         fence(SeqCst);
-        let (summary, urgent) = (self.summary(), urgency != Urgency::Lazy);
+        let (summary, urgent) = (self.summary(), urgency == Urgency::Now);
         let has = |flags| summary.intersects(flags);
         if latch.is_some() && (has(Summary::UNTIMED_WAITER) || urgent && has(Summary::TIMED_WAITER))
         {
             self.wake_waiters(urgent, latch);
         }
-        let wants_searcher = has(Summary::WAKEABLE | Summary::STAND_IN_DUE)
+        let may_wake = has(Summary::WAKEABLE | Summary::STAND_IN_DUE)
             && (urgent || !has(Summary::POLLED))
-            && self.searching.load(Relaxed) == 0
-            && (has(Summary::FREE_WORKER | Summary::STAND_IN_DUE)
-                || self.shared.overall_status().contains(Status::DETACHED));
-        let wants_sentry = urgency == Urgency::Due
-            && self.shared.settings.max_wait.is_some()
-            && !has(Summary::SENTRY);
-        if wants_searcher || wants_sentry || urgent && has(Summary::ALL_WAITING | Summary::REFUSED)
+            && self.searching.load(Relaxed) == 0;
+        let may_post = urgent && self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
+        // Only these jobs have a sentry, or wake a worker whose slot a caller counts against.
+        let unattended = || self.shared.overall_status().contains(Status::DETACHED);
+        if may_wake && has(Summary::FREE_WORKER | Summary::STAND_IN_DUE)
+            || urgent && has(Summary::ALL_WAITING | Summary::REFUSED)
+            || (may_wake || may_post) && unattended()
         {
-            self.hurry(urgent, place);
+            self.change(place, |it| it.hurry(urgent));
         }
-    }
-
-    #[inline(never)]
-    fn hurry(&self, urgent: bool, place: usize) {
-        self.change(place, |it| it.hurry(urgent));
     }
 
     fn wake_waiters(&self, urgent: bool, latch: Option<&Latch>) {
@@ -141,7 +134,7 @@ impl Idle {
 
     /// Announces jobs that only certain workers may run: pinned ones, or those of a node.
     pub fn notify_addressed(&self) {
-        self.hurry(false, UNKNOWN);
+        self.change(UNKNOWN, |_| ());
     }
 
     /// Announces jobs that are reserved for a worker. One that is awake looks for them, ordered by
@@ -155,7 +148,7 @@ impl Idle {
 
     /// Announces the end of the pool.
     pub fn notify_ending(&self) {
-        self.hurry(false, UNKNOWN);
+        self.notify_addressed();
         let spares = &mut ExternalsCopy::default();
         self.shared.externals.read(spares).iter().for_each(|remote| remote.parker.unpark());
     }
@@ -185,13 +178,8 @@ impl Idle {
             it.forgive_refusals();
             workers.clone().for_each(|index| it.start(index));
         });
-        self.wait_for(|slots| {
-            let runs = |worker| matches!(worker, Worker::Asleep | Worker::Active);
-            slots[workers.clone()]
-                .iter()
-                .map(|it| (!it.starting).then(|| runs(it.worker)))
-                .collect()
-        })
+        let answer = |slot: &Slot| (!slot.starting).then_some(slot.has_thread());
+        self.wait_for(|slots| slots[workers.clone()].iter().map(answer).collect())
     }
 
     /// Whether the pool has a thread, after starting one if need be.
@@ -206,7 +194,6 @@ impl Idle {
     /// Waits until every worker whose thread the pool was given has resigned.
     pub fn wait_for_workers(&self) {
         let first = usize::from(self.shared.settings.adopts_builder);
-        let is_over = |worker| matches!(worker, Worker::Unstarted | Worker::Gone);
-        self.wait_for(|slots| slots[first..].iter().all(|it| is_over(it.worker)).then_some(()));
+        self.wait_for(|slots| (!slots[first..].iter().any(Slot::has_thread)).then_some(()));
     }
 }

@@ -34,6 +34,10 @@ pub struct Slot {
 }
 
 impl Slot {
+    pub fn has_thread(&self) -> bool {
+        matches!(self.worker, Worker::Asleep | Worker::Active)
+    }
+
     /// Its worker could be woken, at worst beside a thread that has not asked for the index.
     pub fn is_wakeable(&self) -> bool {
         !self.held && matches!(self.worker, Worker::Asleep | Worker::Unstarted)

@@ -65,12 +65,13 @@ impl<'a> Transition<'a, '_> {
     /// Finds a thread for all work that has none.
     fn restore(&mut self) {
         let (idle, shared) = (self.wakes.idle, &*self.wakes.idle.shared);
-        self.publish();
+        let mut summary = self.publish();
         // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
         fence(SeqCst);
         let (status, ending) = (shared.overall_status(), shared.is_ending());
         let urgent = self.urgent || status.contains(Status::JOBS);
-        if urgent {
+        let may_forgive = urgent && summary.contains(Summary::REFUSED);
+        if may_forgive {
             self.forgive_refusals();
         }
         if ending || status.contains(Status::PINNED) {
@@ -98,7 +99,10 @@ impl<'a> Transition<'a, '_> {
         if (urgent || unpolled) && idle.searching.load(Relaxed) == 0 {
             self.wake_a_searcher(status.contains(Status::DETACHED));
         }
-        if self.publish().contains(Summary::ALL_WAITING) && self.is_stalled(status, unattended) {
+        if may_forgive || !self.wakes.sleepers.is_empty() || !self.wakes.starts.is_empty() {
+            summary = self.publish();
+        }
+        if summary.contains(Summary::ALL_WAITING) && self.is_stalled(status, unattended) {
             self.engage(Duty::Rescue);
             self.publish();
         }

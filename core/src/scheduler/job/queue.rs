@@ -58,6 +58,7 @@ impl Queue {
         self.jobs.front().map_or(0, |job| job.arrival)
     }
 
+    #[inline]
     fn belongs_to(&self, latch: Option<&Arc<Latch>>) -> bool {
         self.latch().map(std::ptr::from_ref) == latch.map(Arc::as_ptr)
     }

@@ -10,18 +10,13 @@ use std::cell::Cell;
 
 /// Roughly, the place in the program that a call comes from. Two places may share one.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Site(usize);
+pub struct Site(pub(super) usize);
 
 impl Site {
     /// The site of a value whose type holds a closure.
     #[inline]
     pub(crate) fn of<T>(_: &T) -> Self {
-        Self::named(std::any::type_name::<T>())
-    }
-
-    #[inline]
-    pub(super) fn named(type_name: &'static str) -> Self {
-        Self(type_name.as_ptr().addr())
+        Self(std::any::type_name::<T>().as_ptr().addr())
     }
 }
 

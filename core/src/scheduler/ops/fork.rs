@@ -1,19 +1,11 @@
 //! Forks, and the slow paths that tie them to a pool.
 
 use super::enter::{Site, enter_erased};
-use crate::scheduler::deque::{self, Erased, Frame, Host, Second};
+use crate::scheduler::deque::{self, Erased, Frame, Host, Second, join};
 use crate::scheduler::profile;
 use crate::scheduler::sys::{Payload, catch, clock, graver};
+use crate::scheduler::tuning::WORTH_A_WAKE;
 use crate::scheduler::worker::{Context, wait};
-
-/// Runs both arms, the second perhaps on another thread. Each is told whether it moved.
-#[inline(always)]
-pub fn join<RA: Send, RB: Send>(
-    a: impl FnOnce(bool) -> RA + Send,
-    b: impl FnOnce(bool) -> RB + Send,
-) -> (RA, RB) {
-    deque::join::<Pools, _, _, _, _>(a, b)
-}
 
 /// Runs `first` while `pending` is on offer to thieves, who would pass it to `steal`. If `first`
 /// panics, an untouched `pending` is dropped. Outside a job nothing is on offer.
@@ -24,6 +16,13 @@ pub fn fork<T: Send, R: Send, RA>(
     first: impl FnOnce() -> RA,
 ) -> (RA, Second<T, R>) {
     deque::fork::<Pools, _, _, _>(pending, steal, first)
+}
+
+/// Tells the pool that the running job expects about that many more nanoseconds of work, and calls
+/// for help if that repays a wake. Returns whether it does.
+#[inline]
+pub fn expect_work(nanos: u64) -> bool {
+    (nanos >= WORTH_A_WAKE).then(share_now).is_some()
 }
 
 /// Tells the pool that the running job's pending arms are worth waking a thread for.
@@ -42,7 +41,8 @@ pub fn offer_arms() {
     Pools::announce();
 }
 
-struct Pools;
+/// The host of every fork.
+pub struct Pools;
 
 // SAFETY: a thread's view is whole outside a job, and while it is measured, which is always in a
 // private segment. `wait` returns only once the latch is done.
@@ -64,8 +64,8 @@ unsafe impl Host for Pools {
 
     fn join_unlinked(site: &'static str, a: Erased<'_>, b: Erased<'_>) -> Result<(), Payload> {
         if !profile::is_on() {
-            let both = &mut |moved| _ = join(|_| a(moved), |stolen| b(moved || stolen));
-            return catch(|| enter_erased(Some(Site::named(site)), both));
+            let both = &mut |moved| _ = join::<Self, _, _>(|_| a(moved), |it| b(moved || it));
+            return catch(|| enter_erased(Some(Site(site.as_ptr().addr())), both));
         }
         profile::region(|| {
             let mark = profile::open();

@@ -56,11 +56,15 @@ pub fn with_context<R>(f: impl FnOnce(&Context) -> R) -> R {
 }
 
 fn caller() -> Rc<Context> {
-    let mut kept = CALLER.try_with(Cell::take).ok().flatten();
-    // A forked child must not so much as drop what its parent's threads may have been changing.
-    std::mem::forget(kept.take_if(|cx| !cx.registry.succession.is_of_this_process()));
-    let cx = kept.unwrap_or_else(|| register(Arc::clone(registry()), Role::Caller));
+    let join_pool = || register(Arc::clone(registry()), Role::Caller);
+    let kept = CALLER.try_with(|caller| {
+        let mut kept = caller.take();
+        // A forked child must not so much as drop what its parent's threads may have been changing.
+        std::mem::forget(kept.take_if(|cx| !cx.registry.succession.is_of_this_process()));
+        let cx = kept.unwrap_or_else(join_pool);
+        caller.set(Some(Rc::clone(&cx)));
+        cx
+    });
     // A call from a thread-local's destructor is in the pool only while it lasts.
-    _ = CALLER.try_with(|caller| caller.set(Some(Rc::clone(&cx))));
-    cx
+    kept.unwrap_or_else(|_| join_pool())
 }

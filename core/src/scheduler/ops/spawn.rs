@@ -17,7 +17,7 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
         };
         if latch.is_none() {
             cx.lock().queues().push(None, order, registry.stamped(job));
-            registry.idle.notify(Urgency::Due, None, cx.presence.locate());
+            registry.idle.notify(Urgency::Now, None, cx.presence.locate());
         } else if cx.lock().queues().push(latch, order, job) {
             // Only if the queue is new: an earlier push has already woken a worker.
             cx.presence.count_in(|| cx.lock());
@@ -28,11 +28,8 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
 
 fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) {
     registry.injector.with(|queues| queues.push_arrival(latch, registry.stamped(job)));
-    registry.idle.notify(
-        Urgency::Due,
-        latch.map(|it| &**it),
-        registry.settings.layout.locate(None),
-    );
+    let place = registry.settings.layout.locate(None);
+    registry.idle.notify(Urgency::Now, latch.map(|it| &**it), place);
 }
 
 /// Pins a job to each worker. The job of a worker that has no thread is handed back.

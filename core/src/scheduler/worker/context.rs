@@ -13,6 +13,8 @@ use std::mem::{ManuallyDrop, forget};
 use std::ptr;
 use std::rc::Rc;
 
+/// Aligned, since every use writes its reference count, which must share no cache line.
+#[repr(align(128))]
 pub struct Context {
     pub registry: Arc<Registry>,
     pub remote: Arc<Remote>,
@@ -238,7 +240,7 @@ impl Context {
         for queue in queues {
             let ancestry = queue.ancestry();
             self.registry.injector.with(|injected| injected.add(queue));
-            self.registry.idle.notify(Urgency::Due, ancestry.as_deref(), self.remote.place());
+            self.registry.idle.notify(Urgency::Now, ancestry.as_deref(), self.remote.place());
         }
     }
 }

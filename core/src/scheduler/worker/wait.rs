@@ -12,11 +12,10 @@ pub fn block_on(latch: &Latch, done: &dyn Fn() -> bool) {
     while !done() && backoff.pause(false, done) {
         yield_now();
     }
+    latch.waiter.reset();
     while !done() {
+        latch.waiter.park(None);
         latch.waiter.reset();
-        if !done() {
-            latch.waiter.park(None);
-        }
     }
 }
 
