@@ -18,7 +18,7 @@ type Wrapper = fn(&dyn Fn());
 
 fn in_first_arm(body: &dyn Fn()) {
     let body = SendWrapper::new(body);
-    join(move || body(), || ());
+    join(move || body.take()(), || ());
 }
 
 /// Calls that leave state on the thread.
@@ -36,7 +36,10 @@ const PUSHING: [Wrapper; 6] = [
 const IN_PLACE: [Wrapper; 2] = [
     |body| in_place_scope(|_| body()),
     |body| {
-        let sink = |item| ControlFlow::<()>::Continue((item == 0).then(body).unwrap_or_default());
+        let sink = |item| {
+            (item == 0).then(body);
+            ControlFlow::<()>::Continue(())
+        };
         assert!(nearfork::pipeline(0..20, 2, |item| item, sink).is_continue());
     },
 ];
