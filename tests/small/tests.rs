@@ -3,6 +3,9 @@
 
 #[path = "../support/drops.rs"]
 mod drops;
+#[allow(dead_code)]
+#[path = "../iter/plumbing/foreign.rs"]
+mod foreign;
 #[path = "../../benches/workloads/keys.rs"]
 mod keys;
 #[allow(dead_code)]
@@ -13,6 +16,7 @@ mod arrays;
 mod collecting;
 mod layouts;
 mod owned;
+mod plumbing;
 mod scheduler;
 mod sorts;
 

@@ -504,7 +504,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     ///
     /// The loop still runs in parallel. The setting covers the adaptors before and after it and
     /// the inner loops of a later `flat_map`. The other side of a later `chain` needs its own, as
-    /// does a loop started inside a closure. The bits may differ from a serial loop's, and between
+    /// does a loop started inside a closure. Write it after any adaptor of another crate's. The bits may differ from a serial loop's, and between
     /// versions of this crate.
     ///
     /// ```

@@ -40,7 +40,7 @@ pub trait ParallelIterator: Sized + Send {
 
     /// Runs the loop and keeps its items, however many there are.
     #[doc(hidden)]
-    fn __into_buffers(this: Self, _: collect::Private) -> collect::Buffers<Self::Item> {
+    fn __into_buffers(this: Self, _: engine::Private) -> collect::Buffers<Self::Item> {
         collect::Buffers::of_all(this)
     }
 

@@ -10,7 +10,7 @@ use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-const LEN: usize = if cfg!(miri) { 12 } else { 300 };
+const LEN: usize = 300;
 
 /// Collects in each way that writes in place. Returns how many of them panicked.
 fn collect_every_way<I: ParallelIterator<Item = usize>>(make: impl Fn() -> I) -> usize {
@@ -73,8 +73,10 @@ fn a_length_claimed_for_an_iterator_that_has_none_is_harmless() {
     on_each_pool(&|| {
         let ours = || (0..LEN).into_par_iter();
         for claimed in [LEN / 2, LEN, 2 * LEN].map(Some) {
-            assert_eq!(collect_every_way(|| Delegate((0..LEN).par_bridge(), claimed)), 4);
-            assert_eq!(collect_every_way(|| Delegate(ours().flat_map(|n| [n, n]), claimed)), 4);
+            let panics = |len| if claimed == Some(len) { 0 } else { 4 };
+            assert_eq!(collect_every_way(|| Delegate((0..LEN).par_bridge(), claimed)), panics(LEN));
+            let doubled = || Delegate(ours().flat_map(|n| [n, n]), claimed);
+            assert_eq!(collect_every_way(doubled), panics(2 * LEN));
             collect_every_way(|| Delegate(counted(ours().filter(|n| n % 2 == 0)), claimed));
             collect_every_way(|| Delegate(halved(LEN as u64).map(|n| n as usize), claimed));
         }

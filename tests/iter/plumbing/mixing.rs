@@ -3,7 +3,7 @@
 use super::foreign::*;
 use crate::support::drops::Drops;
 use crate::support::pools::{Meeting, THREADS, dawdle, on_each_pool, pool};
-use nearfork::iter::repeat;
+use nearfork::iter::{plumbing::Producer, repeat};
 use nearfork::prelude::*;
 use nearfork::{CancelToken, sequential};
 use std::collections::{BTreeSet, HashMap};
@@ -79,6 +79,7 @@ fn unindexed_iterators_of_other_crates_work_with_all_of_ours() {
             for cut in cuts {
                 check_endings(len, || Halved(0..len as u64, cut).map(|n| dawdle(n as usize)));
             }
+            check_endings(len, || counted(halved(len as u64)).map(|n| dawdle(n as usize)));
             check_endings(len, || counted((0..len).into_par_iter().map(dawdle).filter(|_| true)));
             check_endings(len, || {
                 counted(numbers(len).flat_map(|n| numbers(n + 1).skip(n).map(dawdle)))
@@ -127,6 +128,10 @@ fn a_search_ends_an_endless_loop() {
         assert_eq!(counted(numbers(usize::MAX)).find_first(|&n| n == 3000), Some(3000));
         assert_eq!(halved(u64::MAX).find_first(|&n| n == 3000), Some(3000));
         assert!(counted((0..u128::MAX).into_par_iter()).any(|n| n == 3000));
+        let until_3000 = |(), n| (n != 3000).then_some(());
+        let folds = (0..u128::MAX).into_par_iter().try_fold(|| (), until_3000);
+        assert_eq!(counted(folds).try_reduce(|| (), |(), ()| Some(())), None);
+        assert_eq!(counted(halved(u64::MAX)).find_first(|&n| n == 3000), Some(3000));
         assert!(counted(repeat(1)).any(|n| n == 1));
         assert_eq!(counted(counted(repeat(1)).filter(|_| true)).take_any(5).count(), 5);
     });
@@ -138,6 +143,8 @@ fn a_panic_or_a_cancellation_ends_an_endless_loop() {
         let endless = || counted((0..usize::MAX).into_par_iter());
         assert!(catch_unwind(|| endless().for_each(|n| assert_ne!(n, 3000))).is_err());
         assert!(catch_unwind(|| numbers(usize::MAX).for_each(|n| assert_ne!(n, 3000))).is_err());
+        let fused = || counted(numbers(usize::MAX).panic_fuse()).for_each(|n| assert_ne!(n, 3000));
+        assert!(catch_unwind(fused).is_err());
         let token = CancelToken::new();
         assert!(
             token.run(|| endless().filter(|&n| n == 3000).for_each(|_| token.cancel())).is_err()
@@ -249,4 +256,52 @@ fn no_hidden_function_clashes_with_a_method_of_the_program() {
         };
     }
     check!(policy piece into_buffers feed feed_to known_len __feed __with_piece __into_buffers);
+}
+
+#[test]
+fn a_true_length_may_be_claimed_for_an_iterator_that_gives_none() {
+    on_each_pool(&|| {
+        let separated = Delegate((1..4).into_par_iter().intersperse(0), Some(5));
+        assert_eq!(separated.collect::<Vec<_>>(), [1, 0, 2, 0, 3]);
+        check_endings(700, || {
+            Delegate(Delegate(counted(numbers(700)), None).map(dawdle), Some(700))
+        });
+    });
+}
+
+/// Counts how often it is set up, and refuses to be split at its end.
+struct Dear<'a>(Numbers, &'a AtomicUsize);
+
+impl Producer for Dear<'_> {
+    type Item = usize;
+    type IntoIter = std::ops::Range<usize>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        self.1.fetch_add(1, Relaxed);
+        self.0.into_iter()
+    }
+
+    fn min_len(&self) -> usize {
+        self.0.min_len()
+    }
+
+    fn split_at(self, index: usize) -> (Self, Self) {
+        assert!(index < self.0.0.len());
+        let (left, right) = self.0.split_at(index);
+        (Self(left, self.1), Self(right, self.1))
+    }
+}
+
+#[test]
+fn a_producer_is_not_set_up_for_each_item() {
+    const LEN: usize = 200_000;
+    let setups = AtomicUsize::new(0);
+    // A limit keeps the number of blocks from depending on time.
+    let dear = || Bridged(Dear(Numbers(0..LEN, [1000, usize::MAX]), &setups), LEN);
+    sequential(|| {
+        assert_eq!(counted(dear().enumerate()).count(), LEN);
+        assert_eq!(counted(dear().enumerate()).rev().count(), LEN);
+        assert_eq!(dear().zip(dear()).step_by(2).count(), LEN / 2);
+    });
+    assert!(setups.into_inner() <= 4 * LEN / 1000);
 }

@@ -2,8 +2,8 @@
 
 use super::{adaptor_type, runs_of_inner_sink};
 use crate::iter::ParallelIterator;
-use crate::iter::collect::{Buffers, Private};
-use crate::iter::engine::{Position, Sink, Source};
+use crate::iter::collect::Buffers;
+use crate::iter::engine::{Position, Private, Sink, Source};
 use crate::iter::plumbing::unindexed_methods;
 
 adaptor_type! {

@@ -1,8 +1,8 @@
 //! Loops within loops.
 
 use super::{adaptor_type, runs_of_inner_sink};
-use crate::iter::collect::{Buffers, Private, fixed_len};
-use crate::iter::engine::{Position, Sink, Source, is_over};
+use crate::iter::collect::{Buffers, fixed_len};
+use crate::iter::engine::{Position, Private, Sink, Source, is_over};
 use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::convert::identity;

@@ -3,8 +3,8 @@
 //! Their flags and counters guard no other memory, so every access is relaxed.
 
 use super::{adaptor_type, runs_of_inner_sink, splits_as};
-use crate::iter::engine::{Position, Sink, Source, then_drop};
-use crate::iter::plumbing::{indexed_methods, unindexed_methods};
+use crate::iter::engine::{Position, Sink, Source, Stage, then_drop};
+use crate::iter::plumbing::{Staged, indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 use std::iter;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -130,7 +130,10 @@ impl<I: ParallelIterator> ParallelIterator for PanicFuse<I> {
         this.base.feed_to(&Gate { pass: Some, is_closed: || at.is_abandoned(), sink }, acc, at)
     }
 
-    unindexed_methods!(|this, consumer| this.base.drive_unindexed(consumer));
+    unindexed_methods!(|this, consumer| {
+        let stage = &Fuse(&AtomicBool::new(false));
+        this.base.drive_unindexed(Staged { stage, base: consumer })
+    });
 
     fn opt_len(&self) -> Option<usize> {
         self.base.opt_len()
@@ -145,6 +148,38 @@ impl<I: IndexedParallelIterator> IndexedParallelIterator for PanicFuse<I> {
     indexed_methods!(|this, callback| I::__with_piece(this.base, callback));
 
     splits_as!(I);
+}
+
+/// Stops all the folders of another crate's consumer once one has panicked. Each holds a copy.
+struct Fuse<'a>(&'a AtomicBool);
+
+impl Drop for Fuse<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_or(std::thread::panicking(), Relaxed);
+    }
+}
+
+impl<'a, T> Stage<T> for Fuse<'a> {
+    type Out = T;
+    type State = Option<Fuse<'a>>;
+
+    fn new_state(&self) -> Self::State {
+        // A loop that a destructor runs during unwinding would blow it at once.
+        (!std::thread::panicking()).then(|| Fuse(self.0))
+    }
+
+    fn is_closed(&self) -> bool {
+        self.0.load(Relaxed)
+    }
+
+    #[inline]
+    fn apply(
+        &self,
+        _: &mut Self::State,
+        items: impl Iterator<Item = T>,
+    ) -> impl Iterator<Item = T> {
+        items.take_while(|_| !self.0.load(Relaxed))
+    }
 }
 
 /// Lets items through until it is closed. `pass` may refuse an item only by closing it.

@@ -95,8 +95,8 @@ impl<'a, T> Slots<'a, T> {
     /// stopped, and `release` will refuse the result.
     #[inline]
     fn end_of_block(&self, filled: &Filled<'a, T>, block: Range<usize>) -> Option<usize> {
-        (block.start <= filled.end && filled.end <= block.end && block.end <= self.len)
-            .then_some(block.end)
+        let (start, end) = (block.start.min(self.len), block.end.min(self.len));
+        (start <= filled.end && filled.end <= end).then_some(end)
     }
 }
 

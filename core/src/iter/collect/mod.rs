@@ -12,7 +12,7 @@ mod strings;
 
 pub(crate) use in_place::fixed_len;
 pub(crate) use pairs::extend_both;
-pub(crate) use runs::{Buffers, Private, buffers};
+pub(crate) use runs::{Buffers, buffers};
 
 use super::IntoParallelIterator;
 

@@ -171,7 +171,8 @@ impl<L, R> Both<'_, L, R> {
             at.confined(self.right_at.indices())
         } else if self.exact {
             let indices = at.indices();
-            self.right_at.part(indices.start - self.left_at.indices().start, indices.len())
+            self.right_at
+                .part(indices.start.saturating_sub(self.left_at.indices().start), indices.len())
         } else {
             self.right_at
         }

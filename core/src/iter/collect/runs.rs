@@ -4,7 +4,7 @@
 
 use super::pairs::Halves;
 use super::{in_place, pages::prefer_huge_if_large};
-use crate::iter::engine::{self, Position, Sink, finished_as_it_is};
+use crate::iter::engine::{self, Position, Private, Sink, finished_as_it_is};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::mem::{self, MaybeUninit};
 use std::slice;
@@ -23,10 +23,6 @@ pub(crate) fn buffers<I: ParallelIterator>(iter: I) -> Vec<Vec<I::Item>> {
     Buffers::of(iter).into_list()
 }
 
-/// Keeps other crates from calling a hidden function.
-#[derive(Debug)]
-pub struct Private(());
-
 /// The items of a loop, or of one run of it.
 #[derive(Debug)]
 pub struct Buffers<T> {
@@ -36,7 +32,7 @@ pub struct Buffers<T> {
 
 impl<T: Send> Buffers<T> {
     pub(crate) fn of<I: ParallelIterator<Item = T>>(iter: I) -> Self {
-        I::__into_buffers(iter, Private(()))
+        I::__into_buffers(iter, Private)
     }
 
     pub(crate) fn of_all(iter: impl ParallelIterator<Item = T>) -> Self {

@@ -160,7 +160,7 @@ impl<'a, S> Driver<'a, S> {
         S: Sink<P::Item>,
     {
         let len = self.policy.units_for_thief(span.len);
-        let mut pace = Pace::steal(len, &self.policy);
+        let mut pace = Pace::steal(len, &self.policy, &self.quickest);
         if len == span.len {
             return self.new_run(span, &mut pace);
         }

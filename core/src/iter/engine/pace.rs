@@ -215,10 +215,15 @@ impl Pace {
     }
 
     /// The pace of a thief. Its piece may cost nothing like its victim's.
-    pub(super) fn steal(len: usize, policy: &Policy) -> Self {
+    pub(super) fn steal(len: usize, policy: &Policy, quickest: &AtomicU64) -> Self {
         IN_CHEAP_ITEMS.set(None);
         let mut pace = Self::start(len, policy, false);
         (pace.block, pace.halving, pace.stolen) = (pace.smallest, true, true);
+        // If no halving has made a block quick, more of them may only make more work.
+        let is_dear = |nanos| (SETUPS_IN_A_BLOCK * BLOCK_NANOS..u64::MAX).contains(&nanos);
+        if pace.units == Units::Halvings && is_dear(quickest.load(Relaxed)) {
+            pace.block = pace.largest;
+        }
         pace
     }
 

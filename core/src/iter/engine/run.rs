@@ -7,6 +7,10 @@ use crate::scheduler::Site;
 use std::cell::Cell;
 use std::mem::replace;
 
+/// Keeps other crates, which cannot name it, from calling a hidden function.
+#[derive(Debug)]
+pub struct Private;
+
 /// Anything that can push its items into a sink.
 pub trait Source<T>: Send {
     /// The number of items, if it is known.
@@ -14,6 +18,15 @@ pub trait Source<T>: Send {
 
     /// Feeds every item to `sink`, continuing the run that `acc` belongs to.
     fn feed_to<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
+
+    /// Is `feed_to` in a loop for which another crate has claimed a length.
+    #[inline]
+    fn feed_by_index<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc
+    where
+        Self: Sized,
+    {
+        self.feed_to(sink, acc, at)
+    }
 }
 
 impl<I: ParallelIterator> Source<I::Item> for I {

@@ -11,6 +11,12 @@ pub trait Stage<In>: Sync {
 
     fn new_state(&self) -> Self::State;
 
+    /// Whether it will let no more items through.
+    #[inline]
+    fn is_closed(&self) -> bool {
+        false
+    }
+
     fn apply(
         &self,
         state: &mut Self::State,

@@ -155,9 +155,12 @@ impl<P: Piece, G: Gather<P::Item>> Iterator for Groups<'_, P, G> {
     #[inline]
     fn next(&mut self) -> Option<G::Out> {
         let rest = self.rest.take().filter(|_| self.len > 0)?;
-        let size = self.size.min(self.len);
-        let (group, rest) = rest.split_at(size);
-        (self.rest, self.len) = (Some(rest), self.len - size);
+        self.len = self.len.saturating_sub(self.size);
+        if self.len == 0 {
+            return Some(self.gather.gather(rest, self.state));
+        }
+        let (group, rest) = rest.split_at(self.size);
+        self.rest = Some(rest);
         Some(self.gather.gather(group, self.state))
     }
 

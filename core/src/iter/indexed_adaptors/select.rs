@@ -98,35 +98,95 @@ indexed! {
         }
 
         indexed_methods!(|this, callback| {
-            let (len, size, gather) = (this.base.len(), this.step, First::<I>(PhantomData));
-            adapted(this.base, Grouped { base: (), len, size, gather }, callback)
+            let (len, size) = (this.base.len(), this.step);
+            if const { I::__RUNS_CLOSURES } {
+                adapted(this.base, Stepping { base: (), len, step: size }, callback)
+            } else {
+                adapted(this.base, Grouped { base: (), len, size, gather: First }, callback)
+            }
         });
 
         splits_as!(I);
     }
 }
 
-/// Takes the first of a group of `I`'s items. A long step over plain data costs no more than a
-/// short one.
-struct First<I>(PhantomData<fn() -> I>);
+/// Takes the first of a group. A long step over plain data costs no more than a short one.
+#[derive(Clone)]
+struct First;
 
-impl<I> Clone for First<I> {
-    fn clone(&self) -> Self {
-        Self(PhantomData)
-    }
-}
-
-impl<I: IndexedParallelIterator> Gather<I::Item> for First<I> {
-    type Out = I::Item;
+impl<T> Gather<T> for First {
+    type Out = T;
 
     #[inline]
-    fn gather<P: Piece<Item = I::Item>>(&self, group: P, state: &mut P::State) -> I::Item {
+    fn gather<P: Piece<Item = T>>(&self, group: P, state: &mut P::State) -> T {
         let mut items = group.items(state);
-        let first = items.next().expect("no group is empty");
-        if I::__RUNS_CLOSURES {
-            // Another crate's iterator may jump where ours must count.
-            items.nth(items.len().saturating_sub(1));
-        }
-        then_drop(first, items)
+        then_drop(items.next().expect("no group is empty"), items)
     }
 }
+
+/// Steps through the `len` items of a piece, or of its iterator, and passes over each of the others.
+struct Stepping<B> {
+    base: B,
+    len: usize,
+    step: usize,
+}
+
+impl<T> Adapt<T> for Stepping<()> {
+    type Item = T;
+
+    fn adapt(self, base: impl Piece<Item = T>, policy: Policy) -> (impl Piece<Item = T>, Policy) {
+        (Stepping { base, len: self.len, step: self.step }, policy.per_group(self.step))
+    }
+}
+
+impl<P: Piece> Piece for Stepping<P> {
+    type Item = P::Item;
+    type State = P::State;
+
+    #[inline]
+    fn split_at(self, index: usize) -> (Self, Self) {
+        let Self { base, len, step } = self;
+        let cut = index.saturating_mul(step).min(len);
+        let (left, right) = base.split_at(cut);
+        (Self { base: left, len: cut, step }, Self { base: right, len: len - cut, step })
+    }
+
+    #[inline]
+    fn items(
+        self,
+        state: &mut P::State,
+    ) -> impl DoubleEndedIterator<Item = P::Item> + ExactSizeIterator {
+        Stepping { base: self.base.items(state), len: self.len, step: self.step }
+    }
+}
+
+impl<I: Iterator> Iterator for Stepping<I> {
+    type Item = I::Item;
+
+    #[inline]
+    fn next(&mut self) -> Option<I::Item> {
+        let (first, group) = (self.base.next()?, self.step.min(self.len));
+        self.len -= group;
+        if group > 1 {
+            drop(self.base.nth(group - 2));
+        }
+        Some(first)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        let groups = self.len.div_ceil(self.step);
+        (groups, Some(groups))
+    }
+}
+
+impl<I: DoubleEndedIterator> DoubleEndedIterator for Stepping<I> {
+    #[inline]
+    fn next_back(&mut self) -> Option<I::Item> {
+        let others = self.len.checked_sub(1)? % self.step;
+        self.len -= others + 1;
+        self.base.nth_back(others)
+    }
+}
+
+impl<I: Iterator> ExactSizeIterator for Stepping<I> {}

@@ -17,8 +17,8 @@ indexed! {
         }
 
         indexed_methods!(|this, callback| {
-            let len = this.len();
-            combined(this.a, this.b, Zipping(len), callback)
+            let lens = Zipping(this.a.len(), this.b.len());
+            combined(this.a, this.b, lens, callback)
         });
 
         splits_as!(A, B);
@@ -43,8 +43,8 @@ indexed! {
 /// Two pieces of the same length.
 pub(crate) struct Zipped<A, B>(pub(crate) A, pub(crate) B);
 
-/// Zips this many items.
-struct Zipping(usize);
+/// Zips pieces of these lengths.
+struct Zipping(usize, usize);
 
 impl<A, B> Combine<A, B> for Zipping {
     type Item = (A, B);
@@ -55,7 +55,10 @@ impl<A, B> Combine<A, B> for Zipping {
         a: impl Piece<Item = A>,
         b: impl Piece<Item = B>,
     ) -> impl Piece<Item = Self::Item> {
-        Zipped(front(a, self.0), front(b, self.0))
+        // Some producers cannot be split at their very end.
+        let a = if self.0 > self.1 { front(a, self.1) } else { a };
+        let b = if self.1 > self.0 { front(b, self.0) } else { b };
+        Zipped(a, b)
     }
 }
 

@@ -1,13 +1,13 @@
 //! Connecting a producer to a consumer.
 
 use super::halving::Unindexed;
-use super::piece_producer::PieceProducer;
+use super::piece_producer::producer_of;
 use super::producer_piece::policy_of;
 use super::sink_consumer::SinkFolder;
+use super::tree;
 use super::{Consumer, Producer, ProducerCallback, UnindexedConsumer, UnindexedProducer};
-use super::{feed_consumer, tree};
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy, Portion, Portions, Position, Sink};
+use crate::iter::engine::{Piece, Policy, Portion, Portions, Position, Private, Sink};
 
 /// Runs an indexed iterator through its producer. It serves as the body of both `drive` and
 /// `drive_unindexed`; the [module](super) has an example.
@@ -46,7 +46,9 @@ where
     C: Consumer<P::Item>,
 {
     let source = Portions { policy: policy_of(&producer), portion: Indexed(producer), len };
-    C::__accept(consumer, source, |it, consumer| tree::run(it.portion.0, len, it.policy, consumer))
+    C::__accept(consumer, source, Private, |it, consumer| {
+        tree::run(it.portion.0, len, it.policy, consumer)
+    })
 }
 
 #[inline]
@@ -56,8 +58,8 @@ pub(super) fn bridge_piece<P: Piece, C: Consumer<P::Item>>(
     policy: Policy,
     consumer: C,
 ) -> C::Result {
-    C::__accept(consumer, Portions { portion: piece, len, policy }, |it, consumer| {
-        tree::run(PieceProducer { piece: it.portion, len, policy }, len, policy, consumer)
+    C::__accept(consumer, Portions { portion: piece, len, policy }, Private, |it, consumer| {
+        tree::run(producer_of(it.portion, len, policy), len, policy, consumer)
     })
 }
 
@@ -103,7 +105,9 @@ where
     P: UnindexedProducer,
     C: UnindexedConsumer<P::Item>,
 {
-    C::__accept(consumer, Unindexed(producer), feed_consumer)
+    C::__accept(consumer, Unindexed(producer), Private, |it, consumer| {
+        tree::run_unindexed(it.0, consumer)
+    })
 }
 
 struct Indexed<P>(P);

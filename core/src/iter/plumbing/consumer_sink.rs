@@ -34,18 +34,28 @@ impl<C> ConsumerSink<C> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    #[inline(never)]
-    fn open<T>(&self, path: Path) -> (C::Folder, Path)
+    /// Opens a folder, and notes its position in `path`.
+    #[cold]
+    fn open<T>(&self, at: Position<'_>, path: &mut Path) -> C::Folder
     where
         C: UnindexedConsumer<T>,
     {
+        *path = at.path();
         let mut spares = self.spares();
-        let (_, spare) = spares.range_mut::<Path, _>(..=&path).next_back().expect(FIRST_SPARE);
+        let (_, spare) = spares.range_mut::<Path, _>(..=&*path).next_back().expect(FIRST_SPARE);
         let after = replace(spare, spare.split_off_left());
         let own = after.split_off_left();
         spares.insert(path.clone(), after);
         drop(spares);
-        (own.into_folder(), path)
+        own.into_folder()
+    }
+
+    #[cold]
+    fn spare_is_full<T>(&self, at: Position<'_>) -> bool
+    where
+        C: UnindexedConsumer<T>,
+    {
+        self.spares().range(..=at.path()).next_back().is_some_and(|(_, spare)| spare.full())
     }
 
     /// Joins adjacent results. No folder can start between them, so the left one's spare goes.
@@ -56,7 +66,8 @@ impl<C> ConsumerSink<C> {
         match (left, right) {
             (Some((left, left_path)), Some((right, path))) => {
                 let mut spares = self.spares();
-                let reducer = spares.values().next().expect(FIRST_SPARE).to_reducer();
+                let between = spares.range::<Path, _>(..=&left_path).next_back();
+                let reducer = between.expect(FIRST_SPARE).1.to_reducer();
                 if left_path != path {
                     spares.remove(&left_path);
                 }
@@ -72,45 +83,42 @@ impl<C> ConsumerSink<C> {
 type Closed<R> = Option<(R, Path)>;
 
 impl<T, C: UnindexedConsumer<T>> Sink<T> for ConsumerSink<C> {
-    type Acc = (Closed<C::Result>, Option<(C::Folder, Path)>);
+    /// The open folder, and behind it the closed ones and its position. These are boxed because a
+    /// source may pass the accumulator in and out for every item.
+    type Acc = (Option<C::Folder>, Box<(Closed<C::Result>, Path)>);
     type Out = Closed<C::Result>;
 
     fn start(&self, _: &Position<'_>) -> Self::Acc {
-        (None, None)
+        self.reopen(None)
     }
 
     #[inline]
-    fn feed(
-        &self,
-        (closed, open): Self::Acc,
-        items: impl Iterator<Item = T>,
-        at: &Position<'_>,
-    ) -> Self::Acc {
-        let (folder, path) = open.unwrap_or_else(|| self.open(at.path()));
+    fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
+        let (open, mut behind) = acc;
+        let folder = open.unwrap_or_else(|| self.open(*at, &mut behind.1));
         let folder =
             if folder.full() { then_drop(folder, items) } else { folder.consume_iter(items) };
-        (closed, Some((folder, path)))
+        (Some(folder), behind)
     }
 
-    fn finish(&self, (closed, open): Self::Acc, _: &Position<'_>) -> Self::Out {
-        self.join(closed, open.map(|(folder, path)| (folder.complete(), path)))
+    fn finish(&self, (open, behind): Self::Acc, _: &Position<'_>) -> Self::Out {
+        let (closed, path) = *behind;
+        self.join(closed, open.map(|folder| (folder.complete(), path)))
     }
 
     fn reopen(&self, out: Self::Out) -> Self::Acc {
-        (out, None)
+        (None, Box::new((out, Path::new())))
     }
 
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc {
-        (self.join(self.finish(acc, at), right), None)
+        self.reopen(self.join(self.finish(acc, at), right))
     }
 
     #[inline]
     fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
         match acc {
-            Some((_, Some((folder, _)))) => folder.full(),
-            // The first block will open a folder, and see.
-            Some((None, None)) => false,
-            _ => self.spares().range(..=at.path()).next_back().is_some_and(|(_, it)| it.full()),
+            Some((Some(folder), _)) => folder.full(),
+            _ => self.spare_is_full(*at),
         }
     }
 }

@@ -6,7 +6,7 @@
 use super::bridges::bridge_piece;
 use super::{Consumer, ProducerCallback};
 use crate::iter::engine::{Piece, Policy, Position, Sink, Source, drive_indexed};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 
 /// The `drive` of a source in the package `nearfork`, whose items are a piece of length `len`.
 #[inline]
@@ -34,10 +34,19 @@ impl<I: ParallelIterator> Source<I::Item> for Native<I> {
 
     #[inline]
     fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        // That code may have claimed a length. The runs of an iterator without one can overlap, so
-        // they must own no indices to write to.
+        // That code may have claimed a length, and then denied it. The runs of an iterator without
+        // one can overlap, so they must own no indices to write to.
         let at = if self.0.opt_len().is_some() { *at } else { at.confined(0..0) };
         self.0.feed_to(sink, acc, &at)
+    }
+
+    #[inline]
+    fn feed_by_index<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        match self.0.opt_len() {
+            Some(_) => self.feed_to(sink, acc, at),
+            // The claim may be true, as it is of `intersperse`, but only a vector can give indices.
+            None => self.0.collect::<Vec<_>>().into_par_iter().feed_to(sink, acc, at),
+        }
     }
 }
 
@@ -70,7 +79,12 @@ macro_rules! unindexed_methods {
             Cons: $crate::iter::plumbing::UnindexedConsumer<Self::Item>,
         {
             use $crate::iter::plumbing::Native;
-            Cons::__accept(consumer, Native(self), |Native($this), $consumer| $otherwise)
+            Cons::__accept(
+                consumer,
+                Native(self),
+                $crate::iter::engine::Private,
+                |Native($this), $consumer| $otherwise,
+            )
         }
     };
 }
@@ -131,7 +145,12 @@ macro_rules! indexed_methods {
             Cons: $crate::iter::plumbing::Consumer<Self::Item>,
         {
             use $crate::iter::plumbing::{Pulled, bridge};
-            Cons::__accept(consumer, Pulled(self), |Pulled(this), consumer| bridge(this, consumer))
+            Cons::__accept(
+                consumer,
+                Pulled(self),
+                $crate::iter::engine::Private,
+                |Pulled(this), consumer| bridge(this, consumer),
+            )
         }
 
         #[inline]

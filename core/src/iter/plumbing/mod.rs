@@ -81,6 +81,8 @@ mod staged;
 mod thread_bound;
 mod traits;
 mod tree;
+#[allow(unsafe_code)]
+mod with_state;
 
 pub use bridges::{bridge, bridge_producer_consumer, bridge_unindexed};
 pub use traits::{

@@ -1,7 +1,8 @@
 //! One of our pieces as a producer, for another crate's callback.
 
+use super::with_state::items_with_state;
 use super::{Folder, Producer, ProducerCallback};
-use crate::iter::engine::{Pace, Piece, PieceCallback, Policy, then_drop};
+use crate::iter::engine::{Pace, Piece, PieceCallback, Policy, Units, then_drop};
 
 /// How long a folder runs between two looks at whether it should go on.
 const BLOCK_NANOS: u64 = 16_000;
@@ -21,19 +22,35 @@ impl<T, CB: ProducerCallback<T>> PieceCallback<T> for Offer<CB> {
     }
 }
 
-pub(super) struct PieceProducer<P> {
-    pub(super) piece: P,
-    pub(super) len: usize,
-    pub(super) policy: Policy,
+/// A producer of the `len` items of `piece`.
+#[inline]
+pub(super) fn producer_of<'a, P: Piece + 'a>(
+    piece: P,
+    len: usize,
+    policy: Policy,
+) -> impl Producer<Item = P::Item> + 'a {
+    PieceProducer { piece, len, policy, into_iter: items_with_state::<'a, P> }
 }
 
-impl<P: Piece> Producer for PieceProducer<P> {
+struct PieceProducer<P, F> {
+    piece: P,
+    len: usize,
+    policy: Policy,
+    /// A piece's iterator has no name, so its type comes from this function's.
+    into_iter: F,
+}
+
+impl<P: Piece, F, I> Producer for PieceProducer<P, F>
+where
+    F: Fn(P) -> I + Copy + Send,
+    I: DoubleEndedIterator<Item = P::Item> + ExactSizeIterator,
+{
     type Item = P::Item;
-    type IntoIter = Items<P>;
+    type IntoIter = I;
 
     #[inline]
-    fn into_iter(self) -> Items<P> {
-        Items { rest: Some(self.piece), len: self.len, state: P::State::default() }
+    fn into_iter(self) -> I {
+        (self.into_iter)(self.piece)
     }
 
     fn min_len(&self) -> usize {
@@ -46,18 +63,19 @@ impl<P: Piece> Producer for PieceProducer<P> {
 
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
-        let Self { piece, len, policy } = self;
+        let Self { piece, len, policy, into_iter } = self;
         assert!(index <= len, "a producer of {len} items was split at {index}");
         let (left, right) = piece.split_at(index);
-        (Self { piece: left, len: index, policy }, Self { piece: right, len: len - index, policy })
+        let part = |piece, len| Self { piece, len, policy, into_iter };
+        (part(left, index), part(right, len - index))
     }
 
     /// Gives the folder blocks, between which a long loop calls for help or stops.
-    fn fold_with<F: Folder<P::Item>>(self, mut folder: F) -> F {
-        let Self { piece: mut rest, mut len, policy } = self;
+    fn fold_with<G: Folder<P::Item>>(self, mut folder: G) -> G {
+        let Self { piece: mut rest, mut len, policy, .. } = self;
         let (mut state, mut pace) = (P::State::default(), Pace::endless(BLOCK_NANOS));
-        // A sum may be rounded where a block ends.
-        let mut block = if policy.fixed { len } else { 1 };
+        // A sum may be rounded where a block ends, and another crate's block may be dear to set up.
+        let mut block = if policy.fixed || policy.units != Units::Own { len } else { 1 };
         while block < len {
             let front;
             (front, rest) = rest.split_at(block);
@@ -71,48 +89,3 @@ impl<P: Piece> Producer for PieceProducer<P> {
         folder.consume_iter(rest.block(&mut state))
     }
 }
-
-/// A piece's own iterator has no name and borrows its state, so this one splits off an item at a
-/// time.
-pub(super) struct Items<P: Piece> {
-    rest: Option<P>,
-    len: usize,
-    state: P::State,
-}
-
-impl<P: Piece> Iterator for Items<P> {
-    type Item = P::Item;
-
-    #[inline]
-    fn next(&mut self) -> Option<P::Item> {
-        self.len = self.len.checked_sub(1)?;
-        let (first, rest) = self.rest.take()?.split_at(1);
-        self.rest = Some(rest);
-        first.items(&mut self.state).next()
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len, Some(self.len))
-    }
-
-    #[inline]
-    fn fold<A, F: FnMut(A, P::Item) -> A>(mut self, init: A, f: F) -> A {
-        match self.rest {
-            Some(rest) => rest.block(&mut self.state).fold(init, f),
-            None => init,
-        }
-    }
-}
-
-impl<P: Piece> DoubleEndedIterator for Items<P> {
-    #[inline]
-    fn next_back(&mut self) -> Option<P::Item> {
-        self.len = self.len.checked_sub(1)?;
-        let (rest, last) = self.rest.take()?.split_at(self.len);
-        self.rest = Some(rest);
-        last.items(&mut self.state).next()
-    }
-}
-
-impl<P: Piece> ExactSizeIterator for Items<P> {}

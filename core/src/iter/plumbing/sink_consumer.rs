@@ -7,9 +7,12 @@ use super::thread_bound::ThreadBound;
 use super::traits::one_by_one;
 use super::{Consumer, Folder, Reducer, UnindexedConsumer};
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{self, Position, Sink, Source, new_run};
+use crate::iter::engine::{self, Position, Private, Sink, Source, new_run};
 use std::cell::Cell;
 use std::iter;
+
+/// A folder that has taken this many items looks at other runs' answers once for as many more.
+const STRETCH: usize = 32;
 
 /// Feeds another crate's iterator to a sink.
 #[inline]
@@ -93,15 +96,20 @@ impl<'a, T, S: Sink<T>> Consumer<T> for SinkConsumer<'a, T, S> {
     fn __accept<Src: Source<T>>(
         this: Self,
         source: Src,
+        _: Private,
         _: impl FnOnce(Src, Self) -> Self::Result,
     ) -> Self::Result {
-        let (sink, at) = (this.sink, this.position());
+        let (sink, at, is_exact) = (this.sink, this.position(), this.is_exact);
+        let feed = |acc, at: &Position<'_>| match is_exact {
+            true => source.feed_by_index(sink, acc, at),
+            false => source.feed_to(sink, acc, at),
+        };
         if let Some(slot) = this.open_run.take().and_then(ThreadBound::here) {
-            *slot = slot.take().map(|acc| source.feed_to(sink, acc, this.outer));
+            *slot = slot.take().map(|acc| feed(acc, this.outer));
             return None;
         }
         // The iterator may have moved to a thread that is in no pool.
-        let run = |_: &Position<'_>| new_run(sink, &at, |acc| source.feed_to(sink, acc, &at));
+        let run = |_: &Position<'_>| new_run(sink, &at, |acc| feed(acc, &at));
         Some(engine::enter(None, run))
     }
 }
@@ -191,6 +199,10 @@ impl<T, S: Sink<T>, const SHORT: bool> Folder<T> for SinkFolder<'_, S, S::Acc, S
 
     #[inline(always)]
     fn full(&self) -> bool {
-        self.sink.is_full(Some(&self.acc), &{ self.at }.step(self.feeds))
+        // Once there is an answer, comparing places with it costs more than a cheap item.
+        let (range, compares) =
+            (self.at, self.feeds < STRETCH || self.feeds.is_multiple_of(STRETCH));
+        let at = range.step(self.feeds);
+        self.sink.is_full(Some(&self.acc), &if compares { at } else { at.anywhere() })
     }
 }

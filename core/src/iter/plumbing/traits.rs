@@ -1,7 +1,7 @@
 //! The traits that other crates implement.
 
-use super::piece_producer::PieceProducer;
-use crate::iter::engine::{Piece, Policy, Source};
+use super::piece_producer::producer_of;
+use crate::iter::engine::{Piece, Policy, Private, Source};
 
 /// A closure that takes a producer of any type, for
 /// [`with_producer`](crate::iter::IndexedParallelIterator::with_producer).
@@ -21,7 +21,7 @@ pub trait ProducerCallback<T> {
     where
         Self: Sized,
     {
-        this.callback(PieceProducer { piece, len, policy })
+        this.callback(producer_of(piece, len, policy))
     }
 }
 
@@ -96,6 +96,7 @@ pub trait Consumer<Item>: Send + Sized {
     fn __accept<S: Source<Item>>(
         this: Self,
         source: S,
+        _: Private,
         otherwise: impl FnOnce(S, Self) -> Self::Result,
     ) -> Self::Result {
         otherwise(source, this)

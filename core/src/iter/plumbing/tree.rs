@@ -1,10 +1,10 @@
-//! Running another crate's indexed consumer.
+//! Running a producer into another crate's consumer.
 //!
 //! Such a consumer must be split before it is given an item, and each part makes a folder, which may
 //! hold a large accumulator. So it cannot be cut into short blocks. It is halved into a few leaves
 //! for each thread, and a part that is stolen is halved as often again.
 
-use super::{Consumer, Folder, Producer, Reducer};
+use super::{Consumer, Folder, Producer, Reducer, UnindexedConsumer, UnindexedProducer};
 use crate::iter::engine::{self, Pace, Policy, Position, then_drop};
 
 pub(super) fn run<P: Producer, C: Consumer<P::Item>>(
@@ -13,59 +13,116 @@ pub(super) fn run<P: Producer, C: Consumer<P::Item>>(
     policy: Policy,
     consumer: C,
 ) -> C::Result {
-    engine::enter(None, |at| {
-        let threads = crate::current_num_threads().next_power_of_two();
-        let levels = if policy.fixed { 0 } else { threads.ilog2() + 2 };
-        Tree { policy: policy.resolve(len, false), levels, at }
-            .grow(producer, len, consumer, levels)
+    plant(|tree| {
+        let (policy, levels) =
+            (policy.resolve(len, false), if policy.fixed { 0 } else { tree.levels + 1 });
+        Tree { levels, ..tree }.grow(producer, len, &policy, consumer, levels)
     })
 }
 
+pub(super) fn run_unindexed<P: UnindexedProducer, C: UnindexedConsumer<P::Item>>(
+    producer: P,
+    consumer: C,
+) -> C::Result {
+    plant(|tree| tree.grow_unindexed(producer, consumer, tree.levels))
+}
+
+fn plant<R: Send>(grow: impl FnOnce(Tree<'_>) -> Option<R> + Send) -> R {
+    let levels = || crate::current_num_threads().next_power_of_two().ilog2() + 1;
+    engine::enter(None, |at| grow(Tree { levels: levels(), at }))
+        .expect("only a panic abandons a loop")
+}
+
+/// Once the loop is abandoned its methods return `None`. A consumer that missed items could panic,
+/// and so hide the cause.
+#[derive(Clone, Copy)]
 struct Tree<'a> {
-    policy: Policy,
     /// How often the whole, or a stolen part, is halved.
     levels: u32,
     at: &'a Position<'a>,
 }
 
-impl Tree<'_> {
+impl<'a> Tree<'a> {
     fn grow<P: Producer, C: Consumer<P::Item>>(
         &self,
         producer: P,
         len: usize,
+        policy: &Policy,
         consumer: C,
         levels: u32,
-    ) -> C::Result {
+    ) -> Option<C::Result> {
         let half = len / 2;
-        if consumer.full() || self.at.is_abandoned() {
-            return then_drop(consumer, producer).into_folder().complete();
+        if consumer.full() || !(policy.must_separate(len) || levels > 0 && half >= policy.min_len) {
+            return self.leaf(consumer, |folder| producer.fold_with(folder));
         }
-        if !(self.policy.must_separate(len) || levels > 0 && half >= self.policy.min_len) {
-            return self.at.guard(|| self.leaf(producer, consumer));
-        }
-        let ((left, right), levels) = (producer.split_at(half), levels.saturating_sub(1));
-        let (for_left, for_right, reducer) = consumer.split_at(half);
+        let ((left, right), (for_left, for_right, reducer)) =
+            (producer.split_at(half), consumer.split_at(half));
+        self.join(
+            levels,
+            |levels| self.grow(left, half, policy, for_left, levels),
+            |levels| self.grow(right, len - half, policy, for_right, levels),
+            reducer,
+        )
+    }
+
+    fn grow_unindexed<P: UnindexedProducer, C: UnindexedConsumer<P::Item>>(
+        &self,
+        producer: P,
+        consumer: C,
+        levels: u32,
+    ) -> Option<C::Result> {
+        let (left, right) =
+            if levels > 0 && !consumer.full() { producer.split() } else { (producer, None) };
+        let Some(right) = right else {
+            return self.leaf(consumer, |folder| left.fold_with(folder));
+        };
+        let (for_left, reducer) = (consumer.split_off_left(), consumer.to_reducer());
+        self.join(
+            levels,
+            |levels| self.grow_unindexed(left, for_left, levels),
+            |levels| self.grow_unindexed(right, consumer, levels),
+            reducer,
+        )
+    }
+
+    #[inline]
+    fn join<R: Send>(
+        &self,
+        levels: u32,
+        left: impl FnOnce(u32) -> Option<R> + Send,
+        right: impl FnOnce(u32) -> Option<R> + Send,
+        reducer: impl Reducer<R>,
+    ) -> Option<R> {
+        let below = levels.saturating_sub(1);
         let (left, right) = crate::join_context(
-            |_| self.grow(left, half, for_left, levels),
+            |_| if self.at.is_abandoned() { None } else { left(below) },
             |arm| {
-                self.grow(
-                    right,
-                    len - half,
-                    for_right,
-                    if arm.migrated() { self.levels } else { levels },
-                )
+                if self.at.is_abandoned() {
+                    None
+                } else {
+                    right(if arm.migrated() { self.levels } else { below })
+                }
             },
         );
-        self.at.guard(|| reducer.reduce(left, right))
+        left.zip(right).map(|(left, right)| self.at.guard(|| reducer.reduce(left, right)))
     }
 
     #[inline(never)]
-    fn leaf<P: Producer, C: Consumer<P::Item>>(&self, producer: P, consumer: C) -> C::Result {
-        // It only calls for help after a long leaf.
-        let mut pace = Pace::endless(0);
-        let folder = producer.fold_with(Stoppable { folder: consumer.into_folder(), at: self.at });
-        pace.next_block(1);
-        folder.complete()
+    fn leaf<T, C: Consumer<T>>(
+        &self,
+        consumer: C,
+        fold: impl FnOnce(Stoppable<'a, C::Folder>) -> Stoppable<'a, C::Folder>,
+    ) -> Option<C::Result> {
+        self.at.guard(|| {
+            if consumer.full() {
+                return Some(then_drop(consumer, fold).into_folder().complete());
+            }
+            // It only calls for help after a long leaf.
+            let mut pace = (!Pace::is_in_cheap_items()).then(|| Pace::endless(0));
+            let folder = fold(Stoppable { folder: consumer.into_folder(), at: self.at });
+            pace.as_mut().map(|pace| pace.next_block(1));
+            (!self.at.is_abandoned()).then(|| folder.complete())
+        })
     }
 }
 

@@ -20,6 +20,12 @@ impl Position<'_> {
         self.part(SUMMARY, 1)
     }
 
+    /// A position that is neither left nor right of any answer. It must not be fed.
+    #[inline]
+    pub(crate) fn anywhere(&self) -> Self {
+        Self { start: 0, end: usize::MAX, ..*self }
+    }
+
     /// The offset and length of each range from the outermost inwards. Empty ranges may share an
     /// offset, so what lies within one has no order.
     fn levels(&self) -> Vec<(usize, usize)> {
