@@ -3,9 +3,10 @@
 //! A loop forks once for each block, so an indirect call costs it little. Generic forks, each with
 //! its own code for catching panics, would be most of what a program's loops compile to.
 
-use super::position::{Loop, Position};
+use super::Position;
 use crate::scheduler::{self, Second, Site};
 use std::mem::forget;
+use std::sync::atomic::AtomicBool;
 
 /// A loop this short may be well into its work before its first item ends.
 const FEW_ITEMS: usize = 32;
@@ -26,8 +27,8 @@ pub(super) fn never_ran() -> ! {
 pub(super) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
     let few_items = len.is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
     scheduler::enter(few_items.then_some(site), |watch| {
-        let shared = Loop::new(watch);
-        let root = Position::root(&shared);
+        let abandoned = AtomicBool::new(false);
+        let root = Position::root(&abandoned, watch);
         whole(&root);
         // Items have been skipped, so there is no result.
         assert!(!root.is_abandoned(), "a parallel iterator's plumbing swallowed a panic");

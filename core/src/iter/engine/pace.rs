@@ -15,8 +15,8 @@ const GROWTH: usize = 6;
 /// lure all the dear ones into one block.
 const MIN_BLOCKS: usize = 4;
 
-/// A loop with this much left to do pays for a wake.
-const WORTH_A_WAKE_NANOS: u64 = 50_000;
+/// The least time between two calls for help.
+const CALL_GAP_NANOS: u64 = 50_000;
 
 /// Inner loops of `flat_map` up to this length are forked item by item, with no clock.
 const UNTIMED_LEN: usize = 8;
@@ -338,10 +338,9 @@ impl Pace {
         };
         self.halving |= ahead > BLOCK_NANOS;
         // The first call comes early; later ones find threads that have since fallen idle.
-        let is_due = self.called.is_none_or(|last| now.nanos_since(last) > WORTH_A_WAKE_NANOS);
-        if ahead > WORTH_A_WAKE_NANOS && self.worked > BLOCK_NANOS && is_due {
+        let is_due = self.called.is_none_or(|last| now.nanos_since(last) > CALL_GAP_NANOS);
+        if self.worked > BLOCK_NANOS && is_due && scheduler::expect_work(ahead) {
             scheduler::stay_home();
-            scheduler::share_now();
             (self.called, self.clock) = (Some(now), Some(Moment::now()));
         }
     }

@@ -6,20 +6,6 @@ use crate::scheduler::cancel::Watch;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-/// What all the threads of a loop share.
-#[derive(Debug)]
-pub(super) struct Loop<'a> {
-    /// Set when any item has panicked.
-    abandoned: AtomicBool,
-    watch: Option<&'a Watch>,
-}
-
-impl<'a> Loop<'a> {
-    pub(super) fn new(watch: Option<&'a Watch>) -> Self {
-        Self { abandoned: AtomicBool::new(false), watch }
-    }
-}
-
 /// A range of an iterator's input. Under `flat_map` or `chain` it lies within an outer one.
 #[derive(Clone, Copy, Debug)]
 pub struct Position<'a> {
@@ -30,15 +16,17 @@ pub struct Position<'a> {
     /// The indices in the whole loop that it owns. They are always among the outer range's.
     start: usize,
     end: usize,
-    shared: &'a Loop<'a>,
+    /// Set when any item of the whole loop has panicked.
+    abandoned: &'a AtomicBool,
+    watch: Option<&'a Watch>,
     fixed: bool,
 }
 
 impl<'a> Position<'a> {
     #[inline]
-    pub(super) fn root(shared: &'a Loop<'a>) -> Self {
+    pub(super) fn root(abandoned: &'a AtomicBool, watch: Option<&'a Watch>) -> Self {
         let (len, end) = (usize::MAX, usize::MAX);
-        Self { outer: None, offset: 0, len, start: 0, end, shared, fixed: false }
+        Self { outer: None, offset: 0, len, start: 0, end, abandoned, watch, fixed: false }
     }
 
     /// A part of this range. In a loop whose `opt_len` is known, the parts of different runs must not
@@ -95,7 +83,7 @@ impl<'a> Position<'a> {
     /// Whether no new block should start.
     #[inline]
     pub(crate) fn is_abandoned(&self) -> bool {
-        self.shared.abandoned.load(Relaxed)
+        self.abandoned.load(Relaxed)
     }
 
     /// Runs part of the loop, and stops the rest of it if that part panics. If the loop has been
@@ -111,8 +99,8 @@ impl<'a> Position<'a> {
     /// Is [`guard`](Self::guard) without a closure to compile.
     #[inline]
     pub(super) fn enter(&self) -> Guard<'a> {
-        let guard = Guard(&self.shared.abandoned);
-        if let Some(watch) = self.shared.watch {
+        let guard = Guard(self.abandoned);
+        if let Some(watch) = self.watch {
             watch.check();
         }
         guard

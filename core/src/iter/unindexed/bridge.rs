@@ -88,10 +88,10 @@ fn pull_alone<T, S: Sink<T>>(
     whole: &Position<'_>,
 ) -> S::Acc {
     let mut index = 0;
-    while !is_over(sink, &acc, &whole.part(index, usize::MAX - index))
+    while !is_over(sink, &acc, &whole.step(index))
         && let Some(item) = source.next()
     {
-        let at = whole.part(index, 1);
+        let at = whole.step(index);
         acc = at.guard(|| sink.feed(acc, iter::once(item), &at));
         index = index.saturating_add(1);
     }
