@@ -66,6 +66,8 @@ macro_rules! runs_of_inner_sink {
     ($inner:ident) => {
         runs_of_inner_sink!($inner, without is_full);
 
+        const MAY_FILL: bool = $inner::MAY_FILL;
+
         #[inline]
         fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
             self.sink.is_full(acc, at)

@@ -16,6 +16,9 @@ pub trait Sink<T>: Sync {
     /// Whether the answer probably lies near the front, so that threads should stay there.
     const FRONT_FIRST: bool = false;
 
+    /// Whether [`is_full`](Self::is_full) can be true. The default is never wrong, only slow.
+    const MAY_FILL: bool = true;
+
     /// Starts the run that covers `at`.
     fn start(&self, at: &Position<'_>) -> Self::Acc;
 

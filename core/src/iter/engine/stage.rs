@@ -51,6 +51,7 @@ impl<In, T: Stage<In>, S: Sink<T::Out>> Sink<In> for StagedSink<'_, T, S> {
     type Out = S::Out;
 
     const FRONT_FIRST: bool = S::FRONT_FIRST;
+    const MAY_FILL: bool = S::MAY_FILL;
 
     #[inline]
     fn start(&self, at: &Position<'_>) -> Self::Acc {

@@ -3,7 +3,7 @@
 use super::halving::Unindexed;
 use super::piece_producer::producer_of;
 use super::producer_piece::policy_of;
-use super::sink_consumer::SinkFolder;
+use super::sink_folder::SinkFolder;
 use super::tree;
 use super::{Consumer, Producer, ProducerCallback, UnindexedConsumer, UnindexedProducer};
 use crate::iter::IndexedParallelIterator;
@@ -130,6 +130,6 @@ impl<P: Producer> Portion for Indexed<P> {
         acc: S::Acc,
         at: &Position<'_>,
     ) -> S::Acc {
-        self.0.fold_with(SinkFolder::<_, _, true>::new(sink, acc, *at)).into_acc()
+        self.0.fold_with(SinkFolder::<_, _, _, true>::new(sink, acc, at)).into_acc()
     }
 }

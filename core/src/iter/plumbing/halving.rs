@@ -4,12 +4,11 @@
 //! either side. How many items a unit holds is unknown until a block has been timed.
 
 use super::UnindexedProducer;
-use super::sink_consumer::SinkFolder;
+use super::sink_folder::SinkFolder;
 use crate::iter::engine::{
-    Pace, Policy, Portion, Portions, Position, Sink, Source, Units, fork, is_over, new_run,
-    then_drop,
+    Pace, Policy, Portion, Portions, Position, Sink, Source, Units, is_over, new_run, then_drop,
 };
-use crate::scheduler::clock::Moment;
+use crate::scheduler::{self, Second, clock::Moment};
 use std::cell::Cell;
 
 /// The units for each thread. It bounds the splits of a producer that never refuses one.
@@ -36,7 +35,7 @@ impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // A measurement of work and span must split alike each time that it is repeated.
-        let is_free = !at.is_fixed() && crate::scheduler::trace::cores().is_none();
+        let is_free = !at.is_fixed() && scheduler::trace::cores().is_none();
         let threads =
             if at.is_fixed() { 1 } else { crate::current_num_threads().next_power_of_two() };
         if is_free && Pace::is_in_cheap_items() {
@@ -59,25 +58,28 @@ impl<P: UnindexedProducer> Unindexed<P> {
         if is_over(sink, &acc, at) {
             return then_drop(acc, self);
         }
-        let (left, mut right) = self.divide(0);
-        let (left_at, right_at) = (at.part(0, 1), at.part(1, 1));
-        let run = |half: Self, acc, at: &Position<'_>| match blocks {
-            2 => at.guard(|| half.fold(sink, acc, at)),
-            _ => half.feed_untimed(blocks / 2, sink, acc, at),
+        let (left, right) = match self.0.split() {
+            (left, Some(right)) => (Self(left), Self(right)),
+            (whole, None) => return at.guard(|| Self(whole).fold(sink, acc, at)),
         };
-        if right.is_none() {
-            return at.guard(|| left.fold(sink, acc, at));
+        let run = |half: Self, acc, side| match (blocks, &at.part(side, 1)) {
+            (2, at) => at.guard(|| half.fold(sink, acc, at)),
+            (_, at) => half.feed_untimed(blocks / 2, sink, acc, at),
+        };
+        let steal = |right: Self| {
+            let at = &at.part(1, 1);
+            new_run(sink, at, |acc| right.feed_to(sink, acc, at))
+        };
+        // The engine's own fork is quicker to compile, but here it would take most of the time.
+        match scheduler::fork(right, steal, || run(left, acc, 0)) {
+            (acc, Second::Untouched(right)) => run(right, acc, 1),
+            (acc, Second::Stolen(out)) => at.guard(|| sink.append(acc, out, &at.part(1, 1))),
         }
-        let steal =
-            |right: Self| new_run(sink, &right_at, |acc| right.feed_to(sink, acc, &right_at));
-        let acc = fork(sink, || run(left, acc, &left_at), &mut right, &right_at, steal);
-        let Some(right) = right else { return acc };
-        run(right, acc, &right_at)
     }
 
     #[inline(always)]
     fn fold<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.0.fold_with(SinkFolder::<_, _, false>::new(sink, acc, *at)).into_acc()
+        self.0.fold_with(SinkFolder::<_, _, _, false>::new(sink, acc, at)).into_acc()
     }
 
     #[inline(never)]

@@ -76,6 +76,7 @@ pub(crate) mod methods;
 mod piece_producer;
 mod producer_piece;
 mod sink_consumer;
+mod sink_folder;
 mod staged;
 #[allow(unsafe_code)]
 mod thread_bound;

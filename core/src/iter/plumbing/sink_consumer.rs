@@ -3,16 +3,12 @@
 //! Each consumer owns a range of the loop, and however it is split, the parts' ranges are disjoint.
 //! That is all that collecting in place relies on.
 
+use super::sink_folder::SinkFolder;
 use super::thread_bound::ThreadBound;
-use super::traits::one_by_one;
-use super::{Consumer, Folder, Reducer, UnindexedConsumer};
+use super::{Consumer, Reducer, UnindexedConsumer};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Private, Sink, Source, new_run};
 use std::cell::Cell;
-use std::iter;
-
-/// A folder that has taken this many items looks at other runs' answers once for as many more.
-const STRETCH: usize = 32;
 
 /// Feeds another crate's iterator to a sink.
 #[inline]
@@ -70,7 +66,7 @@ impl<'a, T, S: Sink<T>> SinkConsumer<'a, T, S> {
 }
 
 impl<'a, T, S: Sink<T>> Consumer<T> for SinkConsumer<'a, T, S> {
-    type Folder = SinkFolder<'a, S, S::Acc, false>;
+    type Folder = SinkFolder<'a, S, S::Acc, Position<'a>, false>;
     type Reducer = SinkReducer<'a, T, S>;
     /// `None` if the items went into the open run.
     type Result = Option<S::Out>;
@@ -141,68 +137,5 @@ impl<T, S: Sink<T>> Reducer<Option<S::Out>> for SinkReducer<'_, T, S> {
             }
             (left, right) => left.or(right),
         }
-    }
-}
-
-/// Feeds the range `at` to a sink. A `SHORT` range is one of the driver's blocks, which need not
-/// ask after each item whether the sink is full.
-pub(super) struct SinkFolder<'a, S, A, const SHORT: bool> {
-    sink: &'a S,
-    acc: A,
-    at: Position<'a>,
-    feeds: usize,
-}
-
-impl<'a, S, A, const SHORT: bool> SinkFolder<'a, S, A, SHORT> {
-    #[inline]
-    pub(super) fn new(sink: &'a S, acc: A, at: Position<'a>) -> Self {
-        Self { sink, acc, at, feeds: 0 }
-    }
-
-    #[inline]
-    pub(super) fn into_acc<T>(self) -> A
-    where
-        S: Sink<T, Acc = A>,
-    {
-        // A fold yields a value even for no items.
-        if self.feeds == 0 { self.feed(iter::empty()) } else { self }.acc
-    }
-
-    #[inline(always)]
-    fn feed<T>(self, items: impl Iterator<Item = T>) -> Self
-    where
-        S: Sink<T, Acc = A>,
-    {
-        let Self { sink, acc, at, feeds } = self;
-        let acc = sink.feed(acc, items, &{ at }.step(feeds));
-        Self { sink, acc, at, feeds: feeds.wrapping_add(1) }
-    }
-}
-
-impl<T, S: Sink<T>, const SHORT: bool> Folder<T> for SinkFolder<'_, S, S::Acc, SHORT> {
-    type Result = Option<S::Out>;
-
-    #[inline(always)]
-    fn consume(self, item: T) -> Self {
-        self.feed(iter::once(item))
-    }
-
-    #[inline]
-    fn consume_iter<I: IntoIterator<Item = T>>(self, iter: I) -> Self {
-        if SHORT { self.feed(iter.into_iter()) } else { one_by_one(self, iter.into_iter()) }
-    }
-
-    fn complete(self) -> Self::Result {
-        let (sink, at) = (self.sink, self.at);
-        Some(sink.finish(self.into_acc(), &at))
-    }
-
-    #[inline(always)]
-    fn full(&self) -> bool {
-        // Once there is an answer, comparing places with it costs more than a cheap item.
-        let (range, compares) =
-            (self.at, self.feeds < STRETCH || self.feeds.is_multiple_of(STRETCH));
-        let at = range.step(self.feeds);
-        self.sink.is_full(Some(&self.acc), &if compares { at } else { at.anywhere() })
     }
 }

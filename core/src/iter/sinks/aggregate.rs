@@ -31,6 +31,8 @@ where
 {
     finished_as_it_is!(A);
 
+    const MAY_FILL: bool = false;
+
     fn start(&self, _: &Position<'_>) -> A {
         (self.identity)()
     }
@@ -50,6 +52,8 @@ pub(crate) struct Reducing<OP>(pub(crate) OP);
 
 impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
     finished_as_it_is!(Option<T>);
+
+    const MAY_FILL: bool = false;
 
     fn start(&self, _: &Position<'_>) -> Option<T> {
         None
@@ -84,6 +88,8 @@ macro_rules! arithmetic {
 
         impl<T, S: Send + $trait<T> + $trait<S>> Sink<T> for $name<S> {
             finished_as_it_is!(S);
+
+            const MAY_FILL: bool = false;
 
             fn start(&self, _: &Position<'_>) -> S {
                 iter::empty::<T>().$method()
