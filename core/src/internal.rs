@@ -3,7 +3,7 @@
 pub use crate::iter::engine::Piece;
 pub use crate::iter::plumbing::methods::{drive_piece, offer_piece};
 pub use crate::scheduler::cancel::Watch;
-pub use crate::scheduler::{enter, expect_work, is_sequential, offer_arms, share_now};
+pub use crate::scheduler::{enter, expect_work, is_sequential, offer_arms};
 pub use crate::simd::Level;
 
 /// Measuring work and span.

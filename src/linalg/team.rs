@@ -8,8 +8,8 @@ use nearfork_core::__internal::{self as scheduler, Watch, trace};
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 
-/// A job of this many leaves repays waking a thread.
-const LEAVES_WORTH_A_WAKE: usize = 3;
+/// About how long a leaf takes.
+const LEAF_NANOS: u64 = 16_667;
 
 /// How many items of cost `each` make a part that is not worth dividing.
 pub(super) fn items_per_leaf(machine: &Machine, each: usize) -> usize {
@@ -45,8 +45,9 @@ impl Team<'_> {
                 None => (crate::current_num_threads(), machine.cpus),
             };
             let threads = offered.min(cpus);
-            if threads > 1 && cost >= LEAVES_WORTH_A_WAKE * machine.leaf_cost {
-                scheduler::share_now();
+            if threads > 1 {
+                let nanos = (cost as u64).saturating_mul(LEAF_NANOS) / machine.leaf_cost as u64;
+                scheduler::expect_work(nanos);
             }
             let free_cpus = (threads < offered).then(|| AtomicUsize::new(threads - 1));
             job(Team { threads, watch, free_cpus: free_cpus.as_ref() });

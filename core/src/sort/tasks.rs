@@ -4,8 +4,7 @@
 
 use crate::scheduler::{self, unwind::abort_on_panic};
 
-/// Less work than this is over before a sleeping thread could join in.
-const STEPS_WORTH_A_WAKE: usize = 100_000;
+const STEPS_PER_NANO: u64 = 2;
 
 /// The most items that one task of a linear pass handles.
 pub(super) const PASS_LEN: usize = threshold(8192);
@@ -33,9 +32,7 @@ pub(super) fn fork(
     second: &mut (dyn FnMut() + Send),
 ) {
     let wake_and_start = || {
-        if steps >= STEPS_WORTH_A_WAKE {
-            abort_on_panic(scheduler::share_now);
-        }
+        abort_on_panic(|| scheduler::expect_work(steps as u64 / STEPS_PER_NANO));
         first();
     };
     crate::join(wake_and_start, second);
