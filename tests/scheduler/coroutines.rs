@@ -2,9 +2,10 @@
 
 use crate::harness::*;
 use crate::support::child::{Child, transcript};
+use crate::support::watchdog::watchdog;
 use corosensei::Coroutine;
 use nearfork::prelude::*;
-use nearfork::{CancelToken, blocking, in_place_scope, join, sequential};
+use nearfork::{CancelToken, ThreadPoolBuilder, blocking, in_place_scope, join, sequential};
 use send_wrapper::SendWrapper;
 use std::cell::RefCell;
 use std::ops::ControlFlow;
@@ -157,4 +158,78 @@ fn a_thread_may_end_with_a_suspended_join() {
         assert_eq!((0..100).into_par_iter().sum::<u32>(), 4950);
     });
     child.env("NEARFORK_NUM_THREADS", 3).succeeds();
+}
+
+/// Ends a thread inside a `join`, after `prepare` has run there.
+fn end_a_thread_in_a_join(prepare: fn()) {
+    let leak = move || {
+        let mut coroutine = Paused::new(move |yielder, ()| {
+            in_first_arm(&|| (prepare(), yielder.suspend(())).1);
+        });
+        coroutine.resume(());
+        mem::forget(coroutine);
+    };
+    thread::spawn(leak).join().unwrap();
+}
+
+#[test]
+fn a_thread_that_ends_in_a_suspended_call_lets_go_of_its_index() {
+    on_each_global_pool(|workers| {
+        end_a_thread_in_a_join(|| assert!(nearfork::current_thread_index().is_some()));
+        with_workers_occupied(workers, |_| ());
+        assert_eq!(nearfork::broadcast(|it| it.index()), indices_below(workers));
+    });
+}
+
+#[test]
+fn a_thread_that_ends_in_a_suspended_call_keeps_no_worker_from_forks() {
+    let child = Child::running(|| {
+        // The theft makes the thread count against a slot.
+        end_a_thread_in_a_join(|| _ = stolen_join(|| (), || ()));
+        stolen_join(|| (), || ());
+    });
+    child.env("NEARFORK_NUM_THREADS", 2).succeeds();
+}
+
+/// Leaves a scope with one job suspended until this thread ends.
+fn keep_a_scope(job: impl FnOnce() + Send + 'static) {
+    let mut coroutine = Paused::new(move |yielder, ()| {
+        in_place_scope(|scope| {
+            scope.spawn(|_| job());
+            yielder.suspend(());
+        });
+    });
+    coroutine.resume(());
+    KEPT.set(Some(coroutine));
+}
+
+#[test]
+fn a_suspended_scopes_jobs_run_before_the_exit_handler() {
+    watchdog(|| {
+        let (log, dropped) = (Log::new(), Counter::default());
+        let (exits, job, go) = (log.clone(), log.pusher("job"), dropped.clone());
+        let builder = ThreadPoolBuilder::new().num_threads(1);
+        let pool = builder.exit_handler(move |_| exits.push("exit")).build().unwrap();
+        pool.spawn(move || {
+            go.wait_for(1);
+            keep_a_scope(job);
+        });
+        drop(pool);
+        dropped.add(1);
+        assert_eq!(log.wait_for(2).events(), ["job", "exit"]);
+    });
+}
+
+#[test]
+fn the_jobs_of_a_scope_suspended_in_an_exit_handler_run() {
+    for workers in WORKER_COUNTS {
+        watchdog(move || {
+            let log = Log::new();
+            let jobs = log.clone();
+            let builder = ThreadPoolBuilder::new().num_threads(workers);
+            let builder = builder.exit_handler(move |index| keep_a_scope(jobs.pusher(index)));
+            builder.build().unwrap().shutdown();
+            assert_eq!(log.sorted(), indices_below(workers));
+        });
+    }
 }

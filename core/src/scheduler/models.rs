@@ -8,11 +8,11 @@
 //! park may end at any point, and takes the thread's clock past every period, so a poller polls
 //! once after each use of the pool and a spare lingers once.
 
-use super::idle::Start;
-use super::job::{Label, LatchGuard, Order};
+use super::idle::{Idle, Start, Urgency};
+use super::job::{Job, Label, LatchGuard, Order};
 use super::ops::{self, Group, Pools, block_until, blocking, install};
 use super::registry::Registry;
-use super::shared::{Role, Settings};
+use super::shared::{Role, Settings, Shared, layout::UNKNOWN};
 use super::sys::{
     Arc, AtomicBool, Barrier, Condvar, Mutex, Relaxed, ThreadBuilder, UnsafeCell, unpoisoned,
 };
@@ -75,7 +75,7 @@ impl Model {
             start(move || thread_main(registry, Start::Worker(index)));
         }
         match self.role.map(|role| register(Arc::clone(&registry), role)) {
-            Some(cx) => cx.bind(|| {
+            Some(cx) => cx.bind(|cx| {
                 cx.call(|| body(&registry));
                 cx.publish_all();
             }),
@@ -366,5 +366,32 @@ fn two_outsiders_that_find_no_worker_start_one() {
         start(move || spawn(&other, move || given.give()));
         assert!(install(registry, || Context::with_inside(Context::index)) == Some(0));
         done.wait();
+    });
+}
+
+#[test]
+fn the_wait_for_a_pools_threads_outlasts_a_launch() {
+    loom::model(|| {
+        let max_wait = Some(std::time::Duration::ZERO);
+        let settings = Settings { start_on_demand: true, max_wait, ..Settings::default() };
+        let shared = Arc::new(Shared::new(1, settings, Barrier::Fence));
+        let (began, kept) = (Arc::new(Signal::default()), Arc::new(AtomicBool::new(false)));
+        let (begin, keep) = (Arc::clone(&began), Arc::clone(&kept));
+        // The worker is refused, so there is only the sentry's launch to wait for.
+        let launch = move |start| {
+            let is_spare = matches!(start, Start::Spare(_));
+            if is_spare {
+                begin.give();
+                keep.store(true, Relaxed);
+            }
+            is_spare
+        };
+        shared.injector.with(|queues| queues.push_arrival(None, Job::new(Label::NONE, || ())));
+        let idle = Arc::new(Idle::new(shared, Box::new(launch)));
+        let launcher = Arc::clone(&idle);
+        start(move || launcher.notify(Urgency::Now, None, UNKNOWN));
+        began.wait();
+        idle.wait_for_workers();
+        assert!(kept.load(Relaxed));
     });
 }

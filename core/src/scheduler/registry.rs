@@ -7,6 +7,8 @@ use crate::scheduler::sys::{Arc, Barrier, JoinHandle, Mutex, ThreadBuilder, proc
 /// What a thread that the pool starts does.
 pub type Main = fn(Arc<Registry>, Start);
 
+/// Aligned, since every detached job writes its reference count, and searchers read its fields.
+#[repr(align(128))]
 pub struct Registry {
     shared: Arc<Shared>,
     pub idle: Arc<Idle>,
@@ -75,9 +77,10 @@ impl Registry {
 
     /// Waits until every thread of a pool that is ending has ended.
     pub fn join_threads(&self) {
-        self.idle.wait_for_workers();
+        // A launch keeps its handle before it is counted out, and any thread may begin another.
+        let next = || (self.idle.wait_for_workers(), self.threads.lock().pop()).1;
         // A thread that panicked has aborted the process.
-        std::iter::from_fn(|| self.threads.lock().pop()).for_each(|thread| _ = thread.join());
+        std::iter::from_fn(next).for_each(|thread| _ = thread.join());
     }
 
     /// Gives up one user's share: the pool's handle has the first. The threads end after the last.

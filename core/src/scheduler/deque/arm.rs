@@ -40,7 +40,7 @@ pub fn join<H: Host, RA: Send, RB: Send>(
     // SAFETY: `arm` does not move, and every path from a successful `link` unlinks it before it
     // returns or unwinds. Its input is taken only if nobody ran it, and its result only if so.
     unsafe {
-        let a = match link(arm.frame()) {
+        let a = match Frame::link(arm.frame()) {
             true => a,
             false => match link_at_split::<H, _>(a) {
                 (true, a) => a,
@@ -77,7 +77,7 @@ pub fn fork<H: Host, T: Send, R: Send, RA>(
     let arm = Arm::new(pending, |pending, _| steal(pending));
     // SAFETY: as in `join`.
     unsafe {
-        let linked = link(arm.frame()) || link_at_split::<H, ()>(()).0;
+        let linked = Frame::link(arm.frame()) || link_at_split::<H, ()>(()).0;
         let unlinked_at = (!linked).then(profile::open);
         let first = catch(first);
         let stolen = match unlinked_at {
@@ -96,24 +96,11 @@ pub fn fork<H: Host, T: Send, R: Send, RA>(
     }
 }
 
-/// Links an arm. If this returns false, `link_at_split` must follow.
-///
-/// # Safety
-/// The arm was made just now on this thread and stays in place until it is unlinked.
-#[inline(always)]
-unsafe fn link(frame: *const Frame) -> bool {
-    // SAFETY: the caller's contract; no other thread can see the frame before it is the head.
-    unsafe {
-        (*frame).older.with_mut(|older| *older = Local::head());
-        Local::with(|local| local.set_head(frame)) != CLOSED
-    }
-}
-
 /// Returns false, with the arm unlinked, if the host will not have it. The first arm travels
 /// through this call, so that the fast path saves no register to keep it.
 ///
 /// # Safety
-/// `link` has just returned false.
+/// [`Frame::link`] has just returned false.
 #[cold]
 #[inline(never)]
 unsafe fn link_at_split<H: Host, A>(first: A) -> (bool, A) {

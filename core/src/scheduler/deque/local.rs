@@ -14,7 +14,7 @@ pub(super) const WIDE_OPEN: usize = usize::MAX;
 /// The part of a pending arm that is not generic.
 #[repr(C)]
 pub struct Frame {
-    pub(super) older: UnsafeCell<*const Frame>,
+    older: UnsafeCell<*const Frame>,
     /// Runs the arm and stores its result or panic beside it. The flag says that it was stolen.
     pub(super) run: unsafe fn(*const Frame, bool),
 }
@@ -23,6 +23,19 @@ impl Frame {
     #[inline(always)]
     pub(super) fn new(run: unsafe fn(*const Frame, bool)) -> Self {
         Self { older: UnsafeCell::new(ptr::null()), run }
+    }
+
+    /// Links an arm. Returns false if the split point is closed.
+    ///
+    /// # Safety
+    /// The arm was made just now on this thread and stays in place until it is unlinked.
+    #[inline(always)]
+    pub(super) unsafe fn link(frame: *const Self) -> bool {
+        // SAFETY: the caller's contract; no other thread can see the frame before it is the head.
+        unsafe {
+            (*frame).older.with_mut(|older| *older = Local::head());
+            Local::with(|local| local.set_head(frame)) != CLOSED
+        }
     }
 
     /// # Safety

@@ -49,8 +49,10 @@ impl<'a> Owner<'a> {
     }
 
     fn publish(&mut self) {
-        // SAFETY: the caller is the owner.
-        unsafe { self.deque.publish(self.local, false) };
+        if !Local::head().is_null() {
+            // SAFETY: the caller is the owner.
+            unsafe { self.deque.publish(self.local, false) };
+        }
     }
 
     /// Publishes every arm and leaves the split point closed. The owner does this before it stops
@@ -63,6 +65,7 @@ impl<'a> Owner<'a> {
 
     /// Opens the split point, after publishing every arm if asked to. Returns whether the view was
     /// whole, in which case threads may have gone to sleep on the strength of that.
+    #[inline]
     pub fn open(&mut self, publish: bool) -> bool {
         if Barrier::was_refused() {
             self.local.set_split(CLOSED);

@@ -66,8 +66,7 @@ impl Idle {
         let settings = &shared.settings;
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
-        let slots = Slots::new(shared.num_threads(), worker);
-        let state = State { slots, spares, waiters: Vec::new() };
+        let state = State::new(Slots::new(shared.num_threads(), worker), spares);
         let summary = AtomicU64::new(state.summary().bits()).into();
         let (state, (news, searching, staffed)) = (Mutex::new(state).into(), Default::default());
         Self { shared, launch, state, news, summary, searching, staffed }
@@ -113,12 +112,14 @@ impl Idle {
         let may_wake = has(Summary::WAKEABLE | Summary::STAND_IN_DUE)
             && (urgent || !has(Summary::POLLED))
             && self.searching.load(Relaxed) == 0;
-        let may_post = urgent && self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
+        let may_post = self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
         // Only these jobs have a sentry, or wake a worker whose slot a caller counts against.
-        let unattended = || self.shared.overall_status().contains(Status::DETACHED);
+        // They are always announced as urgent.
+        let unattended =
+            || self.shared.overall_status(&mut <_>::default()).contains(Status::DETACHED);
         if may_wake && has(Summary::FREE_WORKER | Summary::STAND_IN_DUE)
             || urgent && has(Summary::ALL_WAITING | Summary::REFUSED)
-            || (may_wake || may_post) && unattended()
+            || urgent && (may_wake || may_post) && unattended()
         {
             self.change(place, |it| it.hurry(urgent));
         }
@@ -126,7 +127,7 @@ impl Idle {
 
     fn wake_waiters(&self, urgent: bool, latch: Option<&Latch>) {
         let parkers: Vec<_> = self.read(|state| {
-            let ancestors = state.waiters.iter().filter(|it| it.latch.covers(latch));
+            let ancestors = state.waiters().filter(|it| it.latch.covers(latch));
             ancestors.filter(|it| urgent || !it.timed).map(|it| it.latch.waiter.clone()).collect()
         });
         parkers.iter().for_each(|parker| parker.unpark());
@@ -178,8 +179,8 @@ impl Idle {
             it.forgive_refusals();
             workers.clone().for_each(|index| it.start(index));
         });
-        let answer = |slot: &Slot| (!slot.starting).then_some(slot.has_thread());
-        self.wait_for(|slots| slots[workers.clone()].iter().map(answer).collect())
+        let answer = |slots: &Slots| slots[workers.clone()].iter().map(Slot::has_thread).collect();
+        self.wait_for(|slots| slots.is_settled().then(|| answer(slots)))
     }
 
     /// Whether the pool has a thread, after starting one if need be.
@@ -191,9 +192,11 @@ impl Idle {
         self.staffed.load(Relaxed) && !self.shared.is_ending()
     }
 
-    /// Waits until every worker whose thread the pool was given has resigned.
+    /// Waits until every worker whose thread the pool was given has resigned, and every launch has
+    /// returned.
     pub fn wait_for_workers(&self) {
         let first = usize::from(self.shared.settings.adopts_builder);
-        self.wait_for(|slots| (!slots[first..].iter().any(Slot::has_thread)).then_some(()));
+        let all_gone = |slots: &Slots| !slots[first..].iter().any(Slot::has_thread);
+        self.wait_for(|slots| (slots.is_settled() && all_gone(slots)).then_some(()));
     }
 }

@@ -63,23 +63,29 @@ impl Presence {
         hold.unwrap_or_else(|grant| self.idle.wait_for(|_| grant.get().copied()))
     }
 
-    /// Takes, borrows or waits for a slot to hold.
-    #[cold]
-    pub fn take_index(&self) -> usize {
-        let counted = self.remote.lock().slot();
-        self.locate();
-        let slot = self.await_grant(self.change(|it| {
-            let own = self.lent.take().or(counted.filter(|&slot| !it.state.slots[slot].held));
-            let best = own.or_else(|| it.unheld_slot(None));
-            it.state.slots.hold(best)
-        }));
-        self.held.set(Some(slot));
-        if self.remote.worker().is_none() {
-            // No thief gives a slot to a thread that has one, so the weight can move afterwards.
-            let counted = self.remote.lock().replace_slot(Some(slot));
-            self.change(|it| it.move_weight(counted, Some(slot)));
+    /// Takes, borrows or waits for a slot to hold. If it `unblocks`, the thread stops counting as
+    /// blocked once it has the slot.
+    pub fn take_index(&self, unblocks: bool) -> usize {
+        let mut granted = None;
+        while self.held().is_none() {
+            // An external thread keeps its lock, so that no thief gives it a slot meanwhile.
+            let mut own = self.remote.worker().is_none().then(|| self.remote.lock());
+            let counted = own.as_ref().and_then(Locked::slot);
+            let (hold, wakes) = Transition::run(&self.idle, self.remote.place(), |it| {
+                let kept = self.lent.take().or(counted.filter(|&slot| !it.state.slots[slot].held));
+                let best = kept.or_else(|| it.unheld_slot(None));
+                let slot = granted.map_or_else(|| it.state.slots.hold(best), Ok)?;
+                self.held.set(Some(slot));
+                if let Some(own) = &mut own {
+                    it.move_weight(own.replace_slot(Some(slot)), Some(slot));
+                }
+                it.state.spares.count_blocked(self.remote.role, -isize::from(unblocks));
+                Ok(slot)
+            });
+            drop((own, wakes));
+            granted = Some(self.await_grant(hold));
         }
-        slot
+        granted.expect("the thread held no slot")
     }
 
     /// Has a caller count against a free slot, so that no worker is woken for that one.
@@ -92,10 +98,8 @@ impl Presence {
 
     /// Gives up the slot that an external thread counted against, and held if it asked.
     #[inline]
-    pub fn count_out(&self, mut own: Locked<'_>) {
-        own.set_calling(false);
-        if let Some(slot) = own.replace_slot(None) {
-            drop(own);
+    pub fn count_out(&self, counted: Option<usize>) {
+        if let Some(slot) = counted {
             self.last.set(Some(slot));
             self.change(|it| {
                 it.move_weight(Some(slot), None);
@@ -116,17 +120,12 @@ impl Presence {
 
     /// Lets go of every slot, so that another thread can take this one's place. Returns whether
     /// this is the outermost `blocking`, which alone is counted.
-    pub fn step_aside(&self, mut own: Locked<'_>) -> bool {
+    pub fn step_aside(&self, counted: Option<usize>) -> bool {
         let outermost = !self.blocked.replace(true);
-        own.set_calling(false);
-        let counted = own.replace_slot(None);
-        drop(own);
         self.lent.set(self.held.take());
         self.locate();
         self.change(|it| {
-            if outermost {
-                it.state.spares.count_blocked(self.remote.role, 1);
-            }
+            it.state.spares.count_blocked(self.remote.role, isize::from(outermost));
             it.move_weight(counted, None);
             self.lent.get().inspect(|&slot| it.state.slots.release(slot));
         });
@@ -135,12 +134,11 @@ impl Presence {
 
     pub fn step_back(&self, outermost: bool) {
         if self.lent.get().is_some() && self.held().is_none() {
-            self.take_index();
-        }
-        if outermost {
-            self.blocked.set(false);
+            self.take_index(outermost);
+        } else if outermost {
             self.change(|it| it.state.spares.count_blocked(self.remote.role, -1));
         }
+        self.blocked.set(!outermost);
     }
 
     // Waiting.
@@ -154,23 +152,21 @@ impl Presence {
     ) {
         let resident = self.remote.role != Role::Caller && !self.is_blocked();
         let waiter = |lent, timed| Waiter { latch: Arc::clone(latch), lent, timed, resident };
-        let is_other = |waiter: &Waiter| !Arc::ptr_eq(&waiter.latch.waiter, &latch.waiter);
         latch.waiter.reset();
         // A transition ends with the fence that rule 2 needs before the last look.
-        self.change(|it| it.state.waiters.push(waiter(None, false)));
+        self.change(|it| it.state.put_waiter(waiter(None, false)));
         let lent = last_look().and_then(|timeout| {
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
             latch.waiter.park_after(timeout, || {
                 self.change(|it| {
-                    it.state.waiters.retain(is_other);
-                    it.state.waiters.push(waiter(self.held(), timeout.is_some()));
+                    it.state.put_waiter(waiter(self.held(), timeout.is_some()));
                     self.held().inspect(|&slot| it.state.slots.release(slot));
                 });
             });
             self.held()
         });
         let hold = self.change(|it| {
-            it.state.waiters.retain(is_other);
+            it.state.remove_waiter(latch);
             lent.map(|slot| it.state.slots.hold(Some(slot)))
         });
         hold.map(|hold| self.await_grant(hold));

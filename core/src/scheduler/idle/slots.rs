@@ -25,8 +25,6 @@ pub enum Worker {
 #[derive(Clone)]
 pub struct Slot {
     pub worker: Worker,
-    /// The system has yet to say whether the worker gets a thread.
-    pub starting: bool,
     /// Whether a running thread may be using the index.
     pub held: bool,
     /// External threads that count against it, in its worker's stead.
@@ -60,7 +58,9 @@ pub struct Slots {
     claims: Vec<(Option<usize>, Grant)>,
     /// When a worker's thread was last refused, unless it may be tried again already.
     refused: Option<Moment>,
-    /// Whether a claim was granted, or a worker started or went, since `take_news`.
+    /// The threads, spares among them, that the system has yet to grant or refuse.
+    launches: usize,
+    /// Whether a claim was granted, a worker went or a launch ended since `take_news`.
     news: bool,
 }
 
@@ -74,7 +74,7 @@ impl std::ops::Deref for Slots {
 
 impl Slots {
     pub fn new(count: usize, worker: Worker) -> Self {
-        let slot = Slot { worker, starting: false, held: worker == Worker::Active, externals: 0 };
+        let slot = Slot { worker, held: worker == Worker::Active, externals: 0 };
         Self { slots: vec![slot; count], ..Self::default() }
     }
 
@@ -122,25 +122,27 @@ impl Slots {
         self.slots[slot].externals > 0
     }
 
-    /// Returns whether the worker needs a thread. If so it begins asleep, and `started` must follow.
-    pub fn start(&mut self, index: usize) -> bool {
-        let slot = &mut self.slots[index];
-        let unstarted = slot.worker == Worker::Unstarted;
-        if unstarted {
-            (slot.worker, slot.starting) = (Worker::Asleep, true);
-        }
-        unstarted
+    /// Counts launches in, or with a negative number out.
+    pub fn count_launches(&mut self, change: isize) {
+        self.launches = self.launches.wrapping_add_signed(change);
+        self.news |= change < 0;
     }
 
-    /// Notes the system's answer. Returns whether a worker that was made active is gone after all.
-    pub fn started(&mut self, index: usize, granted: bool) -> bool {
-        (self.slots[index].starting, self.news) = (false, true);
-        let was_active = self.slots[index].worker == Worker::Active;
-        if !granted {
-            self.refused = Some(Moment::now());
-            self.retire(index);
-        }
-        was_active && !granted
+    /// Whether no launch is in flight.
+    pub fn is_settled(&self) -> bool {
+        self.launches == 0
+    }
+
+    /// Returns whether the worker needs a thread. If so it begins asleep.
+    pub fn start(&mut self, index: usize) -> bool {
+        let worker = &mut self.slots[index].worker;
+        (*worker == Worker::Unstarted).then(|| *worker = Worker::Asleep).is_some()
+    }
+
+    /// Notes that the system refused a worker its thread. Returns whether it had been made active.
+    pub fn refuse(&mut self, index: usize) -> bool {
+        self.refused = Some(Moment::now());
+        self.retire(index)
     }
 
     /// Lets the workers that were refused a while ago be started again. No other worker of a pool
@@ -166,10 +168,10 @@ impl Slots {
         }
     }
 
-    pub fn retire(&mut self, index: usize) {
-        if std::mem::replace(&mut self.slots[index].worker, Worker::Gone) == Worker::Active {
-            self.release(index);
-        }
+    /// Returns whether the worker was active.
+    pub fn retire(&mut self, index: usize) -> bool {
+        let was = std::mem::replace(&mut self.slots[index].worker, Worker::Gone);
         self.news = true;
+        (was == Worker::Active).then(|| self.release(index)).is_some()
     }
 }

@@ -3,6 +3,7 @@
 use super::slots::{Slots, Worker};
 use super::spares::Spares;
 use crate::scheduler::job::Latch;
+use crate::scheduler::shared::ExternalsCopy;
 use crate::scheduler::sys::Arc;
 
 /// A thread asleep inside a job until `latch` is done.
@@ -19,7 +20,9 @@ pub struct Waiter {
 pub struct State {
     pub slots: Slots,
     pub spares: Spares,
-    pub waiters: Vec<Waiter>,
+    waiters: Vec<Waiter>,
+    /// Spares each transition the lock of the externals.
+    pub externals: ExternalsCopy,
 }
 
 bitflags::bitflags! {
@@ -44,13 +47,32 @@ bitflags::bitflags! {
 }
 
 impl State {
+    pub fn new(slots: Slots, spares: Spares) -> Self {
+        Self { slots, spares, waiters: Vec::new(), externals: ExternalsCopy::default() }
+    }
+
+    pub fn waiters(&self) -> std::slice::Iter<'_, Waiter> {
+        self.waiters.iter()
+    }
+
+    /// Lists a waiter, in place of any earlier entry of its thread.
+    pub fn put_waiter(&mut self, waiter: Waiter) {
+        self.remove_waiter(&waiter.latch);
+        self.waiters.push(waiter);
+    }
+
+    /// Unlists the thread that waits for `latch`.
+    pub fn remove_waiter(&mut self, latch: &Latch) {
+        self.waiters.retain(|it| !Arc::ptr_eq(&it.latch.waiter, &latch.waiter));
+    }
+
     /// Whether a sleeping waiter will want this slot back.
     pub fn is_lent(&self, slot: usize) -> bool {
         self.waiters.iter().any(|waiter| waiter.lent == Some(slot))
     }
 
     pub fn summary(&self) -> Summary {
-        let (Self { slots, spares, waiters }, counts) = (self, self.spares.counts());
+        let (Self { slots, spares, waiters, .. }, counts) = (self, self.spares.counts());
         let (mut summary, mut residents, mut waiting) = (Summary::empty(), counts.engaged, 0);
         for (index, slot) in slots.iter().enumerate() {
             residents += usize::from(slot.worker != Worker::Gone);

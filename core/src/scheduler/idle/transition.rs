@@ -20,11 +20,9 @@ impl Drop for Wakes<'_> {
         self.sleepers.iter().for_each(|parker| parker.unpark());
         while let Some(start) = self.starts.pop() {
             let granted = (self.idle.launch)(start);
-            if !granted || matches!(start, Start::Worker(_)) {
-                let answer = |it: &mut Transition<'_, '_>| it.started(start, granted);
-                let ((), mut more) = Transition::run(self.idle, UNKNOWN, answer);
-                self.starts.append(&mut more.starts);
-            }
+            let ((), mut more) =
+                Transition::run(self.idle, UNKNOWN, |it| it.started(start, granted));
+            self.starts.append(&mut more.starts);
         }
     }
 }
@@ -43,6 +41,7 @@ pub(super) struct Transition<'a, 's> {
 
 impl<'a> Transition<'a, '_> {
     /// Makes a change under the lock, and restores the rules.
+    #[inline(always)]
     pub fn run<R>(
         idle: &'a Idle,
         place: usize,
@@ -68,7 +67,8 @@ impl<'a> Transition<'a, '_> {
         let mut summary = self.publish();
         // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
         fence(SeqCst);
-        let (status, ending) = (shared.overall_status(), shared.is_ending());
+        let (status, ending) =
+            (shared.overall_status(&mut self.state.externals), shared.is_ending());
         let urgent = self.urgent || status.contains(Status::JOBS);
         let may_forgive = urgent && summary.contains(Summary::REFUSED);
         if may_forgive {
@@ -106,6 +106,7 @@ impl<'a> Transition<'a, '_> {
             self.engage(Duty::Rescue);
             self.publish();
         }
+        self.state.slots.count_launches(self.wakes.starts.len() as isize);
         if self.state.slots.take_news() {
             idle.news.notify_all();
         }
@@ -115,10 +116,10 @@ impl<'a> Transition<'a, '_> {
     /// so for those a worker may `crowd` an external thread.
     fn wake_a_searcher(&mut self, crowd: bool) {
         let (shared, State { slots, spares, .. }) = (&self.wakes.idle.shared, &*self.state);
-        let ranks = shared.settings.layout.ranks_from(self.place);
+        let rank_of = shared.settings.layout.ranks_from(self.place);
         let wakeable = slots.iter().enumerate().filter(|(_, slot)| slot.is_wakeable());
         let nearest = wakeable.min_by_key(|&(index, slot)| {
-            let distance = ranks.to(shared.workers[index].place());
+            let distance = rank_of(shared.workers[index].place());
             (slot.externals, distance, slots.poller() != Some(index), slot.worker)
         });
         let index = match nearest {
@@ -137,9 +138,9 @@ impl<'a> Transition<'a, '_> {
 
     /// Whether a spare must run a job, given that every thread of the pool is in a wait or blocked.
     fn is_stalled(&self, status: Status, unattended: bool) -> bool {
-        let State { waiters, spares, .. } = &*self.state;
+        let (state, spares) = (&*self.state, &self.state.spares);
         let is_stranded = |queue: &Queue| {
-            queue.latch().is_some() && !waiters.iter().any(|it| it.latch.covers(queue.latch()))
+            queue.latch().is_some() && !state.waiters().any(|it| it.latch.covers(queue.latch()))
         };
         // A detached job may be what they all wait for, through a task or a channel. And a blocked
         // thread may be waiting for any pending work at all.
@@ -147,7 +148,7 @@ impl<'a> Transition<'a, '_> {
         let may_free_one = unattended || blocked && status.intersects(Status::ARMS | Status::JOBS);
         // The last waiter makes a transition once it is parked, and a woken one is no longer parked.
         // An awaited job ignores the limit: a thread of the program's own is blocked for each.
-        waiters.iter().all(|it| !it.resident || it.latch.waiter.is_parked())
+        state.waiters().all(|it| !it.resident || it.latch.waiter.is_parked())
             && (may_free_one && spares.has_room()
                 || self.wakes.idle.shared.injector.with(|all| all.iter().any(is_stranded)))
     }
@@ -197,12 +198,12 @@ impl<'a> Transition<'a, '_> {
     /// Notes the system's answer, and undoes what was assumed of a thread that it refused.
     fn started(&mut self, start: Start, granted: bool) {
         self.refused = !granted;
+        self.state.slots.count_launches(-1);
         let was_searching = match start {
+            _ if granted => false,
             Start::Worker(index) => {
-                if !granted {
-                    self.wakes.idle.shared.workers[index].set_on_call(false);
-                }
-                self.state.slots.started(index, granted)
+                self.wakes.idle.shared.workers[index].set_on_call(false);
+                self.state.slots.refuse(index)
             }
             Start::Spare(duty) => {
                 self.state.spares.count_alive(-1);
@@ -224,9 +225,9 @@ impl<'a> Transition<'a, '_> {
     /// transition's node, then the `favourite`, and the poller's last.
     pub fn unheld_slot(&self, favourite: Option<usize>) -> Option<usize> {
         let (layout, slots) = (&self.wakes.idle.shared.settings.layout, &self.state.slots);
-        let ranks = layout.ranks_from(self.place);
+        let rank_of = layout.ranks_from(self.place);
         (0..slots.len()).filter(|&index| !slots[index].held).min_by_key(|&index| {
-            let (slot, remote) = (&slots[index], ranks.to(layout.known_home(index)) >= REMOTE);
+            let (slot, remote) = (&slots[index], rank_of(layout.known_home(index)) >= REMOTE);
             let (polling, started) = (slots.poller() == Some(index), slot.worker == Worker::Asleep);
             (!slot.is_free(), remote, favourite != Some(index), polling, started)
         })

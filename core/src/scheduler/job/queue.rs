@@ -28,7 +28,9 @@ pub struct Queue {
 
 impl Queue {
     fn new(guard: Option<LatchGuard>, order: Order, jobs: VecDeque<Job>) -> Self {
-        Self { guard, order, jobs, since: Moment::now(), reserved: false }
+        // Detached jobs are ripe at once, which spares them the clock.
+        let since = if guard.is_some() { Moment::now() } else { Moment::default() };
+        Self { guard, order, jobs, since, reserved: false }
     }
 
     /// One or more jobs that are meant for the thread that is given the queue.

@@ -16,8 +16,7 @@ pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
         // Inside another `blocking` there is nothing to do, but to lend a slot taken since.
         let has_a_place = |cx: &&Context| !cx.presence.is_blocked() || cx.presence.held().is_some();
         let _aside = cx.filter(|cx| cx.is_inside()).filter(has_a_place).map(|cx| {
-            cx.publish_all();
-            let outermost = cx.presence.step_aside(cx.lock());
+            let outermost = cx.presence.step_aside(cx.withdraw());
             if cx.remote.status().contains(Status::ARMS) {
                 cx.notify(Urgency::Now);
             }

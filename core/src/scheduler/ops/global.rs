@@ -48,13 +48,11 @@ pub fn set<E>(make: impl FnOnce() -> Result<Arc<Registry>, E>) -> Option<Result<
 pub fn with_context<R>(f: impl FnOnce(&Context) -> R) -> R {
     Context::with_current(|current| match current {
         Some(cx) => f(cx),
-        None => {
-            let cx = caller();
-            cx.bind(|| f(&cx))
-        }
+        None => caller().bind(f),
     })
 }
 
+#[inline(always)]
 fn caller() -> Rc<Context> {
     let join_pool = || register(Arc::clone(registry()), Role::Caller);
     let kept = CALLER.try_with(|caller| {

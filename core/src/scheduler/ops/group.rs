@@ -11,6 +11,7 @@ use crate::scheduler::sys::{
 };
 use crate::scheduler::worker::{Context, block_on, wait};
 use std::collections::VecDeque;
+use std::iter::from_fn;
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::ptr::NonNull;
@@ -117,17 +118,12 @@ impl<'scope> Group<'scope> {
             profile::start_job(spawned_at);
             job.run();
         };
-        abort_on_panic(|| {
-            loop {
-                std::iter::from_fn(next_deferred).for_each(run);
-                self.wait_until(&|| self.is_idle());
-                // A broadcast job may have spawned more.
-                match next_deferred() {
-                    Some(job) => run(job),
-                    None => break,
-                }
-            }
-        });
+        let after_a_wait = || {
+            self.wait_until(&|| self.is_idle());
+            // A broadcast job may have spawned more.
+            next_deferred()
+        };
+        abort_on_panic(|| from_fn(|| next_deferred().or_else(after_a_wait)).for_each(run));
         self.panic.lock().take()
     }
 

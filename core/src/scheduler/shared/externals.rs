@@ -1,6 +1,6 @@
 //! The external threads of a pool: its callers and its spares.
 
-use super::{Remote, Status};
+use super::Remote;
 use crate::scheduler::sys::{Arc, AtomicUsize, Mutex, Relaxed};
 
 type List = Arc<[Arc<Remote>]>;
@@ -39,11 +39,5 @@ impl Externals {
             *copy = ExternalsCopy(self.version.load(Relaxed), Arc::clone(&list));
         }
         &copy.1
-    }
-
-    /// All their statuses together.
-    pub fn status(&self) -> Status {
-        let all = || self.list.lock().iter().map(|remote| remote.status()).collect();
-        if self.version.load(Relaxed) == 0 { Status::empty() } else { all() }
     }
 }

@@ -56,16 +56,6 @@ fn cpu_id_limit(topology: &Topology) -> usize {
     topology.cpus().last().map_or(0, |highest| highest + 1)
 }
 
-/// How far each CPU is from some one: a [`Distance`], and past `REMOTE` the order of other nodes.
-#[derive(Clone, Copy)]
-pub struct Ranks<'a>(&'a [u8]);
-
-impl Ranks<'_> {
-    pub fn to(self, cpu: usize) -> u8 {
-        self.0.get(cpu).copied().unwrap_or(UNRANKED)
-    }
-}
-
 thread_local! {
     /// Whether we have narrowed this thread's mask, which threads that it starts would inherit.
     static BOUND: Cell<bool> = const { Cell::new(false) };
@@ -117,17 +107,17 @@ impl Layout {
         self.map.get().map_or(UNKNOWN, |map| map.homes[worker % map.homes.len()].cpu)
     }
 
-    /// How far other CPUs are from this one. Never the cause of a detection.
-    pub fn ranks_from(&self, cpu: usize) -> Ranks<'_> {
-        let Some(row) = self.map.get().and_then(|map| map.ranks.get(cpu)) else {
-            return Ranks(&[]);
-        };
-        Ranks(row.get_or_init(|| {
+    /// How far other CPUs are from this one: a [`Distance`], and past `REMOTE` the order of other
+    /// nodes. Never the cause of a detection.
+    pub fn ranks_from(&self, cpu: usize) -> impl Fn(usize) -> u8 {
+        let fill = || {
             let topology = self.topology();
             let known = |cpu| topology.node_of(cpu).is_some();
             let rank = |to| if known(cpu) && known(to) { topology.rank(cpu, to) } else { UNRANKED };
             (0..cpu_id_limit(topology)).map(rank).collect()
-        }))
+        };
+        let row = self.map.get().and_then(|map| Some(map.ranks.get(cpu)?.get_or_init(fill)));
+        move |to| row.and_then(|row| row.get(to).copied()).unwrap_or(UNRANKED)
     }
 
     /// Where the calling thread is, given its index if it is a worker.

@@ -103,10 +103,10 @@ impl Shared {
 
     /// Every thread's status together. Jobs in the injector count as detached: they too need a
     /// thread of the pool.
-    pub fn overall_status(&self) -> Status {
-        let mut all = Status::empty();
-        all.set(Status::JOBS | Status::DETACHED, self.injector.is_occupied());
-        self.workers.iter().fold(all | self.externals.status(), |all, it| all | it.status())
+    pub fn overall_status(&self, externals: &mut ExternalsCopy) -> Status {
+        let threads = self.workers.iter().chain(self.externals.read(externals));
+        let all = threads.fold(Status::empty(), |all, it| all | it.status());
+        if self.injector.is_occupied() { all | Status::JOBS | Status::DETACHED } else { all }
     }
 
     /// Notes a job's arrival, if the pool minds how long it waits.

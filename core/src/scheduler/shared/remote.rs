@@ -177,9 +177,12 @@ impl Drop for Locked<'_> {
             status.set(Status::AFFINE, Heritage::of(deque.working_for()).affine.is_some());
         }
         status.set(Status::PINNED, pinned.as_ref().is_some_and(|it| !it.is_empty()));
-        for latch in queues.iter().map(|queue| queue.latch()) {
-            status |= if latch.is_some() { Status::JOBS } else { Status::JOBS | Status::DETACHED };
-            ancestors = ancestors.with(AncestorFilter::of(latch));
+        // Most threads have no queues, and an iterator over none is not free.
+        if !queues.is_empty() {
+            for latch in queues.iter().map(|queue| queue.latch()) {
+                status |= Status::JOBS | latch.map_or(Status::DETACHED, |_| Status::empty());
+                ancestors = ancestors.with(AncestorFilter::of(latch));
+            }
         }
         store_if_changed!(self.remote.status, status.bits() | ancestors.0);
     }

@@ -4,7 +4,8 @@ use crate::scheduler::sys::{Moment, clock, yield_now};
 use crate::scheduler::tuning::{GLANCE, PAUSE, SPIN, TIMED_PARK};
 
 pub struct Backoff {
-    since: Moment,
+    /// When the first pause began. A search that finds work at once reads no clock.
+    since: Option<Moment>,
     pause: u64,
     timeout: Option<u64>,
     /// Where time stands still there are two searches: one to force and one to steal.
@@ -13,7 +14,7 @@ pub struct Backoff {
 
 impl Backoff {
     pub fn new() -> Self {
-        Self { since: Moment::now(), pause: PAUSE[0], timeout: None, searched_again: false }
+        Self { since: None, pause: PAUSE[0], timeout: None, searched_again: false }
     }
 
     /// Pauses before another search, for less if `interrupt` comes true. Returns false when it is
@@ -24,7 +25,7 @@ impl Backoff {
         }
         let budget = self.timeout.map_or(SPIN, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
-        if start.nanos_since(self.since) >= budget {
+        if start.nanos_since(*self.since.get_or_insert(start)) >= budget {
             return false;
         }
         if self.pause == PAUSE[1] {

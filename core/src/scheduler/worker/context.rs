@@ -72,11 +72,11 @@ impl Context {
 
     /// Makes this the thread's context while `f` runs.
     #[inline]
-    pub fn bind<R>(self: &Rc<Self>, f: impl FnOnce() -> R) -> R {
+    pub fn bind<R>(self: &Rc<Self>, f: impl FnOnce(&Self) -> R) -> R {
         let mut previous = Self::replace_current(Some(Rc::clone(self)));
         let _unbind = Finally(|| _ = Self::replace_current(previous.take()));
         let _nested = Nested::enter();
-        f()
+        f(self)
     }
 
     #[inline]
@@ -112,12 +112,20 @@ impl Context {
 
     fn leave(&self) {
         if self.job.touched.take() {
-            let mut own = self.remote.lock();
-            Owner::new(own.deque(), &self.key).publish_all();
-            self.presence.count_out(own);
+            self.presence.count_out(self.withdraw());
             self.registry.mark_used();
         }
         self.job.inside.set(false);
+    }
+
+    /// Publishes every arm and has thieves give this thread no slot. Returns the one that it
+    /// counted against, for its presence to give up.
+    #[inline]
+    pub fn withdraw(&self) -> Option<usize> {
+        let mut own = self.remote.lock();
+        Owner::new(own.deque(), &self.key).publish_all();
+        own.set_calling(false);
+        own.replace_slot(None)
     }
 
     /// Runs `f` in a segment of its own, working for `ancestry`.
@@ -143,7 +151,7 @@ impl Context {
         own
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn with_deque<R>(&self, f: impl FnOnce(Owner<'_>) -> R) -> R {
         f(Owner::new(self.lock().deque(), &self.key))
     }
@@ -163,6 +171,7 @@ impl Context {
     }
 
     /// Announces work that descends from the running job.
+    #[inline(always)]
     pub fn notify(&self, urgency: Urgency) {
         let place = self.presence.locate();
         self.registry.idle.notify(urgency, self.job.ancestry.borrow().as_deref(), place);
@@ -180,7 +189,8 @@ impl Context {
     pub fn index(&self) -> usize {
         self.presence.held().unwrap_or_else(|| {
             self.job.touched.set(true);
-            self.presence.take_index()
+            self.presence.locate();
+            self.presence.take_index(false)
         })
     }
 

@@ -24,8 +24,8 @@ pub fn watch_for_forks() {
 
 std::thread_local!(static FAREWELL: Farewell = const { Farewell });
 
-/// Puts an ending thread out of thieves' reach. It may end inside a job: by `process::exit`, or
-/// with a coroutine that was suspended there and leaked.
+/// Puts an ending thread out of thieves' reach, and frees its slot. It may end inside a job: by
+/// `process::exit`, or with a coroutine that was suspended there and leaked.
 struct Farewell;
 
 impl Drop for Farewell {
@@ -35,7 +35,7 @@ impl Drop for Farewell {
         {
             Context::replace_current(None);
         }
-        Context::with_inside(Context::publish_all);
+        Context::with_inside(|cx| cx.presence.count_out(cx.withdraw()));
     }
 }
 
@@ -60,7 +60,7 @@ pub fn thread_main(registry: Arc<Registry>, start: Start) {
         Start::Spare(first) => {
             let cx = register(registry, Role::Spare);
             let duties = std::iter::successors(Some(first), |&duty| spare::serve(&cx, duty));
-            cx.bind(|| abort_on_panic(|| duties.for_each(drop)));
+            cx.bind(|_| abort_on_panic(|| duties.for_each(drop)));
         }
     }
 }
@@ -79,21 +79,19 @@ pub fn run_worker(registry: Arc<Registry>, index: usize) {
             cx.publish_all();
         }
     };
-    cx.bind(|| {
-        abort_on_panic(|| {
-            call(&settings.start_handler);
-            work(&cx, index);
-            call(&settings.exit_handler);
-            resign(&cx, index);
-        });
-    });
+    let live = || {
+        call(&settings.start_handler);
+        work(&cx, index);
+        call(&settings.exit_handler);
+        resign(&cx, index);
+    };
+    cx.bind(|_| abort_on_panic(live));
 }
 
 /// Has an adopted thread work like any other until the pool ends.
 pub fn work_to_the_end(cx: &Context) {
     cx.publish_all();
     abort_on_panic(|| work(cx, cx.index()));
-    cx.searcher.set_idle(false);
 }
 
 fn work(cx: &Context, index: usize) {
@@ -115,7 +113,10 @@ fn work(cx: &Context, index: usize) {
         }
         // Here the worker holds its slot and counts as searching.
         if cx.registry.is_ending() {
-            return cx.presence.stop_searching();
+            cx.presence.stop_searching();
+            cx.searcher.set_idle(false);
+            // A suspended scope's jobs do not keep the pool alive, but their owner may yet wait.
+            return while run_one(cx, false) {};
         }
         let outcome = seek_and_run(cx, &mut backoff);
         must_sleep = outcome.is_err();
@@ -132,11 +133,12 @@ fn work(cx: &Context, index: usize) {
 /// Ends this thread's time as a worker.
 fn resign(cx: &Context, index: usize) {
     cx.publish_all();
-    cx.remote.set_on_call(false);
     while !{ cx.lock().resign() } {
         run_one(cx, false);
     }
     cx.hand_over_jobs();
+    // The fence of the handing over pairs with that of `stop_searching`: another worker will see
+    // these jobs, or this one sees the end of the pool and runs them.
+    while cx.registry.is_ending() && run_one(cx, false) {}
     cx.presence.retire(index);
-    cx.searcher.set_idle(false);
 }

@@ -62,8 +62,9 @@ pub fn run_one(cx: &Context, anywhere: bool) -> bool {
         let mut thief = Thief(own.deque());
         Some(Work::Arm(thief.steal(thief.oldest(|_| true)?.segment, &cx.remote.parker)))
     };
-    // What a caller spawns goes to the injector.
-    let spawned = || cx.is_caller().then(|| cx.searcher.take_injected(Reach::Anything))?;
+    // What a caller spawns goes to the injector, as does what a departing thread leaves.
+    let owns_injector = cx.is_caller() || cx.registry.is_ending();
+    let spawned = || owns_injector.then(|| cx.searcher.take_injected(Reach::Anything))?;
     let elsewhere = || anywhere.then(|| cx.searcher.find_job(Reach::Anything, false).ok())?;
     let own = cx.searcher.take_own(Reach::Anything).map(Work::Job).or_else(own_arm);
     let work = own.or_else(|| spawned().map(Work::Job)).or_else(elsewhere);

@@ -170,10 +170,10 @@ impl Searcher {
     /// The threads that may have work, nearest first, with their ranks. Equals take turns.
     fn victims<'a>(&'a self, externals: &'a [Arc<Remote>], reach: Reach<'_>) -> Vec<Victim<'a>> {
         let layout = &self.registry.settings.layout;
-        let ranks = layout.ranks_from(self.remote.locate(layout));
+        let rank_of = layout.ranks_from(self.remote.locate(layout));
         let mut victims: Vec<_> = (self.registry.workers.iter().chain(externals))
             .filter(|it| reach.may_find_work_at(it.status()) && !Arc::ptr_eq(it, &self.remote))
-            .map(|it| (ranks.to(it.place()), &**it))
+            .map(|it| (rank_of(it.place()), &**it))
             .collect();
         if victims.len() > 1 {
             let turn = self.rotation.replace(self.rotation.get().wrapping_add(1));
@@ -205,7 +205,7 @@ fn prefer_large_arms(victims: &mut [Victim<'_>]) {
 /// Whether both would do a `with_affinity` loop's work on one node, wherever they are now.
 pub fn shares_a_home(layout: &Layout, one: &Remote, other: &Remote) -> bool {
     let home = |it: &Remote| it.worker().map_or_else(|| it.place(), |it| layout.known_home(it));
-    layout.ranks_from(home(one)).to(home(other)) < REMOTE
+    layout.ranks_from(home(one))(home(other)) < REMOTE
 }
 
 /// One round of the victims, and what it learns besides the work that it finds.
