@@ -233,3 +233,26 @@ fn the_jobs_of_a_scope_suspended_in_an_exit_handler_run() {
         });
     }
 }
+
+#[test]
+fn the_jobs_of_a_scope_suspended_on_a_stand_in_run() {
+    watchdog(|| {
+        let (pool, log, stage) = (pool_of(1), Log::new(), Counter::default());
+        let (job, blocked, standing_in) = (log.pusher("job"), stage.clone(), stage.clone());
+        pool.spawn(move || {
+            nearfork::spawn(move || {
+                standing_in.add(1);
+                standing_in.wait_for(3);
+                // The pool should end with this job, so that nobody steals the scope's.
+                linger();
+                keep_a_scope(job);
+            });
+            blocking(|| blocked.wait_for(1));
+            blocked.add(1);
+        });
+        stage.wait_for(2);
+        drop(pool);
+        stage.add(1);
+        log.wait_for(1);
+    });
+}

@@ -22,18 +22,13 @@ pub fn fork<T: Send, R: Send, RA>(
 /// for help if that repays a wake. Returns whether it does.
 #[inline]
 pub fn expect_work(nanos: u64) -> bool {
-    (nanos >= WORTH_A_WAKE).then(share_now).is_some()
-}
-
-/// Tells the pool that the running job's pending arms are worth waking a thread for.
-pub fn share_now() {
-    Context::with_inside(|cx| {
-        if !cx.is_sequential() {
-            cx.announce_fork();
-            cx.call_for_help();
-            clock::calibrate();
-        }
-    });
+    fn call_for_help(cx: &Context) {
+        cx.announce_fork();
+        cx.call_for_help();
+        clock::calibrate();
+    }
+    let share = || Context::with_inside(|cx| (!cx.is_sequential()).then(|| call_for_help(cx)));
+    (nanos >= WORTH_A_WAKE).then(share).is_some()
 }
 
 /// Publishes the running job's pending arms, which spares thieves a barrier if a long leaf follows.

@@ -60,7 +60,7 @@ pub fn thread_main(registry: Arc<Registry>, start: Start) {
         Start::Spare(first) => {
             let cx = register(registry, Role::Spare);
             let duties = std::iter::successors(Some(first), |&duty| spare::serve(&cx, duty));
-            cx.bind(|_| abort_on_panic(|| duties.for_each(drop)));
+            cx.bind(|cx| abort_on_panic(|| (duties.for_each(drop), leave_no_job(cx))));
         }
     }
 }
@@ -136,9 +136,14 @@ fn resign(cx: &Context, index: usize) {
     while !{ cx.lock().resign() } {
         run_one(cx, false);
     }
-    cx.hand_over_jobs();
-    // The fence of the handing over pairs with that of `stop_searching`: another worker will see
-    // these jobs, or this one sees the end of the pool and runs them.
-    while cx.registry.is_ending() && run_one(cx, false) {}
+    leave_no_job(cx);
     cx.presence.retire(index);
+}
+
+/// Passes a departing thread's jobs to the workers, or runs them if the pool is ending.
+fn leave_no_job(cx: &Context) {
+    // Its fence pairs with that of `stop_searching`: a worker will see these jobs, or this thread
+    // sees the end of the pool.
+    cx.hand_over_jobs();
+    while cx.registry.is_ending() && cx.call(|| run_one(cx, false)) {}
 }
