@@ -37,6 +37,10 @@ impl<T, P: Fn(&T) -> bool + Sync, S: Sink<T>> Sink<T> for Filtering<'_, P, S> {
     #[inline]
     fn feed(&self, acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         // std's `filter` leaks the accumulator if a refused item's destructor panics.
-        self.sink.feed(acc, items.filter_map(|item| Some(item).filter(&self.keep)), at)
+        self.sink.feed(
+            acc,
+            items.filter_map(|item| if (self.keep)(&item) { Some(item) } else { None }),
+            at,
+        )
     }
 }

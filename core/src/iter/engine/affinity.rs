@@ -21,7 +21,7 @@ impl<S> Driver<'_, S> {
     where
         S: Sink<P::Item>,
     {
-        let count = self.wanted_parts().min(len / self.policy.min_len).max(1);
+        let count = self.wanted_parts().min(len / self.plan.policy.min_len).max(1);
         let start = |part: usize| part * (len / count) + part.min(len % count);
         let waiting = |part, portion| {
             let (offset, len) = (start(part), start(part + 1) - start(part));
@@ -46,7 +46,7 @@ impl<S> Driver<'_, S> {
         });
         for part in 0..count {
             if let Part::Done(out) = swap(part, Part::Running) {
-                let at = self.at.part(start(part), start(part + 1) - start(part));
+                let at = self.plan.at.part(start(part), start(part + 1) - start(part));
                 acc = self.sink.append(acc, out, &at);
             }
         }
@@ -54,6 +54,6 @@ impl<S> Driver<'_, S> {
     }
 
     fn wanted_parts(&self) -> usize {
-        if self.policy.fixed { FIXED_PARTS } else { crate::current_num_threads() }
+        if self.plan.policy.fixed { FIXED_PARTS } else { crate::current_num_threads() }
     }
 }

@@ -3,8 +3,8 @@
 //! This code is compiled again for every loop of a program, so it is kept short, and leaves what
 //! needs no types to [`erased`](super::erased).
 
-use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Sink, Source, Units};
-use super::{fork, is_over, then_drop};
+use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Sink, Source};
+use super::{fork, is_over};
 use crate::iter::IndexedParallelIterator;
 use std::marker::PhantomData;
 use std::sync::atomic::AtomicU64;
@@ -34,12 +34,12 @@ impl<I: IndexedParallelIterator, S: Sink<I::Item>> PieceCallback<I::Item> for Dr
 
     #[inline]
     fn call(self, portion: impl Piece<Item = I::Item>, policy: Policy) -> S::Acc {
-        let Self { len, sink, acc, at, .. } = self;
         // A constant, so that other loops are compiled without this branch.
-        if I::__AFFINITY {
-            Driver::new(sink, at, policy, len).scatter(portion, len, acc)
+        if const { I::__AFFINITY } {
+            let driver = Driver { sink: self.sink, plan: Plan::new(self.at, policy, self.len) };
+            driver.scatter(portion, self.len, self.acc)
         } else {
-            Portions { portion, len, policy }.feed_to(sink, acc, at)
+            drive(Span { portion, offset: 0, len: self.len }, policy, self.sink, self.acc, self.at)
         }
     }
 }
@@ -58,15 +58,24 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
 
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let Self { portion, len, policy } = self;
-        let driver = Driver::new(sink, at, policy, len);
-        let mut pace = Pace::start(len, &driver.policy, !at.is_root());
-        let whole = Span { portion, offset: 0, len };
-        if S::FRONT_FIRST && !driver.policy.fixed && policy.units != Units::Halvings {
-            driver.sweep(whole, acc, &mut pace)
-        } else {
-            driver.split(whole, acc, &mut P::State::default(), &mut pace)
-        }
+        drive(Span { portion: self.portion, offset: 0, len: self.len }, self.policy, sink, acc, at)
+    }
+}
+
+#[inline]
+fn drive<P: Portion, S: Sink<P::Item>>(
+    whole: Span<P>,
+    policy: Policy,
+    sink: &S,
+    acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    let driver = Driver { sink, plan: Plan::new(at, policy, whole.len) };
+    let pace = &mut Pace::start(whole.len, &driver.plan.policy, !at.is_root());
+    if const { S::FRONT_FIRST && !P::HALVED } && !driver.plan.policy.fixed {
+        driver.sweep(whole, acc, pace)
+    } else {
+        driver.split(whole, acc, &mut P::State::default(), pace)
     }
 }
 
@@ -91,23 +100,28 @@ impl<P: Portion> Span<P> {
     }
 }
 
-pub(super) struct Driver<'a, S> {
-    pub(super) sink: &'a S,
+/// What a driver knows that needs no types.
+pub(super) struct Plan<'a> {
     pub(super) at: Position<'a>,
     pub(super) policy: Policy,
-    /// See [`Pace::compare_notes`].
+    /// See [`Pace::record`].
     quickest: AtomicU64,
 }
 
-impl<'a, S> Driver<'a, S> {
-    #[inline]
-    fn new(sink: &'a S, at: &Position<'a>, mut policy: Policy, len: usize) -> Self {
+impl<'a> Plan<'a> {
+    fn new(at: &Position<'a>, mut policy: Policy, len: usize) -> Self {
         let at = at.fixed_if(policy.fixed);
         policy.fixed = at.is_fixed();
-        let (policy, quickest) = (policy.resolve(len, !at.is_root()), AtomicU64::new(u64::MAX));
-        Self { sink, at, policy, quickest }
+        Self { at, policy: policy.resolve(len, !at.is_root()), quickest: AtomicU64::new(u64::MAX) }
     }
+}
 
+pub(super) struct Driver<'a, S> {
+    pub(super) sink: &'a S,
+    pub(super) plan: Plan<'a>,
+}
+
+impl<S> Driver<'_, S> {
     fn split<P: Portion>(
         &self,
         mut span: Span<P>,
@@ -118,64 +132,80 @@ impl<'a, S> Driver<'a, S> {
     where
         S: Sink<P::Item>,
     {
+        let Plan { at: whole, policy, quickest } = &self.plan;
         loop {
-            let (len, at) = (span.len, self.at.part(span.offset, span.len));
-            if is_over(self.sink, &acc, &at) {
-                return then_drop(acc, span);
-            }
-            let separate = self.policy.must_separate(len);
-            let cut = if separate { Some(len / 2) } else { pace.cut(len) };
-            let (left, mut right) = match cut {
-                Some(cut) => span.divide(cut),
-                None => (span, None),
-            };
-            let Some(Span { offset, len: right_len, .. }) = right else {
-                pace.begin_block(len);
-                let guard = at.enter();
-                let acc = left.portion.feed(state, self.sink, acc, &at);
-                guard.leave();
-                pace.record(len);
-                pace.compare_notes(&self.quickest);
-                return acc;
-            };
-            let right_at = self.at.part(offset, right_len);
-            let run_left = || self.split(left, acc, state, pace);
-            acc = fork(self.sink, run_left, &mut right, &right_at, |it| self.steal(it));
-            let Some(right) = right else { return acc };
-            if separate {
-                let out = self.new_run(right, pace);
-                let guard = at.enter();
-                let acc = self.sink.append(acc, out, &right_at);
-                guard.leave();
+            let (len, at) = (span.len, whole.part(span.offset, span.len));
+            if at.is_abandoned() || self.sink.is_full(Some(&acc), &at) {
+                drop(span);
                 return acc;
             }
-            span = right;
+            let (cut, mut right) = (pace.cut(len, policy), None);
+            if cut > 0 {
+                (span.portion, right) = span.portion.divide(cut);
+            }
+            if right.is_none() {
+                let guard = at.enter();
+                let acc = span.portion.feed(state, self.sink, acc, &at);
+                guard.leave();
+                pace.record(len, quickest);
+                return acc;
+            }
+            let (offset, rest) = (span.offset + cut, len - cut);
+            let right_at = whole.part(offset, rest);
+            span.len = cut;
+            let steal = |portion| self.steal(Span { portion, offset, len: rest });
+            acc = fork(
+                self.sink,
+                || self.split(span, acc, state, pace),
+                &mut right,
+                &right_at,
+                steal,
+            );
+            let Some(portion) = right else { return acc };
+            span = Span { portion, offset, len: rest };
+            if policy.must_separate(len) {
+                let guard = at.enter();
+                let acc = self.sink.append(acc, self.new_run(span, Some(pace)), &right_at);
+                guard.leave();
+                return acc;
+            }
         }
     }
 
     /// Runs a span as a thief.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn steal<P: Portion>(&self, span: Span<P>) -> S::Out
     where
         S: Sink<P::Item>,
     {
-        let len = self.policy.units_for_thief(span.len);
-        let mut pace = Pace::steal(len, &self.policy, &self.quickest);
-        if len == span.len {
-            return self.new_run(span, &mut pace);
-        }
-        let at = self.at.part(span.offset, span.len);
-        Driver::new(self.sink, &at, self.policy, len)
-            .new_run(Span { offset: 0, len, ..span }, &mut pace)
+        if const { P::HALVED } { self.steal_halvings(span) } else { self.new_run(span, None) }
     }
 
-    /// Runs a span with an accumulator of its own.
-    #[inline(never)]
-    fn new_run<P: Portion>(&self, span: Span<P>, pace: &mut Pace) -> S::Out
+    fn steal_halvings<P: Portion>(&self, span: Span<P>) -> S::Out
     where
         S: Sink<P::Item>,
     {
-        let at = self.at.part(span.offset, span.len);
+        let Plan { at, policy, quickest } = &self.plan;
+        let (len, at) = (policy.units_for_thief(span.len), at.part(span.offset, span.len));
+        if len == span.len {
+            return self.new_run(span, None);
+        }
+        let driver = Driver { sink: self.sink, plan: Plan::new(&at, *policy, len) };
+        driver
+            .new_run(Span { offset: 0, len, ..span }, Some(&mut Pace::steal(len, policy, quickest)))
+    }
+
+    /// Runs a span with an accumulator of its own, at the given pace or a thief's.
+    #[inline(never)]
+    fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
+    where
+        S: Sink<P::Item>,
+    {
+        let at = self.plan.at.part(span.offset, span.len);
+        let pace = match pace {
+            Some(pace) => pace,
+            None => &mut Pace::steal(span.len, &self.plan.policy, &self.plan.quickest),
+        };
         let guard = at.enter();
         let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
         let out = self.sink.finish(acc, &at);
@@ -188,11 +218,12 @@ impl<'a, S> Driver<'a, S> {
     where
         S: Sink<P::Item>,
     {
-        let first_window = (64 * crate::current_num_threads()).saturating_mul(self.policy.min_len);
+        let first_window =
+            (64 * crate::current_num_threads()).saturating_mul(self.plan.policy.min_len);
         let (mut state, mut next) = (P::State::default(), Some(whole));
         while let Some(rest) = next {
             let window = rest.offset.max(first_window);
-            let at = self.at.part(rest.offset, rest.len);
+            let at = self.plan.at.part(rest.offset, rest.len);
             let is_last = rest.len / 2 < window || is_over(self.sink, &acc, &at);
             let front;
             (front, next) = if is_last { (rest, None) } else { rest.divide(window) };

@@ -35,18 +35,13 @@ pub(super) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Posi
     });
 }
 
-/// Calls `first` while thieves may call `second(true)`.
+/// Calls `first(true)` while thieves may call `second(true)`.
 ///
-/// After a panic in one, `second(false)` or `undo_first(false)` must drop what the other holds. A
-/// second panic is caught there, which during unwinding would abort. `first` itself is not kept for
-/// that, so what it captures can stay in registers.
+/// After a panic in one, the other is called with `false` and must drop what it holds. A second
+/// panic is caught there, which during unwinding would abort.
 // Inlined, the calls are direct again, which a loop of a few hundred items notices.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(super) fn fork(
-    first: &mut dyn FnMut(),
-    undo_first: &mut dyn FnMut(bool),
-    second: &mut (dyn FnMut(bool) + Send),
-) {
+pub(super) fn fork(first: &mut dyn FnMut(bool), second: &mut (dyn FnMut(bool) + Send)) {
     let (first, second) = scheduler::fork(
         Unsettled(second),
         |second| {
@@ -54,8 +49,8 @@ pub(super) fn fork(
             second
         },
         || {
-            first();
-            Unsettled(undo_first)
+            first(true);
+            Unsettled(first)
         },
     );
     let (Second::Untouched(second) | Second::Stolen(second)) = second;

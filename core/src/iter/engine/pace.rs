@@ -107,10 +107,8 @@ impl Policy {
 
     /// How many units a stolen span counts as. Halves may be far from equal, so one that has been
     /// halved often may still hold most of the work.
-    #[inline]
     pub(super) fn units_for_thief(&self, len: usize) -> usize {
-        let may_grow = self.units == Units::Halvings && !self.fixed;
-        if may_grow { len.max(2 * crate::current_num_threads().next_power_of_two()) } else { len }
+        if self.fixed { len } else { len.max(2 * crate::current_num_threads().next_power_of_two()) }
     }
 
     /// Turns `fixed` and `units` into lengths.
@@ -181,7 +179,6 @@ impl Drop for Pace {
 
 impl Pace {
     /// The pace of the thread that starts a loop of `len` units.
-    #[inline]
     pub(super) fn start(len: usize, policy: &Policy, nested: bool) -> Self {
         let (units, timed) = (policy.units, len > if nested { UNTIMED_LEN } else { 1 });
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
@@ -201,7 +198,7 @@ impl Pace {
             stride: 0,
             worked: 0,
             target: BLOCK_NANOS,
-            quickest: if matches!(units, Units::Foreign | Units::Halvings) { u64::MAX } else { 0 },
+            quickest: 0,
             called: None,
             halving: len >= HALVED_LEN || units == Units::Halvings,
             stolen: false,
@@ -237,7 +234,7 @@ impl Pace {
 
     /// Ends a block of `items`, and returns how many the next should have.
     pub(crate) fn next_block(&mut self, items: usize) -> usize {
-        self.record(items);
+        self.record(items, &AtomicU64::new(0));
         self.block
     }
 
@@ -253,53 +250,50 @@ impl Pace {
         self.left = len;
     }
 
-    /// Where to split a piece, or `None` to run it as one block.
+    /// Where to split a piece, or zero to run it as one block.
     #[inline]
-    pub(super) fn cut(&self, len: usize) -> Option<usize> {
-        (len > self.block && len / 2 >= self.smallest)
-            .then(|| if self.halving { len / 2 } else { self.block.min(len - self.smallest) })
-    }
-
-    /// A thief's first block may be slow, so it offers the rest of its piece before that.
-    #[inline]
-    pub(super) fn begin_block(&mut self, len: usize) {
+    pub(super) fn cut(&mut self, len: usize, policy: &Policy) -> usize {
+        if policy.must_separate(len) {
+            return len / 2;
+        }
+        if len > self.block && len / 2 >= self.smallest {
+            return if self.halving { len / 2 } else { self.block.min(len - self.smallest) };
+        }
+        // A thief's first block may be slow, so it offers the rest of its piece before that.
         if std::mem::take(&mut self.stolen) && len < self.left {
             scheduler::offer_arms();
         }
+        0
     }
 
     /// Learns from a block that has just ended.
+    ///
+    /// A loop's threads share the time of its `quickest` block, so that one that starts among slow
+    /// items does not take their cost for that of setting up. Any value that one stored will do.
     #[inline]
-    pub(super) fn record(&mut self, len: usize) {
+    pub(super) fn record(&mut self, len: usize, quickest: &AtomicU64) {
         self.left = self.left.saturating_sub(len);
         self.untimed += len;
         if self.untimed >= self.stride && self.left > 0 {
             match self.clock {
-                Some(began) => self.adapt(began),
+                Some(began) => self.adapt(began, quickest),
                 None if self.trusting => self.block = self.left.max(self.smallest),
                 None => {}
             }
         }
     }
 
-    /// Shares the quickest block among a loop's threads, so that one that starts among slow items
-    /// does not take their cost for that of setting up. Any value that a thread stored will do.
-    #[inline]
-    pub(super) fn compare_notes(&mut self, quickest: &AtomicU64) {
-        if self.units != Units::Own {
-            match quickest.load(Relaxed) {
-                theirs if theirs > self.quickest => quickest.store(self.quickest, Relaxed),
-                theirs => self.quickest = theirs,
-            }
-        }
-    }
-
-    fn adapt(&mut self, began: Moment) {
+    fn adapt(&mut self, began: Moment, quickest: &AtomicU64) {
         let (now, len) = (Moment::now(), std::mem::take(&mut self.untimed));
         let nanos = scheduler::trace::steady(now.nanos_since(began));
         self.clock = Some(now);
         self.worked = self.worked.saturating_add(nanos);
-        self.quickest = self.quickest.min(nanos);
+        if matches!(self.units, Units::Foreign | Units::Halvings) {
+            self.quickest = quickest.load(Relaxed).min(nanos);
+            if self.quickest == nanos {
+                quickest.store(nanos, Relaxed);
+            }
+        }
         if std::mem::take(&mut self.trusting) && nanos < CHEAP_ITEM_NANOS {
             self.largest = self.largest.max(TRUSTED_BLOCK);
             self.block = self.block.max(TRUSTED_BLOCK);

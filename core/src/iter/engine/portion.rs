@@ -7,6 +7,9 @@ pub(crate) trait Portion: Send + Sized {
     type Item;
     type State: Default;
 
+    /// Whether its units are halvings, whose number a thief may raise.
+    const HALVED: bool = false;
+
     /// The items that start in the first `units` units, and the rest unless it cannot be divided.
     fn divide(self, units: usize) -> (Self, Option<Self>);
 
@@ -30,30 +33,42 @@ impl<P: Piece> Portion for P {
         (left, Some(right))
     }
 
-    /// Feeds a block in parts that end at its seams. Between those, a zip of arrays is one of slices.
     #[inline]
     fn feed<S: Sink<P::Item>>(
         self,
         state: &mut P::State,
         sink: &S,
-        mut acc: S::Acc,
+        acc: S::Acc,
         at: &Position<'_>,
     ) -> S::Acc {
-        // A constant, so that other loops are compiled without the rest.
-        if const { !P::HAS_SEAMS } {
-            return sink.feed(acc, self.block(state), at);
+        // A constant, so that only one of the ways is compiled.
+        if const { P::HAS_SEAMS } {
+            feed_between_seams(self, state, sink, acc, at)
+        } else {
+            sink.feed(acc, self.block(state), at)
         }
-        let (mut rest, mut done) = (self, 0);
-        loop {
-            // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
-            let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len() - done);
-            let front;
-            (front, rest) = rest.split_at(len);
-            acc = sink.feed(acc, front.block(state), &at.part(done, len));
-            done += len;
-            if done == at.len() || sink.is_full(Some(&acc), &at.part(done, at.len() - done)) {
-                return then_drop(acc, rest);
-            }
+    }
+}
+
+/// Feeds a block in parts that end at its seams. Between those, a zip of arrays is one of slices.
+#[inline]
+fn feed_between_seams<P: Piece, S: Sink<P::Item>>(
+    mut rest: P,
+    state: &mut P::State,
+    sink: &S,
+    mut acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    let mut done = 0;
+    loop {
+        // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
+        let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len() - done);
+        let front;
+        (front, rest) = rest.split_at(len);
+        acc = sink.feed(acc, front.block(state), &at.part(done, len));
+        done += len;
+        if done == at.len() || sink.is_full(Some(&acc), &at.part(done, at.len() - done)) {
+            return then_drop(acc, rest);
         }
     }
 }

@@ -4,7 +4,6 @@ use super::erased::{self, Arm};
 use super::{Position, Sink};
 use crate::iter::ParallelIterator;
 use crate::scheduler::Site;
-use std::cell::Cell;
 use std::mem::replace;
 
 /// Keeps other crates, which cannot name it, from calling a hidden function.
@@ -44,7 +43,17 @@ impl<I: ParallelIterator> Source<I::Item> for I {
 /// Runs a whole loop.
 #[inline]
 pub(crate) fn run<T, S: Sink<T>>(source: impl Source<T>, sink: &S) -> S::Out {
-    enter(source.known_len(), |at| sink.finish(source.feed_to(sink, sink.start(at), at), at))
+    // Written out, since calling `enter` would give every loop two more functions to compile.
+    let len = source.known_len();
+    let mut call = Arm::Pending(source);
+    let mut whole = |at: &Position<'_>| {
+        if let Arm::Pending(source) = replace(&mut call, Arm::Gone) {
+            call = Arm::Done(sink.finish(source.feed_to(sink, sink.start(at), at), at));
+        }
+    };
+    erased::enter(len, Site::of(&whole), &mut whole);
+    let Arm::Done(out) = call else { erased::never_ran() };
+    out
 }
 
 /// Runs a loop, of `len` items if that is known, as a job. `body` is given the root position.
@@ -85,16 +94,23 @@ pub(crate) fn fork<T, S: Sink<T>, R: Send>(
     right_at: &Position<'_>,
     steal: impl Fn(R) -> S::Out + Sync,
 ) -> S::Acc {
-    let (mut left, acc, mut stolen) = (Some(left), Cell::new(None), None);
+    let (mut first, mut stolen) = (Arm::Pending(left), None);
     erased::fork(
-        &mut || acc.set(left.take().map(|left| left())),
-        &mut |_| acc.set(None),
-        &mut |wanted| match right.take() {
-            Some(right) if wanted => stolen = Some(steal(right)),
-            _ => stolen = None,
+        &mut |wanted| {
+            if let Arm::Pending(left) = replace(&mut first, Arm::Gone)
+                && wanted
+            {
+                first = Arm::Done(left());
+            }
+        },
+        &mut |wanted| {
+            stolen = match right.take() {
+                Some(right) if wanted => Some(steal(right)),
+                _ => None,
+            }
         },
     );
-    let Some(acc) = acc.into_inner() else { erased::never_ran() };
+    let Arm::Done(acc) = first else { erased::never_ran() };
     let Some(out) = stolen else { return acc };
     let guard = right_at.enter();
     let acc = sink.append(acc, out, right_at);

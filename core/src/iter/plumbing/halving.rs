@@ -109,6 +109,8 @@ impl<P: UnindexedProducer> Portion for Unindexed<P> {
     type Item = P::Item;
     type State = ();
 
+    const HALVED: bool = true;
+
     #[inline]
     fn divide(self, _: usize) -> (Self, Option<Self>) {
         let (left, right) = self.0.split();
