@@ -1,13 +1,16 @@
 //! Scratch space for items that are on the move.
 
-use crate::topology::os;
+use crate::topology::os::HugePages;
 use std::mem::MaybeUninit;
 
-/// Faulting a buffer in by small pages takes longer than a merge into it. This much holds a huge one.
-const MIN_BYTES_FOR_HUGE_PAGES: usize = 4 << 20;
+/// Faulting a buffer in by small pages takes longer than a merge into it. This much holds a few huge
+/// ones.
+const MIN_BYTES_FOR_HUGE_PAGES: usize = 6 << 20;
 
 /// Room for items. It never drops any.
 pub(super) struct Buffer<T> {
+    /// Comes first, to be dropped before the room is freed.
+    _advice: Option<HugePages>,
     room: Vec<T>,
     len: usize,
 }
@@ -24,11 +27,9 @@ impl<T> Buffer<T> {
         Some(Self::over(room, len))
     }
 
-    fn over(room: Vec<T>, len: usize) -> Self {
-        if len * size_of::<T>() >= MIN_BYTES_FOR_HUGE_PAGES {
-            os::prefer_huge_pages(&room);
-        }
-        Self { room, len }
+    fn over(mut room: Vec<T>, len: usize) -> Self {
+        let is_large = len * size_of::<T>() >= MIN_BYTES_FOR_HUGE_PAGES;
+        Self { _advice: if is_large { HugePages::under(&mut room) } else { None }, room, len }
     }
 
     pub(super) fn slots(&mut self) -> &mut [MaybeUninit<T>] {

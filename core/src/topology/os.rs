@@ -58,12 +58,31 @@ pub(crate) fn release_pages<T>(memory: &mut [MaybeUninit<T>]) {
     }
 }
 
-/// Asks for huge pages under all the capacity of `vec`, which is about to be filled.
-pub(crate) fn prefer_huge_pages<T>(vec: &Vec<T>) {
-    // Rounded outwards, since a mapping that the advice had split could not be grown in place.
-    let skew = vec.as_ptr().addr() % page_size();
-    let start = vec.as_ptr().cast::<u8>().wrapping_sub(skew);
-    system::prefer_huge_pages(start.cast_mut(), skew + vec.capacity() * size_of::<T>());
+/// While it lives, the untouched capacity of a vector gets huge pages. The advice would outlast
+/// the allocation, so drop this before the vector is freed or grown.
+pub(crate) struct HugePages {
+    start: usize,
+    length: usize,
+}
+
+impl HugePages {
+    /// Linux cannot take advice back, only reverse it. That is the same where huge pages are given
+    /// on request alone and the allocator has made none, so elsewhere this does nothing.
+    pub(crate) fn under<T>(vec: &mut Vec<T>) -> Option<Self> {
+        // Rounded outwards, since a mapping that the advice had split could not be grown in place.
+        let skew = vec.as_ptr().addr() % page_size();
+        let (start, length) = (vec.as_ptr().addr() - skew, skew + vec.capacity() * size_of::<T>());
+        system::lacks_huge_pages(whole_pages(vec.spare_capacity_mut())?).then(|| {
+            system::advise_huge_pages(start, length, true);
+            Self { start, length }
+        })
+    }
+}
+
+impl Drop for HugePages {
+    fn drop(&mut self) {
+        system::advise_huge_pages(self.start, self.length, false);
+    }
 }
 
 /// Writes to each whole page inside `memory`, which places those that have no node yet.
@@ -87,8 +106,8 @@ fn whole_pages<T>(memory: &mut [MaybeUninit<T>]) -> Option<&mut [MaybeUninit<u8>
 #[cfg(all(target_os = "linux", not(miri)))]
 mod system {
     use libc::{c_long, c_ulong};
-    use std::io;
     use std::mem::MaybeUninit;
+    use std::{fs, io, ptr};
 
     const WORD_BITS: usize = c_ulong::BITS as usize;
     /// Far above any kernel's limit on CPUs or nodes.
@@ -160,9 +179,32 @@ mod system {
         unsafe { libc::syscall(libc::SYS_mbind, start, length, mode, mask.as_ptr(), bits, flags) };
     }
 
-    pub(super) fn prefer_huge_pages(start: *mut u8, length: usize) {
+    /// Whether `pages` are untouched, and would be huge only on our request.
+    pub(super) fn lacks_huge_pages(pages: &mut [MaybeUninit<u8>]) -> bool {
+        let Some(huge) = size_of_requested_huge_pages() else { return false };
+        let (skew, page) = (pages.as_ptr().addr().wrapping_neg() % huge, super::page_size());
+        let last = pages.get_mut(skew..).and_then(|rest| rest.chunks_exact_mut(huge).next_back());
+        last.is_some_and(|last| {
+            // Under the allocator's own advice, one write brings in the whole of a huge page.
+            std::hint::black_box(last[0].write(0));
+            let mut resident = 1;
+            // SAFETY: the call writes one byte for the one page, and reads no memory.
+            unsafe { libc::mincore(last[page..].as_mut_ptr().cast(), page, &raw mut resident) };
+            resident & 1 == 0
+        })
+    }
+
+    /// `None` if the kernel gives huge pages always, or never.
+    fn size_of_requested_huge_pages() -> Option<usize> {
+        let read = |name| fs::read_to_string(format!("/sys/kernel/mm/transparent_hugepage/{name}"));
+        read("enabled").ok().filter(|modes| modes.contains("[madvise]"))?;
+        read("hpage_pmd_size").ok()?.trim().parse().ok().filter(|&size| size > super::page_size())
+    }
+
+    pub(super) fn advise_huge_pages(start: usize, length: usize, is_wanted: bool) {
+        let advice = if is_wanted { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE };
         // SAFETY: this advice changes no page's content or mapping, whoever owns it.
-        unsafe { libc::madvise(start.cast(), length, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(ptr::without_provenance_mut(start), length, advice) };
     }
 
     pub(super) fn release(pages: &mut [MaybeUninit<u8>]) {
@@ -270,7 +312,11 @@ mod system {
 
     pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) {}
 
-    pub(super) fn prefer_huge_pages(_: *mut u8, _: usize) {}
+    pub(super) fn lacks_huge_pages(_: &mut [MaybeUninit<u8>]) -> bool {
+        false
+    }
+
+    pub(super) fn advise_huge_pages(_: usize, _: usize, _: bool) {}
 
     pub(super) fn release(_: &mut [MaybeUninit<u8>]) {}
 }

@@ -3,6 +3,7 @@
 use super::pages::prefer_huge_if_large;
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Sink, finished_as_it_is};
+use crate::topology::os::HugePages;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::Range;
@@ -13,10 +14,8 @@ use std::ptr;
 fn room_for<T>(vec: &mut Vec<T>, len: usize) -> Slots<'_, T> {
     let is_fresh = vec.capacity() == 0;
     vec.reserve(len);
-    if is_fresh {
-        prefer_huge_if_large(vec);
-    }
-    Slots::new(&mut vec.spare_capacity_mut()[..len])
+    let advice = if is_fresh { prefer_huge_if_large(vec) } else { None };
+    Slots::new(&mut vec.spare_capacity_mut()[..len], advice)
 }
 
 /// Appends the `len` items of an iterator whose `opt_len` is `len`.
@@ -74,6 +73,7 @@ pub(super) fn flatten<I: ParallelIterator, G: IntoIterator<Item: Send>>(
 struct Slots<'a, T> {
     base: *mut T,
     len: usize,
+    _advice: Option<HugePages>,
     buffer: PhantomData<&'a mut [MaybeUninit<T>]>,
 }
 
@@ -81,8 +81,8 @@ struct Slots<'a, T> {
 unsafe impl<T: Send> Sync for Slots<'_, T> {}
 
 impl<'a, T> Slots<'a, T> {
-    fn new(buffer: &'a mut [MaybeUninit<T>]) -> Self {
-        Self { base: buffer.as_mut_ptr().cast(), len: buffer.len(), buffer: PhantomData }
+    fn new(buffer: &'a mut [MaybeUninit<T>], _advice: Option<HugePages>) -> Self {
+        Self { base: buffer.as_mut_ptr().cast(), len: buffer.len(), _advice, buffer: PhantomData }
     }
 
     #[inline]

@@ -2,8 +2,9 @@
 //!
 //! Buffers grow by half, so that all of them and the result together stay below 2.5 times its size.
 
+use super::in_place;
+use super::pages::{fault_in_if_large, prefer_huge_if_large};
 use super::pairs::Halves;
-use super::{in_place, pages::prefer_huge_if_large};
 use crate::iter::engine::{self, Position, Private, Sink, finished_as_it_is};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::mem::{self, MaybeUninit};
@@ -78,12 +79,13 @@ impl<T: Send> Buffers<T> {
         }
         let len = list.iter().map(Vec::len).try_fold(0, usize::checked_add);
         let len = len.expect("more than usize::MAX items were collected");
-        if adopts {
+        let _advice = if adopts {
             all.reserve_exact(len);
-            prefer_huge_if_large(all);
+            prefer_huge_if_large(all)
         } else {
             all.reserve(len);
-        }
+            None
+        };
         let sources = list.iter_mut().map(|buffer| bytes_of(buffer)).collect();
         concatenate(bytes_of_slots(&mut all.spare_capacity_mut()[..len]), sources);
         // SAFETY: all `len` items have been copied to the spare capacity, and the buffers give them up.
@@ -129,7 +131,7 @@ fn concatenate(mut target: &mut [Byte], sources: Vec<&[Byte]>) {
 fn grow<T>(buffer: &mut Vec<T>, more: usize) {
     let least = if buffer.is_empty() { FIRST_BYTES } else { SMALL_BYTES - FIRST_BYTES };
     buffer.reserve_exact(more.max(buffer.len() / 2).max(least / size_of::<T>().max(1)));
-    prefer_huge_if_large(buffer);
+    fault_in_if_large(buffer);
 }
 
 #[inline]
