@@ -3,10 +3,12 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod balance;
 mod cancel;
 mod custom_source;
 mod destructors;
 mod deterministic;
+mod grain;
 mod indexed;
 mod methods;
 mod methods_and_rayon;

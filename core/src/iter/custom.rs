@@ -1,8 +1,7 @@
 //! Other crates' types as sources.
 
 use super::engine::Piece;
-use super::plumbing::{driven_as_piece, indexed_methods};
-use super::{IndexedParallelIterator, ParallelIterator};
+use super::sources::declare::indexed_source;
 
 /// A sequence that can be cut at any index. [`from_source`] makes a parallel iterator of it.
 ///
@@ -72,18 +71,10 @@ pub struct FromSource<S> {
     len: usize,
 }
 
-impl<S: IndexedSource> ParallelIterator for FromSource<S> {
-    type Item = S::Item;
-
-    driven_as_piece!();
-}
-
-impl<S: IndexedSource> IndexedParallelIterator for FromSource<S> {
-    fn len(&self) -> usize {
-        self.len
-    }
-
-    indexed_methods!(source | this | Promised { inner: this.source, len: this.len });
+indexed_source! {
+    impl[S: IndexedSource] FromSource<S>, Item = S::Item;
+    len |this| this.len;
+    piece |this| Promised { inner: this.source, len: this.len }
 }
 
 /// A part of a source, or its items, and the length that it should have by our own arithmetic.

@@ -464,7 +464,8 @@ pub trait ParallelIterator: Sized + Send {
 
     /// Folds stretches of adjacent items, and yields one value for each stretch.
     ///
-    /// A new stretch starts where work is stolen, so there are few, and their number varies.
+    /// A new stretch starts where work is stolen. If the value owns memory and items become much
+    /// slower, as in a growing product, each thread makes about 16. So their number varies.
     ///
     /// ```
     /// # use nearfork::prelude::*;
@@ -543,7 +544,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         S: Send + Sum<Self::Item> + Sum<S>,
     {
-        engine::run(self, &Summing::new())
+        engine::run(self, &Summing(PhantomData))
     }
 
     /// Multiplies the items. Floating-point products depend on how the work was shared.
@@ -556,7 +557,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         P: Send + Product<Self::Item> + Product<P>,
     {
-        engine::run(self, &Multiplying::new())
+        engine::run(self, &Multiplying(PhantomData))
     }
 
     /// The least item, the first of equals.

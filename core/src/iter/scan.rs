@@ -4,7 +4,7 @@
 //! second pass combines each later stretch with the total of those to its left. The leftmost is
 //! already right, so a loop from which nothing was stolen does just the serial loop's work.
 
-use super::engine::{Position, Sink, Source, drive_indexed};
+use super::engine::{Position, Sink, Source, Wants, drive_indexed};
 use super::plumbing::unindexed_methods;
 use super::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefMutIterator, ParallelIterator,
@@ -233,6 +233,8 @@ where
 {
     type Acc = (Option<Stretch<T>>, S::Acc);
     type Out = S::Out;
+
+    const WANTS: Wants = Wants::INDICES;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (None, self.sink.start(at))

@@ -158,7 +158,9 @@ fn a_type_that_only_delegates_leaves_the_loop_as_it_was() {
     assert_eq!(sequential(|| delegate(ours()).fold(|| (), |(), _| ()).count()), 1);
     assert_eq!(sequential(|| delegate(ours()).enumerate().fold(|| (), |(), _| ()).count()), 1);
     let made = AtomicUsize::new(0);
-    sequential(|| delegate(ours()).reduce(|| made.fetch_add(1, Relaxed) as f32, f32::max));
+    sequential(|| {
+        delegate(ours().map(drop)).reduce(|| _ = made.fetch_add(1, Relaxed), |(), ()| ())
+    });
     assert_eq!(made.into_inner(), 1);
     assert_eq!(delegate(ours().deterministic()).sum::<f32>(), ours().deterministic().sum::<f32>());
 }

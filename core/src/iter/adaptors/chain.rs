@@ -1,10 +1,9 @@
 //! One iterator after another.
 
 use super::splits_as;
-use crate::iter::engine::{Combine, Piece, Position, Sink, Source, combined, fork, new_run};
+use crate::iter::engine::{Piece, Position, Run, Sink, Source, adapt, combined};
 use crate::iter::plumbing::{Reducer, indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use std::iter;
 
 /// The iterator of [`chain`](ParallelIterator::chain).
 #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
@@ -32,13 +31,13 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
             let acc = this.a.feed_to(sink, acc, &a_at);
             return this.b.feed_to(sink, acc, &b_at);
         }
-        let run_a = || a_at.guard(|| this.a.feed_to(sink, acc, &a_at));
-        let run_b = |b: B| new_run(sink, &b_at, |acc| b.feed_to(sink, acc, &b_at));
-        let mut b = Some(this.b);
-        let acc = fork(sink, run_a, &mut b, &b_at, run_b);
-        let Some(b) = b else { return acc };
-        // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
-        at.guard(|| sink.append(acc, run_b(b), &b_at))
+        let (mut a, mut b, mut run) = (Some(this.a), Some(this.b), Run::new(sink, acc));
+        run.fork(|run| run.feed(&mut a, &a_at), &mut b, &b_at, |run, b| run.feed(b, &b_at));
+        if b.is_some() {
+            // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
+            run.separately(&b_at, &mut |run| run.feed(&mut b, &b_at));
+        }
+        run.take()
     }
 
     unindexed_methods!(|this, consumer| {
@@ -89,18 +88,7 @@ struct Chained<A, B> {
     b: B,
 }
 
-impl<T> Combine<T, T> for Chained<(), ()> {
-    type Item = T;
-
-    #[inline]
-    fn combine(
-        self,
-        a: impl Piece<Item = T>,
-        b: impl Piece<Item = T>,
-    ) -> impl Piece<Item = Self::Item> {
-        Chained { a_len: self.a_len, a, b }
-    }
-}
+adapt!(impl[T] Chained<(), ()>, T, T => T: |this, a, b| Chained { a_len: this.a_len, a, b });
 
 impl<A: Piece, B: Piece<Item = A::Item>> Piece for Chained<A, B> {
     type Item = A::Item;
@@ -123,13 +111,13 @@ impl<A: Piece, B: Piece<Item = A::Item>> Piece for Chained<A, B> {
 }
 
 /// std's chain is not exact because its length may overflow. Ours has been checked.
-struct ExactChain<A, B>(iter::Chain<A, B>);
+struct ExactChain<I>(I);
 
-impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for ExactChain<A, B> {
-    type Item = A::Item;
+impl<I: Iterator> Iterator for ExactChain<I> {
+    type Item = I::Item;
 
     #[inline]
-    fn next(&mut self) -> Option<A::Item> {
+    fn next(&mut self) -> Option<I::Item> {
         self.0.next()
     }
 
@@ -139,23 +127,16 @@ impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for ExactChain<A, B> {
     }
 
     #[inline]
-    fn fold<V, F: FnMut(V, A::Item) -> V>(self, init: V, f: F) -> V {
+    fn fold<V, F: FnMut(V, I::Item) -> V>(self, init: V, f: F) -> V {
         self.0.fold(init, f)
     }
 }
 
-impl<A, B> DoubleEndedIterator for ExactChain<A, B>
-where
-    A: DoubleEndedIterator,
-    B: DoubleEndedIterator<Item = A::Item>,
-{
+impl<I: DoubleEndedIterator> DoubleEndedIterator for ExactChain<I> {
     #[inline]
-    fn next_back(&mut self) -> Option<A::Item> {
+    fn next_back(&mut self) -> Option<I::Item> {
         self.0.next_back()
     }
 }
 
-impl<A: ExactSizeIterator, B: ExactSizeIterator<Item = A::Item>> ExactSizeIterator
-    for ExactChain<A, B>
-{
-}
+impl<I: Iterator> ExactSizeIterator for ExactChain<I> {}

@@ -1,46 +1,47 @@
-//! Keeping some items. It is no `stage!` because it has its own way of being collected.
+//! Keeping some items.
 
-use super::{adaptor_type, runs_of_inner_sink};
+use super::{adaptor, runs_of_inner_sink};
 use crate::iter::ParallelIterator;
 use crate::iter::collect::Buffers;
-use crate::iter::engine::{Position, Private, Sink, Source};
-use crate::iter::plumbing::unindexed_methods;
+use crate::iter::engine::{Position, Private, Sink, Source, Wants};
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`filter`](ParallelIterator::filter).
     pub struct Filter<I, P> { filter_op: P }
+    impl[] Item = I::Item where [P: Fn(&I::Item) -> bool + Sync + Send]
+    feed |this, sink, acc, at| {
+        this.base.feed_to(&Filtering { pass: kept_by(this.filter_op), sink }, acc, at)
+    };
+    {
+        fn __into_buffers(this: Self, _: Private) -> Buffers<I::Item> {
+            Buffers::of_kept(this.base, this.filter_op)
+        }
+    }
 }
 
-impl<I: ParallelIterator, P: Fn(&I::Item) -> bool + Sync + Send> ParallelIterator for Filter<I, P> {
-    type Item = I::Item;
+/// For `filter_map`. std's `filter` leaks the accumulator if a refused item's destructor panics.
+#[inline]
+fn kept_by<T>(keep: impl Fn(&T) -> bool) -> impl Fn(T) -> Option<T> {
+    move |item| if keep(&item) { Some(item) } else { None }
+}
 
-    #[inline]
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        this.base.feed_to(&Filtering { keep: this.filter_op, sink }, acc, at)
-    }
-
-    unindexed_methods!();
-
-    fn __into_buffers(this: Self, _: Private) -> Buffers<I::Item> {
-        Buffers::of_kept(this.base, this.filter_op)
-    }
+adaptor! {
+    /// The iterator of [`filter_map`](ParallelIterator::filter_map).
+    pub struct FilterMap<I, P> { filter_op: P }
+    impl[R] Item = R where [P: Fn(I::Item) -> Option<R> + Sync + Send, R: Send]
+    feed |this, sink, acc, at| this.base.feed_to(&Filtering { pass: this.filter_op, sink }, acc, at);
 }
 
 struct Filtering<'a, P, S> {
-    keep: P,
+    pass: P,
     sink: &'a S,
 }
 
-impl<T, P: Fn(&T) -> bool + Sync, S: Sink<T>> Sink<T> for Filtering<'_, P, S> {
+impl<T, U, P: Fn(T) -> Option<U> + Sync, S: Sink<U>> Sink<T> for Filtering<'_, P, S> {
     runs_of_inner_sink!(S);
 
     #[inline]
     fn feed(&self, acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
-        // std's `filter` leaks the accumulator if a refused item's destructor panics.
-        self.sink.feed(
-            acc,
-            items.filter_map(|item| if (self.keep)(&item) { Some(item) } else { None }),
-            at,
-        )
+        self.sink.feed(acc, items.filter_map(&self.pass), at)
     }
 }

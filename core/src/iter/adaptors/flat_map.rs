@@ -1,9 +1,8 @@
 //! Loops within loops.
 
-use super::{adaptor_type, runs_of_inner_sink};
+use super::{adaptor, runs_of_inner_sink};
 use crate::iter::collect::{Buffers, fixed_len};
-use crate::iter::engine::{Position, Private, Sink, Source, is_over};
-use crate::iter::plumbing::unindexed_methods;
+use crate::iter::engine::{Position, Private, Sink, Source, Wants, is_over};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::convert::identity;
 
@@ -13,90 +12,50 @@ const LONGEST_UNBROKEN: usize = 1 << 16;
 /// Any other may be endless, so after this many items the loop checks whether it should go on.
 const STRETCH: usize = 256;
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`flat_map`](ParallelIterator::flat_map).
     pub struct FlatMap<I, F> { map_op: F }
+    impl[PI] Item = PI::Item where [F: Fn(I::Item) -> PI + Sync + Send, PI: IntoParallelIterator]
+    feed |this, sink, acc, at| this.base.feed_to(&Nesting { map_op: this.map_op, sink }, acc, at);
 }
 
-impl<I, F, PI> ParallelIterator for FlatMap<I, F>
-where
-    I: ParallelIterator,
-    F: Fn(I::Item) -> PI + Sync + Send,
-    PI: IntoParallelIterator,
-{
-    type Item = PI::Item;
-
-    fn __feed<S: Sink<PI::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        this.base.feed_to(&Nesting { map_op: &this.map_op, sink }, acc, at)
-    }
-
-    unindexed_methods!();
-}
-
-adaptor_type! {
+adaptor! {
     /// The iterator of [`flatten`](ParallelIterator::flatten).
     pub struct Flatten<I> {}
+    impl[] Item = <I::Item as IntoParallelIterator>::Item where [I::Item: IntoParallelIterator]
+    feed |this, sink, acc, at| this.base.feed_to(&Nesting { map_op: identity, sink }, acc, at);
 }
 
-impl<I: ParallelIterator<Item: IntoParallelIterator>> ParallelIterator for Flatten<I> {
-    type Item = <I::Item as IntoParallelIterator>::Item;
-
-    fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        this.base.feed_to(&Nesting { map_op: &identity, sink }, acc, at)
-    }
-
-    unindexed_methods!();
-}
-
-adaptor_type! {
+adaptor! {
     /// The iterator of [`flat_map_iter`](ParallelIterator::flat_map_iter).
     pub struct FlatMapIter<I, F> { map_op: F }
-}
-
-impl<I, F, SI> ParallelIterator for FlatMapIter<I, F>
-where
-    I: ParallelIterator,
-    F: Fn(I::Item) -> SI + Sync + Send,
-    SI: IntoIterator<Item: Send>,
-{
-    type Item = SI::Item;
-
-    fn __feed<S: Sink<SI::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        this.base.feed_to(&Unrolling { map_op: &this.map_op, sink }, acc, at)
-    }
-
-    unindexed_methods!();
-
-    fn __into_buffers(this: Self, _: Private) -> Buffers<SI::Item> {
-        match fixed_len::<SI>().and_then(|_| this.base.opt_len()) {
-            Some(groups) => Buffers::of_groups(this.base, groups, this.map_op),
-            None => Buffers::of_all(this),
+    impl[SI] Item = SI::Item where [F: Fn(I::Item) -> SI + Sync + Send, SI: IntoIterator<Item: Send>]
+    feed |this, sink, acc, at| this.base.feed_to(&Unrolling { map_op: this.map_op, sink }, acc, at);
+    {
+        fn __into_buffers(this: Self, _: Private) -> Buffers<SI::Item> {
+            match fixed_len::<SI>().and_then(|_| this.base.opt_len()) {
+                Some(groups) => Buffers::of_groups(this.base, groups, this.map_op),
+                None => Buffers::of_all(this),
+            }
         }
     }
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`flatten_iter`](ParallelIterator::flatten_iter).
     pub struct FlattenIter<I> {}
-}
-
-impl<I: ParallelIterator<Item: IntoIterator<Item: Send>>> ParallelIterator for FlattenIter<I> {
-    type Item = <I::Item as IntoIterator>::Item;
-
-    fn __feed<S: Sink<Self::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        this.base.feed_to(&Unrolling { map_op: &identity, sink }, acc, at)
-    }
-
-    unindexed_methods!();
-
-    fn __into_buffers(this: Self, _: Private) -> Buffers<Self::Item> {
-        Buffers::of(this.base.flat_map_iter(identity))
+    impl[] Item = <I::Item as IntoIterator>::Item where [I::Item: IntoIterator<Item: Send>]
+    feed |this, sink, acc, at| this.base.feed_to(&Unrolling { map_op: identity, sink }, acc, at);
+    {
+        fn __into_buffers(this: Self, _: Private) -> Buffers<Self::Item> {
+            Buffers::of(this.base.flat_map_iter(identity))
+        }
     }
 }
 
 /// Drives each parallel inner loop into the outer loop's own accumulator.
 struct Nesting<'a, F, S> {
-    map_op: &'a F,
+    map_op: F,
     sink: &'a S,
 }
 
@@ -121,7 +80,7 @@ where
 
 /// Feeds each sequential inner iterator as a block of its own, or as several.
 struct Unrolling<'a, F, S> {
-    map_op: &'a F,
+    map_op: F,
     sink: &'a S,
 }
 
@@ -137,7 +96,7 @@ where
     fn feed(&self, mut acc: S::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {
         // std then flattens the whole block in one loop of known length.
         if fixed_len::<SI>().is_some() {
-            return self.sink.feed(acc, items.flat_map(self.map_op), at);
+            return self.sink.feed(acc, items.flat_map(&self.map_op), at);
         }
         let mut fed = 0usize;
         let mut next_block = || {

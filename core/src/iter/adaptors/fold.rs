@@ -1,95 +1,53 @@
 //! One value for each run of adjacent items.
 
-use super::{Template, adaptor_type};
+use super::{Template, adaptor};
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{Position, Sink, Source, then_drop, yield_after};
-use crate::iter::plumbing::unindexed_methods;
+use crate::iter::engine::{Position, Runs, Sink, Source, Wants, then_drop, yield_after};
 use crate::iter::sinks::Try;
 use std::marker::PhantomData;
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`fold`](ParallelIterator::fold).
     pub struct Fold<I, ID, F> { identity: ID, fold_op: F }
-}
-
-impl<I, ID, F, U> ParallelIterator for Fold<I, ID, F>
-where
-    I: ParallelIterator,
-    ID: Fn() -> U + Sync + Send,
-    F: Fn(U, I::Item) -> U + Sync + Send,
-    U: Send,
-{
-    type Item = U;
-
-    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[U] Item = U
+    where [ID: Fn() -> U + Sync + Send, F: Fn(U, I::Item) -> U + Sync + Send, U: Send]
+    feed |this, sink, acc, at| {
         Folding { identity: this.identity, rule: Plain(this.fold_op), sink }.run(this.base, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`fold_with`](ParallelIterator::fold_with).
     pub struct FoldWith<I, U, F> { init: Template<U>, fold_op: F }
+    impl[] Item = U where [F: Fn(U, I::Item) -> U + Sync + Send, U: Send + Clone]
+    feed |this, sink, acc, at| {
+        this.base.fold(|| this.init.instance(), this.fold_op).feed_to(sink, acc, at)
+    };
 }
 
-impl<I, U, F> ParallelIterator for FoldWith<I, U, F>
-where
-    I: ParallelIterator,
-    F: Fn(U, I::Item) -> U + Sync + Send,
-    U: Send + Clone,
-{
-    type Item = U;
-
-    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let identity = || this.init.instance();
-        Folding { identity, rule: Plain(this.fold_op), sink }.run(this.base, acc, at)
-    }
-
-    unindexed_methods!();
-}
-
-adaptor_type! {
+adaptor! {
     /// The iterator of [`try_fold`](ParallelIterator::try_fold).
     pub struct TryFold<I, U, ID, F> { identity: ID, fold_op: F, result: PhantomData<fn() -> U> }
-}
-
-impl<I, U, ID, F> ParallelIterator for TryFold<I, U, ID, F>
-where
-    I: ParallelIterator,
-    ID: Fn() -> U::Output + Sync + Send,
-    F: Fn(U::Output, I::Item) -> U + Sync + Send,
-    U: Try + Send,
-{
-    type Item = U;
-
-    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = U
+    where [
+        ID: Fn() -> U::Output + Sync + Send,
+        F: Fn(U::Output, I::Item) -> U + Sync + Send,
+        U: Try + Send,
+    ]
+    feed |this, sink, acc, at| {
         let rule = Fallible(this.fold_op, this.result);
         Folding { identity: this.identity, rule, sink }.run(this.base, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`try_fold_with`](ParallelIterator::try_fold_with).
     pub struct TryFoldWith<I, U: Try, F> { init: Template<U::Output>, fold_op: F }
-}
-
-impl<I, U, F> ParallelIterator for TryFoldWith<I, U, F>
-where
-    I: ParallelIterator,
-    F: Fn(U::Output, I::Item) -> U + Sync + Send,
-    U: Try<Output: Clone + Send> + Send,
-{
-    type Item = U;
-
-    fn __feed<S: Sink<U>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let (identity, rule) = (|| this.init.instance(), Fallible(this.fold_op, PhantomData));
-        Folding { identity, rule, sink }.run(this.base, acc, at)
-    }
-
-    unindexed_methods!();
+    impl[] Item = U
+    where [F: Fn(U::Output, I::Item) -> U + Sync + Send, U: Try<Output: Clone + Send> + Send]
+    feed |this, sink, acc, at| {
+        this.base.try_fold(|| this.init.instance(), this.fold_op).feed_to(sink, acc, at)
+    };
 }
 
 /// How items of type `T` are folded into a value of type `V`.
@@ -184,6 +142,8 @@ where
 {
     type Acc = (Progress<V>, S::Acc);
     type Out = S::Out;
+
+    const WANTS: Wants = Wants { runs: Runs::sparing::<V>(), ..Wants::USUAL };
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (Progress::Unstarted, self.sink.start(at))

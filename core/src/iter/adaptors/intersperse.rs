@@ -1,11 +1,10 @@
 //! A separator between items.
 
 use super::{Template, splits_as};
-use crate::iter::engine::{Adapt, Piece, Policy, Position, Sink, Source, adapted, yield_after};
+use crate::iter::engine::{Position, Sink, Source, Wants, yield_after};
 use crate::iter::plumbing::{indexed_methods, unindexed_methods};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use crate::iter::{IndexedParallelIterator, Interleave, ParallelIterator, repeat_n};
 use std::mem;
-use std::ops::Range;
 
 /// The iterator of [`intersperse`](ParallelIterator::intersperse).
 #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
@@ -50,7 +49,7 @@ impl<T: Clone + Send, S: Sink<T>> Sink<T> for Separating<'_, T, S> {
     type Acc = Run<T, S::Acc>;
     type Out = (bool, S::Out);
 
-    const FRONT_FIRST: bool = S::FRONT_FIRST;
+    const WANTS: Wants = S::WANTS;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         Run { separator: None, has_items: false, acc: self.sink.start(at) }
@@ -99,72 +98,9 @@ impl<I: IndexedParallelIterator<Item: Clone>> IndexedParallelIterator for Inters
     }
 
     indexed_methods!(|this, callback| {
-        let indices = 0..this.len();
-        adapted(this.base, Separated { base: (), separator: this.separator, indices }, callback)
+        let separators = repeat_n(this.separator, this.base.len().saturating_sub(1));
+        Interleave::__with_piece(this.base.interleave(separators), callback)
     });
 
     splits_as!(I);
 }
-
-/// A piece, or its iterator. Even indices are the base's items, and odd ones are separators.
-struct Separated<B, T> {
-    base: B,
-    separator: T,
-    indices: Range<usize>,
-}
-
-impl<T: Clone + Send> Adapt<T> for Separated<(), T> {
-    type Item = T;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        (Separated { base, separator: self.separator, indices: self.indices }, policy)
-    }
-}
-
-impl<T: Clone + Send, P: Piece<Item = T>> Piece for Separated<P, T> {
-    type Item = T;
-    type State = P::State;
-
-    fn split_at(self, index: usize) -> (Self, Self) {
-        let Self { base, separator, indices: Range { start, end } } = self;
-        let middle = start + index;
-        let (left, right) = base.split_at(middle.div_ceil(2) - start.div_ceil(2));
-        (
-            Self { base: left, separator: separator.clone(), indices: start..middle },
-            Self { base: right, separator, indices: middle..end },
-        )
-    }
-
-    fn items(self, state: &mut P::State) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
-        Separated { base: self.base.items(state), separator: self.separator, indices: self.indices }
-    }
-}
-
-impl<T: Clone, I: Iterator<Item = T>> Iterator for Separated<I, T> {
-    type Item = T;
-
-    #[inline]
-    fn next(&mut self) -> Option<T> {
-        if self.indices.next()? % 2 == 0 { self.base.next() } else { Some(self.separator.clone()) }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.indices.size_hint()
-    }
-}
-
-impl<T: Clone, I: DoubleEndedIterator<Item = T>> DoubleEndedIterator for Separated<I, T> {
-    #[inline]
-    fn next_back(&mut self) -> Option<T> {
-        let is_item = self.indices.next_back()? % 2 == 0;
-        if is_item { self.base.next_back() } else { Some(self.separator.clone()) }
-    }
-}
-
-impl<T: Clone, I: Iterator<Item = T>> ExactSizeIterator for Separated<I, T> {}

@@ -2,44 +2,33 @@
 //!
 //! Their flags and counters guard no other memory, so every access is relaxed.
 
-use super::{adaptor_type, runs_of_inner_sink, splits_as};
-use crate::iter::engine::{Position, Sink, Source, Stage, then_drop};
-use crate::iter::plumbing::{Staged, indexed_methods, unindexed_methods};
+use super::{adaptor, runs_of_inner_sink, splits_as};
+use crate::iter::engine::{Position, Sink, Source, Stage, Wants, then_drop};
+use crate::iter::plumbing::{Staged, indexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
-use std::iter;
+use crate::scheduler::unwind::Cancellation;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::{iter, panic, thread};
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`take_any`](ParallelIterator::take_any).
     pub struct TakeAny<I> { count: usize }
-}
-
-impl<I: ParallelIterator> ParallelIterator for TakeAny<I> {
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where []
+    feed |this, sink, acc, at| {
         let left = AtomicUsize::new(this.count);
         let pass = |item| count_down(&left).then_some(item);
         this.base.feed_to(&Gate { pass, is_closed: || left.load(Relaxed) == 0, sink }, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`skip_any`](ParallelIterator::skip_any).
     pub struct SkipAny<I> { count: usize }
-}
-
-impl<I: ParallelIterator> ParallelIterator for SkipAny<I> {
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where []
+    feed |this, sink, acc, at| {
         let left = AtomicUsize::new(this.count);
         this.base.filter(|_| !count_down(&left)).feed_to(sink, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
 /// Takes one from `left`, unless it is zero.
@@ -48,38 +37,20 @@ fn count_down(left: &AtomicUsize) -> bool {
     left.fetch_update(Relaxed, Relaxed, |left| left.checked_sub(1)).is_ok()
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`take_any_while`](ParallelIterator::take_any_while).
     pub struct TakeAnyWhile<I, P> { predicate: P }
-}
-
-impl<I, P> ParallelIterator for TakeAnyWhile<I, P>
-where
-    I: ParallelIterator,
-    P: Fn(&I::Item) -> bool + Sync + Send,
-{
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where [P: Fn(&I::Item) -> bool + Sync + Send]
+    feed |this, sink, acc, at| {
         this.base.map(|item| Some(item).filter(&this.predicate)).while_some().feed_to(sink, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`skip_any_while`](ParallelIterator::skip_any_while).
     pub struct SkipAnyWhile<I, P> { predicate: P }
-}
-
-impl<I, P> ParallelIterator for SkipAnyWhile<I, P>
-where
-    I: ParallelIterator,
-    P: Fn(&I::Item) -> bool + Sync + Send,
-{
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where [P: Fn(&I::Item) -> bool + Sync + Send]
+    feed |this, sink, acc, at| {
         let open = AtomicBool::new(false);
         let keep = |item: &I::Item| {
             open.load(Relaxed) || {
@@ -91,20 +62,14 @@ where
             }
         };
         this.base.filter(keep).feed_to(sink, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`while_some`](ParallelIterator::while_some).
     pub struct WhileSome<I> {}
-}
-
-impl<T: Send, I: ParallelIterator<Item = Option<T>>> ParallelIterator for WhileSome<I> {
-    type Item = T;
-
-    fn __feed<S: Sink<T>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[T] Item = T where [I: ParallelIterator<Item = Option<T>>, T: Send]
+    feed |this, sink, acc, at| {
         let closed = AtomicBool::new(false);
         let pass = |item: Option<T>| {
             if item.is_none() {
@@ -113,30 +78,23 @@ impl<T: Send, I: ParallelIterator<Item = Option<T>>> ParallelIterator for WhileS
             item
         };
         this.base.feed_to(&Gate { pass, is_closed: || closed.load(Relaxed), sink }, acc, at)
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`panic_fuse`](ParallelIterator::panic_fuse).
     pub struct PanicFuse<I> {}
-}
-
-impl<I: ParallelIterator> ParallelIterator for PanicFuse<I> {
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where []
+    feed |this, sink, acc, at| {
         this.base.feed_to(&Gate { pass: Some, is_closed: || at.is_abandoned(), sink }, acc, at)
-    }
-
-    unindexed_methods!(|this, consumer| {
-        let stage = &Fuse(&AtomicBool::new(false));
-        this.base.drive_unindexed(Staged { stage, base: consumer })
-    });
-
-    fn opt_len(&self) -> Option<usize> {
-        self.base.opt_len()
+    };
+    drive |this, base| {
+        this.base.drive_unindexed(Staged { stage: &Fuse(&AtomicBool::new(false)), base })
+    };
+    {
+        fn opt_len(&self) -> Option<usize> {
+            self.base.opt_len()
+        }
     }
 }
 
@@ -155,7 +113,7 @@ struct Fuse<'a>(&'a AtomicBool);
 
 impl Drop for Fuse<'_> {
     fn drop(&mut self) {
-        self.0.fetch_or(std::thread::panicking(), Relaxed);
+        self.0.fetch_or(thread::panicking(), Relaxed);
     }
 }
 
@@ -165,20 +123,18 @@ impl<'a, T> Stage<T> for Fuse<'a> {
 
     fn new_state(&self) -> Self::State {
         // A loop that a destructor runs during unwinding would blow it at once.
-        (!std::thread::panicking()).then(|| Fuse(self.0))
+        (!thread::panicking()).then(|| Fuse(self.0))
     }
 
-    fn is_closed(&self) -> bool {
-        self.0.load(Relaxed)
-    }
-
+    /// A folder that ended early might panic over its missing items, and so hide the cause. So it
+    /// unwinds as cancelled work does, which yields to any panic.
     #[inline]
-    fn apply(
-        &self,
-        _: &mut Self::State,
-        items: impl Iterator<Item = T>,
-    ) -> impl Iterator<Item = T> {
-        items.take_while(|_| !self.0.load(Relaxed))
+    fn apply(&self, _: &mut Self::State, all: impl Iterator<Item = T>) -> impl Iterator<Item = T> {
+        all.inspect(|_| {
+            if self.0.load(Relaxed) {
+                panic::resume_unwind(Box::new(Cancellation));
+            }
+        })
     }
 }
 
@@ -196,6 +152,8 @@ where
     S: Sink<U>,
 {
     runs_of_inner_sink!(S, without is_full);
+
+    const WANTS: Wants = Wants { may_fill: true, ..S::WANTS };
 
     #[inline]
     fn feed(&self, acc: S::Acc, mut items: impl Iterator<Item = T>, at: &Position<'_>) -> S::Acc {

@@ -2,7 +2,7 @@
 
 use super::pages::prefer_huge_if_large;
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{self, Position, Sink, finished_as_it_is};
+use crate::iter::engine::{self, Position, Sink, Wants, finished_as_it_is};
 use crate::topology::os::HugePages;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
@@ -150,6 +150,8 @@ impl<T> Drop for Filled<'_, T> {
 impl<'a, T: Send> Sink<T> for Slots<'a, T> {
     finished_as_it_is!(Filled<'a, T>);
 
+    const WANTS: Wants = Wants::INDICES;
+
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         self.empty_at(at.indices().start)
     }
@@ -181,6 +183,8 @@ struct SlotPairs<'a, A, B>(Slots<'a, A>, Slots<'a, B>);
 
 impl<'a, A: Send, B: Send> Sink<(A, B)> for SlotPairs<'a, A, B> {
     finished_as_it_is!((Filled<'a, A>, Filled<'a, B>));
+
+    const WANTS: Wants = Wants::INDICES;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (self.0.start(at), self.1.start(at))
@@ -224,6 +228,8 @@ where
     F: Fn(V) -> G + Sync,
 {
     finished_as_it_is!(Filled<'a, G::Item>);
+
+    const WANTS: Wants = Wants::INDICES;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         self.slots.empty_at(at.indices().start.saturating_mul(fixed_len::<G>().unwrap_or(0)))

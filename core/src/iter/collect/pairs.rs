@@ -6,7 +6,7 @@
 //! the real iterator into a [`Both`].
 
 use super::{FromParallelIterator, ParallelExtend, in_place, runs};
-use crate::iter::engine::{Position, Sink, Source, then_drop};
+use crate::iter::engine::{Position, Sink, Source, Wants, then_drop};
 use crate::iter::plumbing::{UnindexedConsumer, feed_consumer, unindexed_methods};
 use crate::iter::{Either, IntoParallelIterator, ParallelIterator};
 
@@ -182,6 +182,8 @@ impl<L, R> Both<'_, L, R> {
 impl<T: Halves, L: Sink<T::Left>, R: Sink<T::Right>> Sink<T> for Both<'_, L, R> {
     type Acc = (L::Acc, R::Acc, Staging<T>);
     type Out = (L::Out, R::Out);
+
+    const WANTS: Wants = Wants::INDICES;
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (self.left.start(at), self.right.start(&self.on_right(at)), Default::default())

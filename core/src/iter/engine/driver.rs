@@ -1,13 +1,12 @@
 //! Splits a loop so that all but its running block can be stolen.
 //!
 //! This code is compiled again for every loop of a program, so it is kept short, and leaves what
-//! needs no types to [`erased`](super::erased).
+//! needs no types to [`Plan`], [`Pace`] and [`erased`](super::erased).
 
-use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Sink, Source};
-use super::{fork, is_over};
+use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Run, Runs, Sink, Source};
 use crate::iter::IndexedParallelIterator;
 use std::marker::PhantomData;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 /// Feeds an indexed iterator to a sink.
 #[inline]
@@ -34,12 +33,12 @@ impl<I: IndexedParallelIterator, S: Sink<I::Item>> PieceCallback<I::Item> for Dr
 
     #[inline]
     fn call(self, portion: impl Piece<Item = I::Item>, policy: Policy) -> S::Acc {
+        let Self { len, sink, acc, at, .. } = self;
         // A constant, so that other loops are compiled without this branch.
         if const { I::__AFFINITY } {
-            let driver = Driver { sink: self.sink, plan: Plan::new(self.at, policy, self.len) };
-            driver.scatter(portion, self.len, self.acc)
+            Plan::new(at, policy, len, S::WANTS.runs).scatter(portion, len, sink, acc)
         } else {
-            drive(Span { portion, offset: 0, len: self.len }, policy, self.sink, self.acc, self.at)
+            Portions { portion, len, policy }.feed_to(sink, acc, at)
         }
     }
 }
@@ -58,178 +57,124 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
 
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        drive(Span { portion: self.portion, offset: 0, len: self.len }, self.policy, sink, acc, at)
+        let (mut portion, mut run) = (Some(self.portion), Run::new(sink, acc));
+        let plan = Plan::new(at, self.policy, self.len, S::WANTS.runs);
+        plan.begin(&mut run, &mut portion, Span { offset: 0, len: self.len }, false);
+        run.take()
     }
 }
 
-#[inline]
-fn drive<P: Portion, S: Sink<P::Item>>(
-    whole: Span<P>,
-    policy: Policy,
-    sink: &S,
-    acc: S::Acc,
-    at: &Position<'_>,
-) -> S::Acc {
-    let driver = Driver { sink, plan: Plan::new(at, policy, whole.len) };
-    let pace = &mut Pace::start(whole.len, &driver.plan.policy, !at.is_root());
-    if const { S::FRONT_FIRST && !P::HALVED } && !driver.plan.policy.fixed {
-        driver.sweep(whole, acc, pace)
-    } else {
-        driver.split(whole, acc, &mut P::State::default(), pace)
-    }
-}
-
-/// A portion, and where it lies by the driver's own arithmetic.
-pub(super) struct Span<P> {
-    pub(super) portion: P,
+/// Where a portion lies, by the driver's own arithmetic.
+#[derive(Clone, Copy)]
+pub(super) struct Span {
     pub(super) offset: usize,
     pub(super) len: usize,
 }
 
-impl<P: Portion> Span<P> {
-    #[inline]
-    fn divide(self, units: usize) -> (Self, Option<Self>) {
-        let Self { portion, offset, len } = self;
-        match portion.divide(units) {
-            (left, Some(right)) => (
-                Self { portion: left, offset, len: units },
-                Some(Self { portion: right, offset: offset + units, len: len - units }),
-            ),
-            (portion, None) => (Self { portion, offset, len }, None),
-        }
-    }
-}
-
-/// What a driver knows that needs no types.
+/// What the threads of a loop share.
 pub(super) struct Plan<'a> {
-    pub(super) at: Position<'a>,
+    at: Position<'a>,
     pub(super) policy: Policy,
     /// See [`Pace::record`].
     quickest: AtomicU64,
+    /// Whether a portion has refused to be divided. It is only a hint.
+    has_floor: AtomicBool,
+}
+
+/// What one thread keeps from block to block.
+struct Hand<State> {
+    state: State,
+    pace: Pace,
 }
 
 impl<'a> Plan<'a> {
-    fn new(at: &Position<'a>, mut policy: Policy, len: usize) -> Self {
+    fn new(at: &Position<'a>, policy: Policy, len: usize, runs: Runs) -> Self {
         let at = at.fixed_if(policy.fixed);
-        policy.fixed = at.is_fixed();
-        Self { at, policy: policy.resolve(len, !at.is_root()), quickest: AtomicU64::new(u64::MAX) }
+        let policy = Policy { fixed: at.is_fixed(), runs, ..policy }.resolve(len, !at.is_root());
+        Self { at, policy, quickest: AtomicU64::new(u64::MAX), has_floor: AtomicBool::new(false) }
     }
-}
 
-pub(super) struct Driver<'a, S> {
-    pub(super) sink: &'a S,
-    pub(super) plan: Plan<'a>,
-}
+    #[inline]
+    pub(super) fn position(&self, span: Span) -> Position<'_> {
+        self.at.part(span.offset, span.len)
+    }
 
-impl<S> Driver<'_, S> {
-    fn split<P: Portion>(
+    /// Runs the whole loop, or a part that this thread has `stolen`.
+    #[inline]
+    pub(super) fn begin<P: Portion, S: Sink<P::Item>>(
         &self,
-        mut span: Span<P>,
-        mut acc: S::Acc,
-        state: &mut P::State,
-        pace: &mut Pace,
-    ) -> S::Acc
-    where
-        S: Sink<P::Item>,
-    {
-        let Plan { at: whole, policy, quickest } = &self.plan;
-        loop {
-            let (len, at) = (span.len, whole.part(span.offset, span.len));
-            if at.is_abandoned() || self.sink.is_full(Some(&acc), &at) {
-                drop(span);
-                return acc;
+        run: &mut Run<'_, P::Item, S>,
+        portion: &mut Option<P>,
+        span: Span,
+        stolen: bool,
+    ) {
+        if const { P::HALVED }
+            && stolen
+            && let Some((plan, len)) = self.for_stolen_halvings(span)
+        {
+            return plan.begin(run, portion, Span { offset: 0, len }, stolen);
+        }
+        let pace = Pace::start(span.len, &self.policy, stolen);
+        self.split(run, portion, span, &mut Hand { state: P::State::default(), pace });
+    }
+
+    fn split<P: Portion, S: Sink<P::Item>>(
+        &self,
+        run: &mut Run<'_, P::Item, S>,
+        rest: &mut Option<P>,
+        mut span: Span,
+        hand: &mut Hand<P::State>,
+    ) {
+        while let Some(mut portion) = rest.take() {
+            let (Span { offset, len }, mut at) = (span, self.position(span));
+            if run.is_over(&at) {
+                return;
             }
-            let (cut, mut right) = (pace.cut(len, policy), None);
+            let window =
+                if const { S::WANTS.front_first && !P::HALVED } { self.window(span) } else { 0 };
+            let cut = if window > 0 { window } else { hand.pace.cut(len, &self.policy) };
             if cut > 0 {
-                (span.portion, right) = span.portion.divide(cut);
+                (portion, *rest) = portion.divide(cut);
             }
-            if right.is_none() {
-                let guard = at.enter();
-                let acc = span.portion.feed(state, self.sink, acc, &at);
-                guard.leave();
-                pace.record(len, quickest);
-                return acc;
+            if rest.is_none() {
+                if const { P::HALVED } && cut > 0 {
+                    self.has_floor.store(true, Relaxed);
+                }
+                run.advance(&at, |sink, acc| portion.feed(&mut hand.state, sink, acc, &at));
+                return hand.pace.record(len, &self.quickest);
             }
-            let (offset, rest) = (span.offset + cut, len - cut);
-            let right_at = whole.part(offset, rest);
-            span.len = cut;
-            let steal = |portion| self.steal(Span { portion, offset, len: rest });
-            acc = fork(
-                self.sink,
-                || self.split(span, acc, state, pace),
-                &mut right,
-                &right_at,
-                steal,
-            );
-            let Some(portion) = right else { return acc };
-            span = Span { portion, offset, len: rest };
-            if policy.must_separate(len) {
-                let guard = at.enter();
-                let acc = self.sink.append(acc, self.new_run(span, Some(pace)), &right_at);
-                guard.leave();
-                return acc;
+            let (mut left, front) = (Some(portion), Span { offset, len: cut });
+            span = Span { offset: offset + cut, len: len - cut };
+            if const { S::WANTS.front_first } && window > 0 {
+                self.split(run, &mut left, front, hand);
+                continue;
+            }
+            at = self.position(span);
+            let steal = |run: &mut Run<'_, _, _>, rest: &mut _| self.begin(run, rest, span, true);
+            run.fork(|run| self.split(run, &mut left, front, hand), rest, &at, steal);
+            let must = self.policy.must_separate(len);
+            if rest.is_some() && (must || hand.pace.balances(len, &self.policy)) {
+                if must {
+                    hand.state = P::State::default();
+                }
+                run.separately(&at, &mut |run| self.split(run, rest, span, hand));
             }
         }
     }
 
-    /// Runs a span as a thief.
-    #[inline(always)]
-    pub(super) fn steal<P: Portion>(&self, span: Span<P>) -> S::Out
-    where
-        S: Sink<P::Item>,
-    {
-        if const { P::HALVED } { self.steal_halvings(span) } else { self.new_run(span, None) }
+    /// How much of a search to finish before the rest is offered, or zero for all. Each window is
+    /// as long as those before it together, so that no thread gets far ahead.
+    fn window(&self, span: Span) -> usize {
+        let first = || (64 * crate::current_num_threads()).saturating_mul(self.policy.min_len);
+        let window = if span.len / 2 < span.offset { usize::MAX } else { span.offset.max(first()) };
+        if self.policy.fixed || span.len / 2 < window { 0 } else { window }
     }
 
-    fn steal_halvings<P: Portion>(&self, span: Span<P>) -> S::Out
-    where
-        S: Sink<P::Item>,
-    {
-        let Plan { at, policy, quickest } = &self.plan;
-        let (len, at) = (policy.units_for_thief(span.len), at.part(span.offset, span.len));
-        if len == span.len {
-            return self.new_run(span, None);
-        }
-        let driver = Driver { sink: self.sink, plan: Plan::new(&at, *policy, len) };
-        driver
-            .new_run(Span { offset: 0, len, ..span }, Some(&mut Pace::steal(len, policy, quickest)))
-    }
-
-    /// Runs a span with an accumulator of its own, at the given pace or a thief's.
-    #[inline(never)]
-    fn new_run<P: Portion>(&self, span: Span<P>, pace: Option<&mut Pace>) -> S::Out
-    where
-        S: Sink<P::Item>,
-    {
-        let at = self.plan.at.part(span.offset, span.len);
-        let pace = match pace {
-            Some(pace) => pace,
-            None => &mut Pace::steal(span.len, &self.plan.policy, &self.plan.quickest),
-        };
-        let guard = at.enter();
-        let acc = self.split(span, self.sink.start(&at), &mut P::State::default(), pace);
-        let out = self.sink.finish(acc, &at);
-        guard.leave();
-        out
-    }
-
-    /// Runs a span in windows, each as long as all before it, so that no thread gets far ahead.
-    fn sweep<P: Portion>(&self, whole: Span<P>, mut acc: S::Acc, pace: &mut Pace) -> S::Acc
-    where
-        S: Sink<P::Item>,
-    {
-        let first_window =
-            (64 * crate::current_num_threads()).saturating_mul(self.plan.policy.min_len);
-        let (mut state, mut next) = (P::State::default(), Some(whole));
-        while let Some(rest) = next {
-            let window = rest.offset.max(first_window);
-            let at = self.plan.at.part(rest.offset, rest.len);
-            let is_last = rest.len / 2 < window || is_over(self.sink, &acc, &at);
-            let front;
-            (front, next) = if is_last { (rest, None) } else { rest.divide(window) };
-            pace.look_ahead(front.len);
-            acc = self.split(front, acc, &mut state, pace);
-        }
-        acc
+    /// Gives a short stolen span more units. Halves may be far from equal, so it may still hold most
+    /// of the work. But an input that has never refused a halving may have no end of them.
+    fn for_stolen_halvings(&self, span: Span) -> Option<(Plan<'_>, usize)> {
+        let len = 2 * crate::current_num_threads().next_power_of_two();
+        (span.len < len && !self.policy.fixed && self.has_floor.load(Relaxed))
+            .then(|| (Plan::new(&self.position(span), self.policy, len, self.policy.runs), len))
     }
 }

@@ -9,22 +9,16 @@ use std::mem::forget;
 use std::sync::atomic::AtomicBool;
 
 /// A loop this short may be well into its work before its first item ends.
-const FEW_ITEMS: usize = 32;
+pub(super) const FEW_ITEMS: usize = 32;
 
-/// Where the caller keeps the input of an erased call, and then its result.
-pub(super) enum Arm<T, R> {
-    Pending(T),
-    Done(R),
-    Gone,
-}
-
+/// Stands where a value that goes through an erased call is taken from its slot.
 #[cold]
-pub(super) fn never_ran() -> ! {
-    unreachable!("a call that returns has run its arm")
+pub(super) fn gone() -> ! {
+    unreachable!("a slot is emptied once, or by a panic")
 }
 
 /// Runs a whole loop, of `len` items if that is known, as a job.
-pub(super) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
+pub(crate) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
     let few_items = len.is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
     scheduler::enter(few_items.then_some(site), |watch| {
         let abandoned = AtomicBool::new(false);
@@ -39,8 +33,7 @@ pub(super) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Posi
 ///
 /// After a panic in one, the other is called with `false` and must drop what it holds. A second
 /// panic is caught there, which during unwinding would abort.
-// Inlined, the calls are direct again, which a loop of a few hundred items notices.
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[inline(never)]
 pub(super) fn fork(first: &mut dyn FnMut(bool), second: &mut (dyn FnMut(bool) + Send)) {
     let (first, second) = scheduler::fork(
         Unsettled(second),

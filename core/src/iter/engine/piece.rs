@@ -1,5 +1,7 @@
 //! Input with one item at each index.
 
+use super::{Position, Sink};
+
 /// Input that can be cut at any index. Dropping it drops the items that it still owns.
 pub trait Piece: Send + Sized {
     /// The type of the items.
@@ -30,5 +32,17 @@ pub trait Piece: Send + Sized {
     #[inline(always)]
     fn block(self, state: &mut Self::State) -> impl Iterator<Item = Self::Item> {
         self.items(state)
+    }
+
+    /// Feeds the items to a sink, as the block `at`.
+    #[inline(always)]
+    fn pour<S: Sink<Self::Item>>(
+        self,
+        state: &mut Self::State,
+        sink: &S,
+        acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc {
+        sink.feed(acc, self.block(state), at)
     }
 }

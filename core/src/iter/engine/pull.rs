@@ -35,6 +35,48 @@ pub(crate) trait Combine<A, B> {
     ) -> impl Piece<Item = Self::Item>;
 }
 
+/// Implements [`Adapt`] or, given two pieces, [`Combine`]. The body is a closure that is generic over
+/// the pieces, which the language does not have.
+macro_rules! adapt {
+    (
+        impl[$($generics:tt)*] $type:ty, $input:ty => $item:ty:
+        |$this:ident, $base:ident, $policy:ident| $body:expr
+    ) => {
+        impl<$($generics)*> $crate::iter::engine::Adapt<$input> for $type {
+            type Item = $item;
+
+            #[inline]
+            fn adapt(
+                self,
+                $base: impl Piece<Item = $input>,
+                $policy: $crate::iter::engine::Policy,
+            ) -> (impl Piece<Item = $item>, $crate::iter::engine::Policy) {
+                let $this = self;
+                $body
+            }
+        }
+    };
+    (
+        impl[$($generics:tt)*] $type:ty, $A:ty, $B:ty => $item:ty:
+        |$this:ident, $a:ident, $b:ident| $body:expr
+    ) => {
+        impl<$($generics)*> $crate::iter::engine::Combine<$A, $B> for $type {
+            type Item = $item;
+
+            #[inline]
+            fn combine(
+                self,
+                $a: impl Piece<Item = $A>,
+                $b: impl Piece<Item = $B>,
+            ) -> impl Piece<Item = $item> {
+                let $this = self;
+                $body
+            }
+        }
+    };
+}
+pub(crate) use adapt;
+
 /// Calls back with what `adapt` makes of the piece of `base`.
 #[inline]
 pub(crate) fn adapted<I, A, CB>(base: I, adapt: A, callback: CB) -> CB::Output
@@ -88,15 +130,7 @@ where
 
 struct WithFirst<P, C>(P, Policy, C);
 
-impl<T, P: Piece, C: Combine<P::Item, T>> Adapt<T> for WithFirst<P, C> {
-    type Item = C::Item;
-
-    #[inline]
-    fn adapt(
-        self,
-        b: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = C::Item>, Policy) {
-        (self.2.combine(self.0, b), self.1.and(policy))
-    }
+adapt! {
+    impl[T, P: Piece, C: Combine<P::Item, T>] WithFirst<P, C>, T => C::Item:
+    |this, b, policy| (this.2.combine(this.0, b), this.1.and(policy))
 }

@@ -1,119 +1,117 @@
-//! Starting a loop, and forking it into runs.
+//! A run under way, and how it is forked.
 
-use super::erased::{self, Arm};
-use super::{Position, Sink};
-use crate::iter::ParallelIterator;
-use crate::scheduler::Site;
-use std::mem::replace;
+use super::{Position, Sink, Source, erased};
 
-/// Keeps other crates, which cannot name it, from calling a hidden function.
-#[derive(Debug)]
-pub struct Private;
-
-/// Anything that can push its items into a sink.
-pub trait Source<T>: Send {
-    /// The number of items, if it is known.
-    fn known_len(&self) -> Option<usize>;
-
-    /// Feeds every item to `sink`, continuing the run that `acc` belongs to.
-    fn feed_to<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
-
-    /// Is `feed_to` in a loop for which another crate has claimed a length.
-    #[inline]
-    fn feed_by_index<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc
-    where
-        Self: Sized,
-    {
-        self.feed_to(sink, acc, at)
-    }
-}
-
-impl<I: ParallelIterator> Source<I::Item> for I {
-    #[inline(always)]
-    fn known_len(&self) -> Option<usize> {
-        self.opt_len()
-    }
-
-    #[inline(always)]
-    fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        I::__feed(self, sink, acc, at)
-    }
-}
-
-/// Runs a whole loop.
-#[inline]
-pub(crate) fn run<T, S: Sink<T>>(source: impl Source<T>, sink: &S) -> S::Out {
-    // Written out, since calling `enter` would give every loop two more functions to compile.
-    let len = source.known_len();
-    let mut call = Arm::Pending(source);
-    let mut whole = |at: &Position<'_>| {
-        if let Arm::Pending(source) = replace(&mut call, Arm::Gone) {
-            call = Arm::Done(sink.finish(source.feed_to(sink, sink.start(at), at), at));
-        }
-    };
-    erased::enter(len, Site::of(&whole), &mut whole);
-    let Arm::Done(out) = call else { erased::never_ran() };
-    out
-}
-
-/// Runs a loop, of `len` items if that is known, as a job. `body` is given the root position.
-#[inline]
-pub(crate) fn enter<R: Send>(
-    len: Option<usize>,
-    body: impl FnOnce(&Position<'_>) -> R + Send,
-) -> R {
-    let mut call = Arm::Pending(body);
-    let mut whole = |at: &Position<'_>| {
-        if let Arm::Pending(body) = replace(&mut call, Arm::Gone) {
-            call = Arm::Done(body(at));
-        }
-    };
-    erased::enter(len, Site::of(&whole), &mut whole);
-    let Arm::Done(out) = call else { erased::never_ran() };
-    out
-}
-
-/// Runs `body` with an accumulator of its own, as a thief must.
-pub(crate) fn new_run<T, S: Sink<T>>(
-    sink: &S,
-    at: &Position<'_>,
-    body: impl FnOnce(S::Acc) -> S::Acc,
-) -> S::Out {
-    at.guard(|| sink.finish(body(sink.start(at)), at))
-}
-
-/// Runs `left` while `right`, which lies at `right_at`, is on offer to thieves.
+/// A sink and one accumulator of it.
 ///
-/// A thief takes `right` and passes it to `steal`, and its run is appended to the left one's. If
-/// nobody came, `right` is still there.
-#[inline(always)]
-pub(crate) fn fork<T, S: Sink<T>, R: Send>(
-    sink: &S,
-    left: impl FnOnce() -> S::Acc,
-    right: &mut Option<R>,
-    right_at: &Position<'_>,
-    steal: impl Fn(R) -> S::Out + Sync,
-) -> S::Acc {
-    let (mut first, mut stolen) = (Arm::Pending(left), None);
-    erased::fork(
-        &mut |wanted| {
-            if let Arm::Pending(left) = replace(&mut first, Arm::Gone)
-                && wanted
-            {
-                first = Arm::Done(left());
+/// Recursive code passes this by reference, and keeps a thief's result in a box. So its frames stay
+/// small however large an accumulator is.
+pub(crate) struct Run<'a, T, S: Sink<T>> {
+    sink: &'a S,
+    /// `None` while the sink has it, and after a panic.
+    acc: Option<S::Acc>,
+}
+
+impl<'a, T, S: Sink<T>> Run<'a, T, S> {
+    #[inline(always)]
+    pub(crate) fn new(sink: &'a S, acc: S::Acc) -> Self {
+        Self { sink, acc: Some(acc) }
+    }
+
+    #[inline]
+    pub(crate) fn take(&mut self) -> S::Acc {
+        let Some(acc) = self.acc.take() else { erased::gone() };
+        acc
+    }
+
+    /// Whether the items from `at` on can be left alone.
+    #[inline]
+    pub(crate) fn is_over(&self, at: &Position<'_>) -> bool {
+        at.is_abandoned() || self.sink.is_full(self.acc.as_ref(), at)
+    }
+
+    /// Lets `feed` give the items of `at` to the sink. Only this frame holds copies of the
+    /// accumulator.
+    #[inline(never)]
+    pub(crate) fn advance(&mut self, at: &Position<'_>, feed: impl FnOnce(&S, S::Acc) -> S::Acc) {
+        let guard = at.enter();
+        self.acc = Some(feed(self.sink, self.take()));
+        guard.leave();
+    }
+
+    /// Takes a source out of its slot, and feeds it to the sink.
+    pub(crate) fn feed(&mut self, source: &mut Option<impl Source<T>>, at: &Position<'_>) {
+        if let Some(source) = source.take() {
+            self.advance(at, |sink, acc| source.feed_to(sink, acc, at));
+        }
+    }
+
+    /// Runs `left` while `right`, which lies at `right_at`, is on offer to thieves.
+    ///
+    /// A thief calls `steal` with a run of its own, which is then appended to this one. If nobody
+    /// came, `right` is still there.
+    #[inline(always)]
+    pub(crate) fn fork<R: Send>(
+        &mut self,
+        mut left: impl FnMut(&mut Self),
+        right: &mut Option<R>,
+        right_at: &Position<'_>,
+        steal: impl Fn(&mut Self, &mut Option<R>) + Sync,
+    ) {
+        let (sink, mut stolen) = (self.sink, None);
+        let first = &mut |wanted| if wanted { left(self) } else { self.acc = None };
+        erased::fork(first, &mut |wanted| {
+            stolen = None;
+            if wanted {
+                stolen = Some(Self::boxed(sink, right_at, &mut |run| steal(run, right)));
             }
-        },
-        &mut |wanted| {
-            stolen = match right.take() {
-                Some(right) if wanted => Some(steal(right)),
-                _ => None,
-            }
-        },
-    );
-    let Arm::Done(acc) = first else { erased::never_ran() };
-    let Some(out) = stolen else { return acc };
-    let guard = right_at.enter();
-    let acc = sink.append(acc, out, right_at);
-    guard.leave();
-    acc
+            *right = None;
+        });
+        if let Some(out) = &mut stolen {
+            self.append(out, right_at);
+        }
+    }
+
+    /// Runs `body` with an accumulator of its own, and appends that, as if a thief had come.
+    #[inline(never)]
+    pub(crate) fn separately(&mut self, at: &Position<'_>, body: &mut dyn FnMut(&mut Self)) {
+        let mut out = None;
+        Self::apart(self.sink, at, &mut out, body);
+        self.append(&mut out, at);
+    }
+
+    #[inline(never)]
+    fn boxed(
+        sink: &'a S,
+        at: &Position<'_>,
+        body: &mut dyn FnMut(&mut Self),
+    ) -> Box<Option<S::Out>> {
+        let mut out = Box::new(None);
+        Self::apart(sink, at, &mut out, body);
+        out
+    }
+
+    /// Makes the whole run for `at`, and leaves its result in `out`.
+    #[inline(never)]
+    pub(crate) fn apart(
+        sink: &'a S,
+        at: &Position<'_>,
+        out: &mut Option<S::Out>,
+        body: &mut dyn FnMut(&mut Self),
+    ) {
+        let guard = at.enter();
+        let mut run = Self { sink, acc: Some(sink.start(at)) };
+        body(&mut run);
+        *out = Some(sink.finish(run.take(), at));
+        guard.leave();
+    }
+
+    /// Takes in the result of the run that covered `at`.
+    #[inline(never)]
+    pub(crate) fn append(&mut self, out: &mut Option<S::Out>, at: &Position<'_>) {
+        let guard = at.enter();
+        let Some(out) = out.take() else { erased::gone() };
+        self.acc = Some(self.sink.append(self.take(), out, at));
+        guard.leave();
+    }
 }

@@ -1,23 +1,19 @@
 //! What consumes a loop's items.
 
-use super::Position;
+use super::{Position, Runs};
 
 /// Shared by every thread of a loop.
 ///
 /// A *run* is a stretch of adjacent blocks that one thread feeds, left to right, into one
-/// accumulator. A new run starts only where work was stolen, so accumulators grow in number with
-/// steals, not with splits.
+/// accumulator. A new run starts where work was stolen, or where the sink wants one, so accumulators
+/// need not grow in number with splits.
 pub trait Sink<T>: Sync {
     /// The state of a run. It stays on its thread.
     type Acc;
     /// What a finished run hands to the run on its left.
     type Out: Send;
 
-    /// Whether the answer probably lies near the front, so that threads should stay there.
-    const FRONT_FIRST: bool = false;
-
-    /// Whether [`is_full`](Self::is_full) can be true. The default is never wrong, only slow.
-    const MAY_FILL: bool = true;
+    const WANTS: Wants = Wants::USUAL;
 
     /// Starts the run that covers `at`.
     fn start(&self, at: &Position<'_>) -> Self::Acc;
@@ -38,6 +34,29 @@ pub trait Sink<T>: Sync {
     #[inline]
     fn is_full(&self, _acc: Option<&Self::Acc>, _at: &Position<'_>) -> bool {
         false
+    }
+}
+
+/// What a sink asks of the source that feeds it.
+#[derive(Clone, Copy, Debug)]
+pub struct Wants {
+    /// The answer probably lies near the front, so threads should stay there.
+    pub(crate) front_first: bool,
+    /// `is_full` can be true. Saying so is never wrong, only slow.
+    pub(crate) may_fill: bool,
+    /// It reads the indices of positions.
+    pub(crate) indices: bool,
+    pub(crate) runs: Runs,
+}
+
+impl Wants {
+    pub(crate) const USUAL: Self =
+        Self { front_first: false, may_fill: true, indices: false, runs: Runs::Whole };
+    pub(crate) const INDICES: Self = Self { indices: true, ..Self::USUAL };
+
+    /// What a sink wants that combines all its items into an `A`.
+    pub(crate) const fn reducing<A>() -> Self {
+        Self { may_fill: false, runs: Runs::reducing::<A>(), ..Self::USUAL }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Element-wise adaptors. std's iterators do the work on each item, which keeps loops vectorised.
 
-use super::{Adapt, Piece, Policy, Position, Sink, Source};
+use super::{Piece, Position, Runs, Sink, Source, Wants, adapt};
 use crate::iter::ParallelIterator;
 
 /// Turns the items of a block into other items.
@@ -11,12 +11,6 @@ pub trait Stage<In>: Sync {
 
     fn new_state(&self) -> Self::State;
 
-    /// Whether it will let no more items through.
-    #[inline]
-    fn is_closed(&self) -> bool {
-        false
-    }
-
     fn apply(
         &self,
         state: &mut Self::State,
@@ -25,8 +19,43 @@ pub trait Stage<In>: Sync {
 }
 
 /// A stage that makes exactly one item of each, and so keeps an iterator indexed.
-pub trait ItemStage<In>: Stage<In> {
-    fn convert(&self, state: &mut Self::State, item: In) -> Self::Out;
+pub trait ItemStage<In>: Stage<In> + Copy + Send {
+    /// What converts the items of one block.
+    fn converter(self, state: &mut Self::State) -> impl FnMut(In) -> Self::Out;
+}
+
+/// A stage made of two closures: one for a run's state, and one for each item.
+#[derive(Clone, Copy)]
+pub(crate) struct Mapping<N, C>(pub(crate) N, pub(crate) C);
+
+impl<In, Out, State, N, C> Stage<In> for Mapping<N, C>
+where
+    N: Fn() -> State + Sync,
+    C: Fn(&mut State, In) -> Out + Sync,
+{
+    type Out = Out;
+    type State = State;
+
+    #[inline]
+    fn new_state(&self) -> State {
+        (self.0)()
+    }
+
+    #[inline]
+    fn apply(&self, own: &mut State, items: impl Iterator<Item = In>) -> impl Iterator<Item = Out> {
+        items.map(move |item| (self.1)(own, item))
+    }
+}
+
+impl<In, Out, State, N, C> ItemStage<In> for Mapping<N, C>
+where
+    N: Fn() -> State + Sync + Copy + Send,
+    C: Fn(&mut State, In) -> Out + Sync + Copy + Send,
+{
+    #[inline]
+    fn converter(self, state: &mut State) -> impl FnMut(In) -> Out {
+        move |item| (self.1)(state, item)
+    }
 }
 
 /// Feeds `base` to `sink` through `stage`.
@@ -50,8 +79,11 @@ impl<In, T: Stage<In>, S: Sink<T::Out>> Sink<In> for StagedSink<'_, T, S> {
     type Acc = (Option<T::State>, S::Acc);
     type Out = S::Out;
 
-    const FRONT_FIRST: bool = S::FRONT_FIRST;
-    const MAY_FILL: bool = S::MAY_FILL;
+    // Each run makes a state, which may be dear.
+    const WANTS: Wants = match (size_of::<T::State>(), S::WANTS.runs) {
+        (0, _) | (_, Runs::Whole) => S::WANTS,
+        _ => Wants { runs: Runs::sparing::<S::Acc>(), ..S::WANTS },
+    };
 
     #[inline]
     fn start(&self, at: &Position<'_>) -> Self::Acc {
@@ -59,14 +91,9 @@ impl<In, T: Stage<In>, S: Sink<T::Out>> Sink<In> for StagedSink<'_, T, S> {
     }
 
     #[inline]
-    fn feed(
-        &self,
-        acc: Self::Acc,
-        items: impl Iterator<Item = In>,
-        at: &Position<'_>,
-    ) -> Self::Acc {
+    fn feed(&self, acc: Self::Acc, all: impl Iterator<Item = In>, at: &Position<'_>) -> Self::Acc {
         let mut state = acc.0.unwrap_or_else(|| self.stage.new_state());
-        let acc = self.sink.feed(acc.1, self.stage.apply(&mut state, items), at);
+        let acc = self.sink.feed(acc.1, self.stage.apply(&mut state, all), at);
         (Some(state), acc)
     }
 
@@ -95,20 +122,12 @@ pub(crate) struct StagedPiece<P, T> {
     pub(crate) stage: T,
 }
 
-impl<In, T: ItemStage<In> + Copy + Send> Adapt<In> for StagedPiece<(), T> {
-    type Item = T::Out;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = In>,
-        policy: Policy,
-    ) -> (impl Piece<Item = T::Out>, Policy) {
-        (StagedPiece { base, stage: self.stage }, policy)
-    }
+adapt! {
+    impl[In, T: ItemStage<In>] StagedPiece<(), T>, In => T::Out:
+    |this, base, policy| (StagedPiece { base, stage: this.stage }, policy)
 }
 
-impl<P: Piece, T: ItemStage<P::Item> + Copy + Send> Piece for StagedPiece<P, T> {
+impl<P: Piece, T: ItemStage<P::Item>> Piece for StagedPiece<P, T> {
     type Item = T::Out;
     type State = (P::State, Option<T::State>);
 
@@ -131,171 +150,6 @@ impl<P: Piece, T: ItemStage<P::Item> + Copy + Send> Piece for StagedPiece<P, T> 
         (base, own): &mut Self::State,
     ) -> impl DoubleEndedIterator<Item = T::Out> + ExactSizeIterator {
         let own = own.get_or_insert_with(|| self.stage.new_state());
-        self.base.items(base).map(move |item| self.stage.convert(own, item))
+        self.base.items(base).map(self.stage.converter(own))
     }
 }
-
-/// Declares an element-wise adaptor over a base iterator `I`: the public type, its `new`, and its
-/// iterator impls. The body sees the fields by reference. With `each |item|` it converts one item
-/// and the adaptor stays indexed; with `block |items|` it adapts a std iterator. See `adaptors`.
-macro_rules! stage {
-    (
-        $(#[$doc:meta])*
-        pub struct $name:ident<I $(, $param:ident)*> { $($field:ident: $field_type:ty),* }
-        impl[$($lifetime:lifetime,)? $($extra:ident),*] Item = $out:ty
-        where [$($bounds:tt)*]
-        $(state $state:ident: $state_type:ty = $new_state:expr;)?
-        => $kind:ident |$input:ident| $body:expr
-    ) => {
-        $(#[$doc])*
-        #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-        #[derive(Clone)]
-        pub struct $name<I $(, $param)*> {
-            base: I,
-            fields: ($($field_type,)*),
-        }
-
-        impl<I $(, $param)*> $name<I $(, $param)*> {
-            #[inline]
-            pub(crate) fn new(base: I $(, $field: $field_type)*) -> Self {
-                Self { base, fields: ($($field,)*) }
-            }
-        }
-
-        impl<I: std::fmt::Debug $(, $param)*> std::fmt::Debug for $name<I $(, $param)*> {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.debug_struct(stringify!($name)).field("base", &self.base).finish_non_exhaustive()
-            }
-        }
-
-        const _: () = {
-            use $crate::iter::engine::{Position, Sink, Stage};
-
-            struct Logic<'fields, I $(, $param)*>(
-                &'fields ($($field_type,)*),
-                std::marker::PhantomData<fn() -> I>,
-            );
-
-            impl<I $(, $param)*> Copy for Logic<'_, I $(, $param)*> {}
-            impl<I $(, $param)*> Clone for Logic<'_, I $(, $param)*> {
-                fn clone(&self) -> Self {
-                    *self
-                }
-            }
-
-            impl<$($lifetime,)? I $(, $param)* $(, $extra)*> Stage<I::Item> for Logic<'_, I $(, $param)*>
-            where
-                I: $crate::iter::ParallelIterator,
-                $($bounds)*
-            {
-                type Out = $out;
-                type State = ($($state_type,)?);
-
-                #[inline]
-                #[allow(unused_variables, clippy::unused_unit)]
-                fn new_state(&self) -> Self::State {
-                    let ($($field,)*) = self.0;
-                    ($($new_state,)?)
-                }
-
-                $crate::iter::engine::stage!(@apply $kind ($($field,)*) ($($state,)?) $input $body);
-            }
-
-            impl<$($lifetime,)? I $(, $param)* $(, $extra)*> $crate::iter::ParallelIterator
-                for $name<I $(, $param)*>
-            where
-                I: $crate::iter::ParallelIterator,
-                $($bounds)*
-            {
-                type Item = $out;
-
-                #[inline]
-                fn __feed<Snk: Sink<$out>>(this: Self, sink: &Snk, acc: Snk::Acc, at: &Position<'_>) -> Snk::Acc {
-                    let logic = Logic::<I $(, $param)*>(&this.fields, std::marker::PhantomData);
-                    $crate::iter::engine::drive_staged(this.base, &logic, sink, acc, at)
-                }
-
-                $crate::iter::engine::stage!(@plumbing $kind [I $(, $param)*]);
-
-                #[inline]
-                fn opt_len(&self) -> Option<usize> {
-                    self.base.opt_len().filter(|_| stringify!($kind) == "each")
-                }
-            }
-
-            $crate::iter::engine::stage!(
-                @indexed $kind $name [$($lifetime,)? I $(, $param)* $(, $extra)*] [I $(, $param)*]
-                [$($bounds)*] ($($field,)*) ($($state,)?) $input $body
-            );
-        };
-    };
-    (@apply block $fields:tt $state:tt $input:ident $body:expr) => {
-        #[inline]
-        #[allow(unused_variables)]
-        fn apply(
-            &self,
-            $state: &mut Self::State,
-            $input: impl Iterator<Item = I::Item>,
-        ) -> impl Iterator<Item = Self::Out> {
-            let $fields = self.0;
-            $body
-        }
-    };
-    (@apply each $($rest:tt)*) => {
-        #[inline]
-        fn apply(
-            &self,
-            state: &mut Self::State,
-            items: impl Iterator<Item = I::Item>,
-        ) -> impl Iterator<Item = Self::Out> {
-            items.map(move |item| $crate::iter::engine::ItemStage::convert(self, state, item))
-        }
-    };
-    (@plumbing block $params:tt) => {
-        $crate::iter::plumbing::unindexed_methods!();
-    };
-    (@plumbing each [$($params:tt)*]) => {
-        $crate::iter::plumbing::unindexed_methods!(|this, consumer| {
-            let stage = &Logic::<$($params)*>(&this.fields, std::marker::PhantomData);
-            this.base.drive_unindexed($crate::iter::plumbing::Staged { stage, base: consumer })
-        });
-    };
-    (@indexed block $($rest:tt)*) => {};
-    (
-        @indexed each $name:ident [$($generics:tt)*] [$($params:tt)*] [$($bounds:tt)*]
-        $fields:tt $state:tt $input:ident $body:expr
-    ) => {
-        impl<$($generics)*> $crate::iter::engine::ItemStage<I::Item> for Logic<'_, $($params)*>
-        where
-            I: $crate::iter::ParallelIterator,
-            $($bounds)*
-        {
-            #[inline]
-            #[allow(unused_variables)]
-            fn convert(&self, $state: &mut Self::State, $input: I::Item) -> Self::Out {
-                let $fields = self.0;
-                $body
-            }
-        }
-
-        impl<$($generics)*> $crate::iter::IndexedParallelIterator for $name<$($params)*>
-        where
-            I: $crate::iter::IndexedParallelIterator,
-            $($bounds)*
-        {
-            #[inline]
-            fn len(&self) -> usize {
-                self.base.len()
-            }
-
-            const __AFFINITY: bool = I::__AFFINITY;
-
-            $crate::iter::plumbing::indexed_methods!(|this, callback| {
-                let stage = Logic::<$($params)*>(&this.fields, std::marker::PhantomData);
-                let adapt = $crate::iter::engine::StagedPiece { base: (), stage };
-                $crate::iter::engine::adapted(this.base, adapt, callback)
-            });
-        }
-    };
-}
-pub(crate) use stage;

@@ -1,42 +1,28 @@
 //! One loop as a series of parallel loops.
 
-use crate::iter::adaptors::adaptor_type;
-use crate::iter::engine::{
-    Piece, PieceCallback, Policy, Portions, Position, Sink, Source, is_over, then_drop,
-};
-use crate::iter::plumbing::unindexed_methods;
+use crate::iter::adaptors::adaptor;
+use crate::iter::engine::{Piece, PieceCallback, Policy, Portions, Position, Sink, Source};
+use crate::iter::engine::{is_over, then_drop};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`by_exponential_blocks`](IndexedParallelIterator::by_exponential_blocks).
     pub struct ExponentialBlocks<I> {}
-}
-
-impl<I: IndexedParallelIterator> ParallelIterator for ExponentialBlocks<I> {
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where [I: IndexedParallelIterator]
+    feed |this, sink, acc, at| {
         let len = this.base.len();
         I::__with_piece(this.base, Blocks { len, size: None, sink, acc, at })
-    }
-
-    unindexed_methods!();
+    };
 }
 
-adaptor_type! {
+adaptor! {
     /// The iterator of [`by_uniform_blocks`](IndexedParallelIterator::by_uniform_blocks).
     pub struct UniformBlocks<I> { block_size: usize }
-}
-
-impl<I: IndexedParallelIterator> ParallelIterator for UniformBlocks<I> {
-    type Item = I::Item;
-
-    fn __feed<S: Sink<I::Item>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    impl[] Item = I::Item where [I: IndexedParallelIterator]
+    feed |this, sink, acc, at| {
         let (len, size) = (this.base.len(), Some(this.block_size));
         I::__with_piece(this.base, Blocks { len, size, sink, acc, at })
-    }
-
-    unindexed_methods!();
+    };
 }
 
 /// Feeds `len` items in blocks of one size or, with `None`, in blocks that double.

@@ -2,7 +2,7 @@
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::engine::{Piece, adapt, adapted};
 use crate::iter::plumbing::indexed_methods;
 
 /// The indexed methods of an adaptor with a `base` and a `chunk_size`.
@@ -101,16 +101,10 @@ pub(super) struct Grouped<P, G> {
     pub(super) gather: G,
 }
 
-impl<T, G: Gather<T>> Adapt<T> for Grouped<(), G> {
-    type Item = G::Out;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        let Self { len, size, gather, .. } = self;
+adapt! {
+    impl[T, G: Gather<T>] Grouped<(), G>, T => G::Out:
+    |this, base, policy| {
+        let Self { len, size, gather, .. } = this;
         (Grouped { base, len, size, gather }, policy.per_group(size))
     }
 }

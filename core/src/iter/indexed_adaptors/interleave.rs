@@ -3,7 +3,7 @@
 use super::{Take, indexed};
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Combine, Piece, combined};
+use crate::iter::engine::{Piece, adapt, combined};
 use crate::iter::plumbing::indexed_methods;
 use std::ops::Range;
 
@@ -69,17 +69,9 @@ struct Alternating<A, B> {
     indices: Range<usize>,
 }
 
-impl<T> Combine<T, T> for Alternating<(), ()> {
-    type Item = T;
-
-    #[inline]
-    fn combine(
-        self,
-        a: impl Piece<Item = T>,
-        b: impl Piece<Item = T>,
-    ) -> impl Piece<Item = Self::Item> {
-        Alternating { a, b, turns: self.turns, indices: self.indices }
-    }
+adapt! {
+    impl[T] Alternating<(), ()>, T, T => T:
+    |this, a, b| Alternating { a, b, turns: this.turns, indices: this.indices }
 }
 
 impl<A: Piece, B: Piece<Item = A::Item>> Piece for Alternating<A, B> {

@@ -2,7 +2,7 @@
 
 use super::Zip;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::engine::{Mapping, StagedPiece, adapted};
 use crate::iter::plumbing::{driven_as_piece, indexed_methods};
 use crate::iter::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
@@ -56,8 +56,9 @@ macro_rules! multizip {
 
             indexed_methods!(|this, callback| {
                 let ($($x,)+) = this.tuple;
-                let flatten = Reshaped((), |nest!([] $($x),+)| ($($x,)+));
-                adapted(nest!([Zip::new] $($x),+), flatten, callback)
+                let flatten = |_: &mut (), nest!([] $($x),+)| ($($x,)+);
+                let flattened = StagedPiece { base: (), stage: Mapping(|| (), flatten) };
+                adapted(nest!([Zip::new] $($x),+), flattened, callback)
             });
 
             splits_as!($($T),+);
@@ -83,42 +84,3 @@ macro_rules! multizip {
 }
 
 multizip!(a A, b B, c C, d D, e E, f F, g G, h H, i I, j J, k K, l L);
-
-/// A piece whose items are rearranged by a function without effects.
-struct Reshaped<P, F>(P, F);
-
-impl<In, T, F: Fn(In) -> T + Copy + Send> Adapt<In> for Reshaped<(), F> {
-    type Item = T;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = In>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        (Reshaped(base, self.1), policy)
-    }
-}
-
-impl<P: Piece, T, F: Fn(P::Item) -> T + Copy + Send> Piece for Reshaped<P, F> {
-    type Item = T;
-    type State = P::State;
-
-    const HAS_SEAMS: bool = P::HAS_SEAMS;
-
-    #[inline]
-    fn seam(&self) -> usize {
-        self.0.seam()
-    }
-
-    #[inline]
-    fn split_at(self, index: usize) -> (Self, Self) {
-        let (left, right) = self.0.split_at(index);
-        (Self(left, self.1), Self(right, self.1))
-    }
-
-    #[inline]
-    fn items(self, state: &mut P::State) -> impl DoubleEndedIterator<Item = T> + ExactSizeIterator {
-        self.0.items(state).map(self.1)
-    }
-}

@@ -3,7 +3,7 @@
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Adapt, Piece, Policy, adapted};
+use crate::iter::engine::{Piece, adapt, adapted};
 use crate::iter::plumbing::indexed_methods;
 
 indexed! {
@@ -14,8 +14,10 @@ indexed! {
             self.base.len()
         }
 
-        indexed_methods!(|this, callback| { let len = this.len();
- adapted(this.base, Reversed { base: (), len }, callback) });
+        indexed_methods!(|this, callback| {
+            let len = this.len();
+            adapted(this.base, Reversed { base: (), len }, callback)
+        });
 
         splits_as!(I);
     }
@@ -26,17 +28,9 @@ struct Reversed<P> {
     len: usize,
 }
 
-impl<T> Adapt<T> for Reversed<()> {
-    type Item = T;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        (Reversed { base, len: self.len }, policy)
-    }
+adapt! {
+    impl[T] Reversed<()>, T => T:
+    |this, base, policy| (Reversed { base, len: this.len }, policy)
 }
 
 impl<P: Piece> Piece for Reversed<P> {

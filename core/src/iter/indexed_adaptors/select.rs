@@ -4,7 +4,7 @@ use super::chunks::{Gather, Grouped};
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Adapt, Piece, Policy, Portions, adapted, run, then_drop};
+use crate::iter::engine::{Piece, Portions, adapt, adapted, run, then_drop};
 use crate::iter::plumbing::indexed_methods;
 use crate::iter::sinks::Aggregate;
 use std::marker::PhantomData;
@@ -17,8 +17,10 @@ indexed! {
             self.base.len().min(self.n)
         }
 
-        indexed_methods!(|this, callback| { let len = this.len();
- adapted(this.base, Taking(len), callback) });
+        indexed_methods!(|this, callback| {
+            let taking = Taking(this.len());
+            adapted(this.base, taking, callback)
+        });
 
         splits_as!(I);
     }
@@ -26,18 +28,7 @@ indexed! {
 
 struct Taking(usize);
 
-impl<T> Adapt<T> for Taking {
-    type Item = T;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        (front(base, self.0), policy)
-    }
-}
+adapt!(impl[T] Taking, T => T: |this, base, policy| (front(base, this.0), policy));
 
 /// The first `len` items of a piece.
 #[inline]
@@ -55,33 +46,24 @@ indexed! {
         }
 
         indexed_methods!(|this, callback| {
-            let len = this.base.len().min(this.n);
-            adapted(this.base, Skipping::<I> { len, base: PhantomData }, callback)
+            let skipping = Skipping::<I>(this.base.len().min(this.n), PhantomData);
+            adapted(this.base, skipping, callback)
         });
 
         splits_as!(I);
     }
 }
 
-/// Leaves out the first `len` items of an `I`.
-struct Skipping<I> {
-    len: usize,
-    base: PhantomData<fn() -> I>,
-}
+/// Leaves out that many items of an `I`.
+struct Skipping<I>(usize, PhantomData<fn() -> I>);
 
-impl<I: IndexedParallelIterator> Adapt<I::Item> for Skipping<I> {
-    type Item = I::Item;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = I::Item>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        let (portion, rest) = base.split_at(self.len);
-        if I::__RUNS_CLOSURES {
+adapt! {
+    impl[I: IndexedParallelIterator] Skipping<I>, I::Item => I::Item:
+    |this, base, policy| {
+        let (portion, rest) = base.split_at(this.0);
+        if const { I::__RUNS_CLOSURES } {
             let discard = Aggregate::new(|| (), |(), item| drop(item), |(), ()| ());
-            run(Portions { portion, len: self.len, policy }, &discard);
+            run(Portions { portion, len: this.0, policy }, &discard);
         } else {
             drop(portion);
         }
@@ -98,11 +80,11 @@ indexed! {
         }
 
         indexed_methods!(|this, callback| {
-            let (len, size) = (this.base.len(), this.step);
+            let groups = Grouped { base: (), len: this.base.len(), size: this.step, gather: First };
             if const { I::__RUNS_CLOSURES } {
-                adapted(this.base, Stepping { base: (), len, step: size }, callback)
+                adapted(this.base, Stepping(groups), callback)
             } else {
-                adapted(this.base, Grouped { base: (), len, size, gather: First }, callback)
+                adapted(this.base, groups, callback)
             }
         });
 
@@ -124,18 +106,14 @@ impl<T> Gather<T> for First {
     }
 }
 
-/// Steps through the `len` items of a piece, or of its iterator, and passes over each of the others.
-struct Stepping<B> {
-    base: B,
-    len: usize,
-    step: usize,
-}
+/// The same items from one iterator for each block, which passes over each of the others.
+struct Stepping<P>(Grouped<P, First>);
 
-impl<T> Adapt<T> for Stepping<()> {
-    type Item = T;
-
-    fn adapt(self, base: impl Piece<Item = T>, policy: Policy) -> (impl Piece<Item = T>, Policy) {
-        (Stepping { base, len: self.len, step: self.step }, policy.per_group(self.step))
+adapt! {
+    impl[T] Stepping<()>, T => T:
+    |this, base, policy| {
+        let Grouped { len, size, gather, .. } = this.0;
+        (Stepping(Grouped { base, len, size, gather }), policy.per_group(size))
     }
 }
 
@@ -145,10 +123,8 @@ impl<P: Piece> Piece for Stepping<P> {
 
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
-        let Self { base, len, step } = self;
-        let cut = index.saturating_mul(step).min(len);
-        let (left, right) = base.split_at(cut);
-        (Self { base: left, len: cut, step }, Self { base: right, len: len - cut, step })
+        let (left, right) = self.0.split_at(index);
+        (Self(left), Self(right))
     }
 
     #[inline]
@@ -156,37 +132,6 @@ impl<P: Piece> Piece for Stepping<P> {
         self,
         state: &mut P::State,
     ) -> impl DoubleEndedIterator<Item = P::Item> + ExactSizeIterator {
-        Stepping { base: self.base.items(state), len: self.len, step: self.step }
+        self.0.base.items(state).step_by(self.0.size)
     }
 }
-
-impl<I: Iterator> Iterator for Stepping<I> {
-    type Item = I::Item;
-
-    #[inline]
-    fn next(&mut self) -> Option<I::Item> {
-        let (first, group) = (self.base.next()?, self.step.min(self.len));
-        self.len -= group;
-        if group > 1 {
-            drop(self.base.nth(group - 2));
-        }
-        Some(first)
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let groups = self.len.div_ceil(self.step);
-        (groups, Some(groups))
-    }
-}
-
-impl<I: DoubleEndedIterator> DoubleEndedIterator for Stepping<I> {
-    #[inline]
-    fn next_back(&mut self) -> Option<I::Item> {
-        let others = self.len.checked_sub(1)? % self.step;
-        self.len -= others + 1;
-        self.base.nth_back(others)
-    }
-}
-
-impl<I: Iterator> ExactSizeIterator for Stepping<I> {}

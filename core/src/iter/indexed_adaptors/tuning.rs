@@ -1,52 +1,40 @@
 //! Adaptors that change how a loop is split, and leave its items alone.
 
-use crate::iter::engine::{Adapt, Piece, Policy, adapted};
-use crate::iter::plumbing::{driven_as_piece, indexed_methods};
-use crate::iter::{IndexedParallelIterator, ParallelIterator};
+use super::indexed;
+use crate::iter::IndexedParallelIterator;
+use crate::iter::engine::{Piece, Policy, adapt, adapted};
+use crate::iter::plumbing::indexed_methods;
 
 macro_rules! tuning {
-    ($(#[$doc:meta])* $name:ident($($arg:ident: $type:ty),*) => $policy:expr, $affinity:literal) => {
-        $(#[$doc])*
-        #[must_use = "iterator adaptors are lazy and do nothing unless consumed"]
-        #[derive(Clone, Debug)]
-        pub struct $name<I> {
-            base: I,
-            policy: Policy,
-        }
+    ($(#[$doc:meta])* $name:ident($($arg:ident)?) => $policy:expr, $affinity:literal) => {
+        indexed! {
+            $(#[$doc])*
+            pub struct $name<I> { base: I $(, $arg: usize)? }
+            impl[] Item = I::Item where [I: IndexedParallelIterator] {
+                fn len(&self) -> usize {
+                    self.base.len()
+                }
 
-        impl<I> $name<I> {
-            pub(crate) fn new(base: I $(, $arg: $type)*) -> Self {
-                Self { base, policy: $policy }
+                indexed_methods!(|this, callback| {
+                    let Self { base $(, $arg)? } = this;
+                    adapted(base, $policy, callback)
+                });
+
+                const __AFFINITY: bool = I::__AFFINITY || $affinity;
+                const __RUNS_CLOSURES: bool = I::__RUNS_CLOSURES;
             }
-        }
-
-        impl<I: IndexedParallelIterator> ParallelIterator for $name<I> {
-            type Item = I::Item;
-
-            driven_as_piece!();
-        }
-
-        impl<I: IndexedParallelIterator> IndexedParallelIterator for $name<I> {
-            fn len(&self) -> usize {
-                self.base.len()
-            }
-
-            indexed_methods!(|this, callback| adapted(this.base, this.policy, callback));
-
-            const __AFFINITY: bool = I::__AFFINITY || $affinity;
-            const __RUNS_CLOSURES: bool = I::__RUNS_CLOSURES;
         }
     };
 }
 
 tuning! {
     /// The iterator of [`with_min_len`](IndexedParallelIterator::with_min_len).
-    MinLen(min: usize) => Policy { min_len: min.max(1), ..Policy::ADAPTIVE }, false
+    MinLen(min) => Policy { min_len: min.max(1), ..Policy::ADAPTIVE }, false
 }
 
 tuning! {
     /// The iterator of [`with_max_len`](IndexedParallelIterator::with_max_len).
-    MaxLen(max: usize) => Policy { max_len: max.max(1), ..Policy::ADAPTIVE }, false
+    MaxLen(max) => Policy { max_len: max.max(1), ..Policy::ADAPTIVE }, false
 }
 
 tuning! {
@@ -59,15 +47,4 @@ tuning! {
     WithAffinity() => Policy::ADAPTIVE, true
 }
 
-impl<T> Adapt<T> for Policy {
-    type Item = T;
-
-    #[inline]
-    fn adapt(
-        self,
-        base: impl Piece<Item = T>,
-        policy: Policy,
-    ) -> (impl Piece<Item = Self::Item>, Policy) {
-        (base, policy.and(self))
-    }
-}
+adapt!(impl[T] Policy, T => T: |this, base, policy| (base, policy.and(this)));

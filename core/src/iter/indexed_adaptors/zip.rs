@@ -4,7 +4,7 @@ use super::indexed;
 use super::select::front;
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Combine, Piece, combined};
+use crate::iter::engine::{Piece, adapt, combined};
 use crate::iter::plumbing::indexed_methods;
 
 indexed! {
@@ -46,18 +46,12 @@ pub(crate) struct Zipped<A, B>(pub(crate) A, pub(crate) B);
 /// Zips pieces of these lengths.
 struct Zipping(usize, usize);
 
-impl<A, B> Combine<A, B> for Zipping {
-    type Item = (A, B);
-
-    #[inline]
-    fn combine(
-        self,
-        a: impl Piece<Item = A>,
-        b: impl Piece<Item = B>,
-    ) -> impl Piece<Item = Self::Item> {
+adapt! {
+    impl[A, B] Zipping, A, B => (A, B):
+    |this, a, b| {
         // Some producers cannot be split at their very end.
-        let a = if self.0 > self.1 { front(a, self.1) } else { a };
-        let b = if self.1 > self.0 { front(b, self.0) } else { b };
+        let a = if this.0 > this.1 { front(a, this.1) } else { a };
+        let b = if this.1 > this.0 { front(b, this.0) } else { b };
         Zipped(a, b)
     }
 }

@@ -2,12 +2,11 @@
 
 use super::halving::Unindexed;
 use super::piece_producer::producer_of;
-use super::producer_piece::policy_of;
-use super::sink_folder::SinkFolder;
+use super::producer_piece::{ProducerPiece, policy_of};
 use super::tree;
 use super::{Consumer, Producer, ProducerCallback, UnindexedConsumer, UnindexedProducer};
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, Policy, Portion, Portions, Position, Private, Sink};
+use crate::iter::engine::{Piece, Policy, Portions, Private};
 
 /// Runs an indexed iterator through its producer. It serves as the body of both `drive` and
 /// `drive_unindexed`; the [module](super) has an example.
@@ -45,7 +44,7 @@ where
     P: Producer,
     C: Consumer<P::Item>,
 {
-    let source = Portions { policy: policy_of(&producer), portion: Indexed(producer), len };
+    let source = Portions { policy: policy_of(&producer), portion: ProducerPiece(producer), len };
     C::__accept(consumer, source, Private, |it, consumer| {
         tree::run(it.portion.0, len, it.policy, consumer)
     })
@@ -108,28 +107,4 @@ where
     C::__accept(consumer, Unindexed(producer), Private, |it, consumer| {
         tree::run_unindexed(it.0, consumer)
     })
-}
-
-struct Indexed<P>(P);
-
-impl<P: Producer> Portion for Indexed<P> {
-    type Item = P::Item;
-    type State = ();
-
-    #[inline]
-    fn divide(self, units: usize) -> (Self, Option<Self>) {
-        let (left, right) = self.0.split_at(units);
-        (Self(left), Some(Self(right)))
-    }
-
-    #[inline]
-    fn feed<S: Sink<P::Item>>(
-        self,
-        (): &mut (),
-        sink: &S,
-        acc: S::Acc,
-        at: &Position<'_>,
-    ) -> S::Acc {
-        self.0.fold_with(SinkFolder::<_, _, _, true>::new(sink, acc, at)).into_acc()
-    }
 }

@@ -5,14 +5,9 @@
 
 use super::UnindexedProducer;
 use super::sink_folder::SinkFolder;
-use crate::iter::engine::{
-    Pace, Policy, Portion, Portions, Position, Sink, Source, Units, is_over, new_run, then_drop,
-};
-use crate::scheduler::{self, Second, clock::Moment};
+use crate::iter::engine::{Pace, Policy, Portion, Portions, Position, Sink, Source};
+use crate::scheduler::{self, clock::Moment};
 use std::cell::Cell;
-
-/// The units for each thread. It bounds the splits of a producer that never refuses one.
-const UNITS_PER_THREAD: usize = 1 << 12;
 
 /// The first block of a loop that may be long.
 const FIRST_BLOCK: usize = 1 << 4;
@@ -34,74 +29,43 @@ impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
 
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        // A measurement of work and span must split alike each time that it is repeated.
-        let is_free = !at.is_fixed() && scheduler::trace::cores().is_none();
-        let threads =
-            if at.is_fixed() { 1 } else { crate::current_num_threads().next_power_of_two() };
-        if is_free && Pace::is_in_cheap_items() {
-            self.feed_untimed(2 * threads, sink, acc, at)
-        } else {
-            self.feed_timed(threads, is_free, sink, acc, at)
+        let trial = Trial::start(std::any::type_name::<(P, S)>().as_ptr().addr());
+        let first_block =
+            if trial.is_none_or(|it| it.was_short) { usize::MAX } else { FIRST_BLOCK };
+        let (policy, len) = Policy::halvings(first_block, at.is_fixed());
+        let acc = Portions { portion: self, len, policy }.feed_to(sink, acc, at);
+        if let Some(trial) = trial {
+            trial.end();
         }
+        acc
     }
 }
 
-impl<P: UnindexedProducer> Unindexed<P> {
-    /// Runs a loop that is probably too short to be worth timing, in equal blocks.
-    fn feed_untimed<S: Sink<P::Item>>(
-        self,
-        blocks: usize,
-        sink: &S,
-        acc: S::Acc,
-        at: &Position<'_>,
-    ) -> S::Acc {
-        if is_over(sink, &acc, at) {
-            return then_drop(acc, self);
-        }
-        let (left, right) = match self.0.split() {
-            (left, Some(right)) => (Self(left), Self(right)),
-            (whole, None) => return at.guard(|| Self(whole).fold(sink, acc, at)),
-        };
-        let run = |half: Self, acc, side| match (blocks, &at.part(side, 1)) {
-            (2, at) => at.guard(|| half.fold(sink, acc, at)),
-            (_, at) => half.feed_untimed(blocks / 2, sink, acc, at),
-        };
-        let steal = |right: Self| {
-            let at = &at.part(1, 1);
-            new_run(sink, at, |acc| right.feed_to(sink, acc, at))
-        };
-        // The engine's own fork is quicker to compile, but here it would take most of the time.
-        match scheduler::fork(right, steal, || run(left, acc, 0)) {
-            (acc, Second::Untouched(right)) => run(right, acc, 1),
-            (acc, Second::Stolen(out)) => at.guard(|| sink.append(acc, out, &at.part(1, 1))),
-        }
+/// One run of a loop, timed to see whether it is short.
+#[derive(Clone, Copy)]
+struct Trial {
+    name: usize,
+    was_short: bool,
+    began: Moment,
+}
+
+impl Trial {
+    /// `None` inside cheap items, where a loop is too short to be worth timing.
+    fn start(name: usize) -> Option<Self> {
+        // A measurement of work and span must split alike each time that it is repeated.
+        let may_remember = scheduler::trace::cores().is_none();
+        (!Pace::is_in_cheap_items()).then(|| {
+            let was_short = SHORT_LOOPS.with(|loops| loops[name % loops.len()].get() == name);
+            Self { name, was_short: was_short && may_remember, began: Moment::now() }
+        })
     }
 
-    #[inline(always)]
-    fn fold<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        self.0.fold_with(SinkFolder::<_, _, _, false>::new(sink, acc, at)).into_acc()
-    }
-
-    #[inline(never)]
-    fn feed_timed<S: Sink<P::Item>>(
-        self,
-        threads: usize,
-        may_remember: bool,
-        sink: &S,
-        acc: S::Acc,
-        at: &Position<'_>,
-    ) -> S::Acc {
-        let name = std::any::type_name::<(P, S)>().as_ptr().addr();
-        let was_short = SHORT_LOOPS.with(|loops| loops[name % loops.len()].get() == name);
-        let first_block = if was_short && may_remember { usize::MAX } else { FIRST_BLOCK };
-        let policy = Policy { units: Units::Halvings, first_block, ..Policy::ADAPTIVE };
-        let (len, began) = (UNITS_PER_THREAD * threads, Moment::now());
-        let acc = Portions { portion: self, len, policy }.feed_to(sink, acc, at);
-        if was_short != (began.elapsed_nanos() < SHORT_NANOS) {
+    fn end(self) {
+        let (name, is_short) = (self.name, self.began.elapsed_nanos() < SHORT_NANOS);
+        if is_short != self.was_short {
             SHORT_LOOPS
-                .with(|loops| loops[name % loops.len()].set(if was_short { 0 } else { name }));
+                .with(|loops| loops[name % loops.len()].set(if is_short { name } else { 0 }));
         }
-        acc
     }
 }
 
@@ -117,8 +81,7 @@ impl<P: UnindexedProducer> Portion for Unindexed<P> {
         (Self(left), right.map(Self))
     }
 
-    /// Not inlined, so that the producer's loop is optimised apart from the driver's recursion.
-    #[inline(never)]
+    #[inline]
     fn feed<S: Sink<P::Item>>(
         self,
         (): &mut (),
@@ -126,6 +89,6 @@ impl<P: UnindexedProducer> Portion for Unindexed<P> {
         acc: S::Acc,
         at: &Position<'_>,
     ) -> S::Acc {
-        self.fold(sink, acc, at)
+        self.0.fold_with(SinkFolder::<_, _, _, false>::new(sink, acc, at)).into_acc()
     }
 }

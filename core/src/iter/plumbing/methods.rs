@@ -42,11 +42,11 @@ impl<I: ParallelIterator> Source<I::Item> for Native<I> {
 
     #[inline]
     fn feed_by_index<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        match self.0.opt_len() {
-            Some(_) => self.feed_to(sink, acc, at),
-            // The claim may be true, as it is of `intersperse`, but only a vector can give indices.
-            None => self.0.collect::<Vec<_>>().into_par_iter().feed_to(sink, acc, at),
+        // The claim may be true, as it is of `intersperse`, but only a vector can give indices.
+        if const { S::WANTS.indices } && self.0.opt_len().is_none() {
+            return self.0.collect::<Vec<_>>().into_par_iter().feed_to(sink, acc, at);
         }
+        self.feed_to(sink, acc, at)
     }
 }
 

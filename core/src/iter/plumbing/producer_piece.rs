@@ -1,7 +1,8 @@
-//! Another crate's producer as a piece, for our `zip` and its kin.
+//! Another crate's producer as a piece.
 
+use super::sink_folder::SinkFolder;
 use super::{Producer, ProducerCallback};
-use crate::iter::engine::{Piece, PieceCallback, Policy, Units};
+use crate::iter::engine::{Piece, PieceCallback, Policy, Position, Sink, Units};
 
 pub(super) fn policy_of(producer: &impl Producer) -> Policy {
     let (min_len, max_len) = (producer.min_len().max(1), producer.max_len().max(1));
@@ -26,7 +27,7 @@ impl<T, CB: PieceCallback<T>> ProducerCallback<T> for AsPiece<CB> {
     }
 }
 
-struct ProducerPiece<P>(P);
+pub(super) struct ProducerPiece<P>(pub(super) P);
 
 impl<P: Producer> Piece for ProducerPiece<P> {
     type Item = P::Item;
@@ -41,5 +42,17 @@ impl<P: Producer> Piece for ProducerPiece<P> {
     #[inline]
     fn items(self, (): &mut ()) -> impl DoubleEndedIterator<Item = P::Item> + ExactSizeIterator {
         self.0.into_iter()
+    }
+
+    /// A producer may know a quicker way through its items than its iterator.
+    #[inline]
+    fn pour<S: Sink<P::Item>>(
+        self,
+        (): &mut (),
+        sink: &S,
+        acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc {
+        self.0.fold_with(SinkFolder::<_, _, _, true>::new(sink, acc, at)).into_acc()
     }
 }

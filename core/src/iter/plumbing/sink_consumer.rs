@@ -7,7 +7,8 @@ use super::sink_folder::SinkFolder;
 use super::thread_bound::ThreadBound;
 use super::{Consumer, Reducer, UnindexedConsumer};
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{self, Position, Private, Sink, Source, new_run};
+use crate::iter::engine::{self, Position, Private, Sink, Source};
+use crate::scheduler::Site;
 use std::cell::Cell;
 
 /// Feeds another crate's iterator to a sink.
@@ -105,8 +106,12 @@ impl<'a, T, S: Sink<T>> Consumer<T> for SinkConsumer<'a, T, S> {
             return None;
         }
         // The iterator may have moved to a thread that is in no pool.
-        let run = |_: &Position<'_>| new_run(sink, &at, |acc| feed(acc, &at));
-        Some(engine::enter(None, run))
+        let (mut feed, mut out) = (Some(feed), None);
+        let mut run = |_: &Position<'_>| {
+            out = feed.take().map(|feed| at.guard(|| sink.finish(feed(sink.start(&at), &at), &at)));
+        };
+        engine::enter(None, Site::of(&run), &mut run);
+        out
     }
 }
 

@@ -56,7 +56,7 @@ impl<'a, T, S: Sink<T>, At: Borrow<Position<'a>>, const SHORT: bool> Folder<T>
 
     #[inline]
     fn consume_iter<I: IntoIterator<Item = T>>(self, iter: I) -> Self {
-        if const { SHORT || !S::MAY_FILL } {
+        if const { SHORT || !S::WANTS.may_fill } {
             self.feed(iter.into_iter())
         } else {
             one_by_one(self, iter.into_iter())

@@ -27,7 +27,7 @@ impl<'a, In, T: Stage<In>, C: Consumer<T::Out>> Consumer<In> for Staged<'a, T, C
     }
 
     fn full(&self) -> bool {
-        self.stage.is_closed() || self.base.full()
+        self.base.full()
     }
 }
 
@@ -69,6 +69,6 @@ impl<In, T: Stage<In>, F: Folder<T::Out>> Folder<In> for StagedFolder<'_, T, T::
 
     #[inline]
     fn full(&self) -> bool {
-        self.stage.is_closed() || self.base.full()
+        self.base.full()
     }
 }

@@ -6,6 +6,7 @@
 
 use super::{Consumer, Folder, Producer, Reducer, UnindexedConsumer, UnindexedProducer};
 use crate::iter::engine::{self, Pace, Policy, Position, then_drop};
+use crate::scheduler::{self, Site, clock::Moment};
 
 pub(super) fn run<P: Producer, C: Consumer<P::Item>>(
     producer: P,
@@ -29,8 +30,12 @@ pub(super) fn run_unindexed<P: UnindexedProducer, C: UnindexedConsumer<P::Item>>
 
 fn plant<R: Send>(grow: impl FnOnce(Tree<'_>) -> Option<R> + Send) -> R {
     let levels = || crate::current_num_threads().next_power_of_two().ilog2() + 1;
-    engine::enter(None, |at| grow(Tree { levels: levels(), at }))
-        .expect("only a panic abandons a loop")
+    let (mut grow, mut result) = (Some(grow), None);
+    let mut whole = |at: &Position<'_>| {
+        result = grow.take().and_then(|grow| grow(Tree { levels: levels(), at }));
+    };
+    engine::enter(None, Site::of(&whole), &mut whole);
+    result.expect("only a panic abandons a loop")
 }
 
 /// Once the loop is abandoned its methods return `None`. A consumer that missed items could panic,
@@ -117,10 +122,10 @@ impl<'a> Tree<'a> {
             if consumer.full() {
                 return Some(then_drop(consumer, fold).into_folder().complete());
             }
-            // It only calls for help after a long leaf.
-            let mut pace = (!Pace::is_in_cheap_items()).then(|| Pace::endless(0));
+            let began = (!Pace::is_in_cheap_items()).then(Moment::now);
             let folder = fold(Stoppable { folder: consumer.into_folder(), at: self.at });
-            pace.as_mut().map(|pace| pace.next_block(1));
+            // The whole has at least three more leaves.
+            began.map(|began| scheduler::expect_work(began.elapsed_nanos().saturating_mul(3)));
             (!self.at.is_abandoned()).then(|| folder.complete())
         })
     }

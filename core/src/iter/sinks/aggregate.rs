@@ -1,6 +1,6 @@
 //! Sinks that combine every item.
 
-use crate::iter::engine::{Position, Sink, finished_as_it_is};
+use crate::iter::engine::{Position, Sink, Wants, finished_as_it_is};
 use std::iter::{self, Product, Sum};
 use std::marker::PhantomData;
 
@@ -31,7 +31,7 @@ where
 {
     finished_as_it_is!(A);
 
-    const MAY_FILL: bool = false;
+    const WANTS: Wants = Wants::reducing::<A>();
 
     fn start(&self, _: &Position<'_>) -> A {
         (self.identity)()
@@ -53,7 +53,7 @@ pub(crate) struct Reducing<OP>(pub(crate) OP);
 impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
     finished_as_it_is!(Option<T>);
 
-    const MAY_FILL: bool = false;
+    const WANTS: Wants = Wants::reducing::<T>();
 
     fn start(&self, _: &Position<'_>) -> Option<T> {
         None
@@ -78,18 +78,12 @@ impl<T: Send, OP: Fn(T, T) -> T + Sync> Sink<T> for Reducing<OP> {
 /// Declares the sink that combines items by one of std's arithmetic traits.
 macro_rules! arithmetic {
     ($name:ident, $trait:ident, $method:ident) => {
-        pub(crate) struct $name<S>(PhantomData<fn() -> S>);
-
-        impl<S> $name<S> {
-            pub(crate) fn new() -> Self {
-                Self(PhantomData)
-            }
-        }
+        pub(crate) struct $name<S>(pub(crate) PhantomData<fn() -> S>);
 
         impl<T, S: Send + $trait<T> + $trait<S>> Sink<T> for $name<S> {
             finished_as_it_is!(S);
 
-            const MAY_FILL: bool = false;
+            const WANTS: Wants = Wants::reducing::<S>();
 
             fn start(&self, _: &Position<'_>) -> S {
                 iter::empty::<T>().$method()

@@ -1,6 +1,7 @@
 //! Sinks that stop at a match.
 
-use crate::iter::engine::{Leftmost, Position, Rightmost, Sink, finished_as_it_is, then_drop};
+use crate::iter::engine::{Leftmost, Position, Rightmost, Sink, Wants};
+use crate::iter::engine::{finished_as_it_is, then_drop};
 use std::ops::ControlFlow::{Break, Continue};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -35,7 +36,7 @@ impl<P> FindFirst<P> {
 impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
     one_answer!(T);
 
-    const FRONT_FIRST: bool = true;
+    const WANTS: Wants = Wants { front_first: true, ..Wants::USUAL };
 
     #[inline]
     fn feed(

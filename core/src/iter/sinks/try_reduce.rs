@@ -1,7 +1,7 @@
 //! A reduction that ends at its leftmost failure.
 
 use super::Try;
-use crate::iter::engine::{Leftmost, Position, Sink, then_drop};
+use crate::iter::engine::{Leftmost, Position, Sink, Wants, then_drop};
 
 pub(crate) struct TryReducing<OP> {
     op: OP,
@@ -18,6 +18,8 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
     type Acc = Result<Option<R::Output>, R>;
     type Out = Option<R>;
 
+    const WANTS: Wants = Wants { may_fill: true, ..Wants::reducing::<R::Output>() };
+
     fn start(&self, _: &Position<'_>) -> Self::Acc {
         Ok(None)
     }
@@ -29,7 +31,8 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
         mut items: impl Iterator<Item = R>,
         at: &Position<'_>,
     ) -> Self::Acc {
-        let Some(first) = acc?.map(Ok).or_else(|| items.next().map(R::into_output)) else {
+        let Ok(total) = acc else { return then_drop(acc, items) };
+        let Some(first) = total.map(Ok).or_else(|| items.next().map(R::into_output)) else {
             return Ok(None);
         };
         let step = |total, item: R| (self.op)(total, item.into_output()?).into_output();

@@ -1,9 +1,8 @@
 //! Parallel iterators over `[T; N]`.
 
+use super::declare::{indexed_source, iterated_as_slice};
 use super::owned::Inline;
-use super::wrapper::iterated_as_slice;
-use crate::iter::plumbing::{driven_as_piece, indexed_methods};
-use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
+use crate::iter::IntoParallelIterator;
 
 iterated_as_slice!([T; N], const N);
 
@@ -23,16 +22,8 @@ impl<T: Send, const N: usize> IntoParallelIterator for [T; N] {
     }
 }
 
-impl<T: Send, const N: usize> ParallelIterator for IntoIter<T, N> {
-    type Item = T;
-
-    driven_as_piece!();
-}
-
-impl<T: Send, const N: usize> IndexedParallelIterator for IntoIter<T, N> {
-    fn len(&self) -> usize {
-        self.array.as_slice().len()
-    }
-
-    indexed_methods!(source |mut this| this.array.take());
+indexed_source! {
+    impl[T: Send, const N: usize] IntoIter<T, N>, Item = T;
+    len |this| this.array.as_slice().len();
+    piece |mut this| this.array.take()
 }

@@ -2,6 +2,7 @@
 
 pub mod array;
 pub mod collections;
+pub(super) mod declare;
 mod delimited;
 pub(super) mod drain;
 pub mod option;
@@ -16,4 +17,3 @@ pub(super) mod steps;
 pub mod str;
 pub mod string;
 pub mod vec;
-mod wrapper;

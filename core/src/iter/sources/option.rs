@@ -1,6 +1,6 @@
 //! Parallel iterators over `Option`.
 
-use super::wrapper::wrapper;
+use super::declare::wrapper;
 use crate::iter::engine::{Piece, Position, Sink, is_over, then_drop};
 use crate::iter::plumbing::{indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
@@ -46,7 +46,7 @@ impl<T: Send> IndexedParallelIterator for IntoIter<T> {
         self.item.is_some().into()
     }
 
-    indexed_methods!(source | this | this);
+    indexed_methods! { source |this| this }
 }
 
 impl<T: Send> Piece for IntoIter<T> {

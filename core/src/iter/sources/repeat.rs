@@ -1,9 +1,9 @@
 //! Iterators that yield one value no times, once, some times or for ever.
 
+use super::declare::{indexed_source, wrapper};
 use super::option;
-use super::wrapper::wrapper;
 use crate::iter::engine::{Piece, Position, Sink, Source, is_over};
-use crate::iter::plumbing::{driven_as_piece, indexed_methods, unindexed_methods};
+use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{Either, IndexedParallelIterator, IntoParallelIterator, ParallelIterator, Zip};
 use std::marker::PhantomData;
 use std::{fmt, iter};
@@ -34,18 +34,10 @@ impl<T> fmt::Debug for Empty<T> {
     }
 }
 
-impl<T: Send> ParallelIterator for Empty<T> {
-    type Item = T;
-
-    driven_as_piece!();
-}
-
-impl<T: Send> IndexedParallelIterator for Empty<T> {
-    fn len(&self) -> usize {
-        0
-    }
-
-    indexed_methods!(source | _ | None::<T>.into_par_iter());
+indexed_source! {
+    impl[T: Send] Empty<T>, Item = T;
+    len |_| 0;
+    piece |_| None::<T>.into_par_iter()
 }
 
 /// A parallel iterator with one item.
@@ -155,18 +147,10 @@ impl<T> RepeatN<T> {
     const NONE: Self = Self { element: None, count: 0 };
 }
 
-impl<T: Clone + Send> ParallelIterator for RepeatN<T> {
-    type Item = T;
-
-    driven_as_piece!();
-}
-
-impl<T: Clone + Send> IndexedParallelIterator for RepeatN<T> {
-    fn len(&self) -> usize {
-        self.count
-    }
-
-    indexed_methods!(source | this | this);
+indexed_source! {
+    impl[T: Clone + Send] RepeatN<T>, Item = T;
+    len |this| this.count;
+    piece |this| this
 }
 
 impl<T: Clone + Send> Piece for RepeatN<T> {

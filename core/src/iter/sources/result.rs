@@ -1,7 +1,7 @@
 //! Parallel iterators over the `Ok` value of a `Result`.
 
+use super::declare::wrapper;
 use super::option;
-use super::wrapper::wrapper;
 
 wrapper! {
     /// A parallel iterator that yields the `Ok` value, if there is one.

@@ -1,8 +1,6 @@
 //! Counting through integers and characters.
 
-use crate::iter::engine::{
-    Piece, Policy, Portions, Position, Sink, Source, fork, is_over, new_run,
-};
+use crate::iter::engine::{Piece, Policy, Portions, Position, Run, Sink};
 
 /// A type whose ranges are parallel iterators.
 pub trait Step: Copy + Ord + Send {
@@ -94,7 +92,9 @@ macro_rules! range_iterator {
                 if const { $may_be_vast } && this.opt_len().is_none() {
                     let (start, end, has_end) = ends(&this.range);
                     let more = T::distance(start, end) - u128::from(!has_end);
-                    return drive_vast((start, more), sink, acc, at);
+                    let mut run = engine::Run::new(sink, acc);
+                    drive_vast(&mut run, (start, more), at);
+                    return run.take();
                 }
                 engine::drive_indexed(this, sink, acc, at)
             }
@@ -149,24 +149,25 @@ impl<T: Step> Piece for Counting<T> {
 /// Feeds `first` and the `more` values after it to a sink, halving them until the driver, which
 /// counts in `usize`, can take over.
 pub(super) fn drive_vast<T: Step, S: Sink<T>>(
+    run: &mut Run<'_, T, S>,
     (first, more): (T, u128),
-    sink: &S,
-    acc: S::Acc,
     at: &Position<'_>,
-) -> S::Acc {
+) {
     if more < usize::MAX as u128 {
         let (len, policy) = (more as usize + 1, Policy::ADAPTIVE);
-        return Portions { portion: Counting { first, len }, len, policy }.feed_to(sink, acc, at);
+        run.feed(&mut Some(Portions { portion: Counting { first, len }, len, policy }), at);
+    } else if !run.is_over(at) {
+        let (half, right_at) = (more / 2, at.part(1, 1));
+        let left = |run: &mut Run<'_, T, S>| drive_vast(run, (first, half), &at.part(0, 1));
+        let mut right = Some((first.forward(half + 1), more - half - 1));
+        let rest = |run: &mut Run<'_, T, S>, right: &mut Option<_>| {
+            right.take().into_iter().for_each(|right| drive_vast(run, right, &right_at));
+        };
+        if S::WANTS.front_first {
+            left(run)
+        } else {
+            run.fork(left, &mut right, &right_at, rest)
+        }
+        rest(run, &mut right);
     }
-    if is_over(sink, &acc, at) {
-        return acc;
-    }
-    let half = more / 2;
-    let mut right = Some((first.forward(half + 1), more - half - 1));
-    let (left_at, right_at) = (at.part(0, 1), at.part(1, 1));
-    let left = || drive_vast((first, half), sink, acc, &left_at);
-    let stolen = |right| new_run(sink, &right_at, |acc| drive_vast(right, sink, acc, &right_at));
-    let acc = if S::FRONT_FIRST { left() } else { fork(sink, left, &mut right, &right_at, stolen) };
-    let Some(right) = right else { return acc };
-    drive_vast(right, sink, acc, &right_at)
 }

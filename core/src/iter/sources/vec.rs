@@ -1,10 +1,9 @@
 //! Parallel iterators over `Vec`.
 
+use super::declare::{indexed_source, iterated_as_slice};
 use super::drain::{self, ParallelDrainRange};
 use super::owned::{Owned, Removal};
-use super::wrapper::iterated_as_slice;
-use crate::iter::plumbing::{driven_as_piece, indexed_methods};
-use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
+use crate::iter::IntoParallelIterator;
 use std::ops::RangeBounds;
 
 iterated_as_slice!(Vec<T>);
@@ -41,18 +40,10 @@ impl<T: Send> IntoParallelIterator for Box<[T]> {
     }
 }
 
-impl<T: Send> ParallelIterator for IntoIter<T> {
-    type Item = T;
-
-    driven_as_piece!();
-}
-
-impl<T: Send> IndexedParallelIterator for IntoIter<T> {
-    fn len(&self) -> usize {
-        self.vec.len()
-    }
-
-    indexed_methods!(source |mut this| Owned::tail_of(&mut this.vec, 0));
+indexed_source! {
+    impl[T: Send] IntoIter<T>, Item = T;
+    len |this| this.vec.len();
+    piece |mut this| Owned::tail_of(&mut this.vec, 0)
 }
 
 /// A parallel iterator that moves a range of items out of a vector.
@@ -72,16 +63,8 @@ impl<'data, T: Send> ParallelDrainRange<usize> for &'data mut Vec<T> {
     }
 }
 
-impl<T: Send> ParallelIterator for Drain<'_, T> {
-    type Item = T;
-
-    driven_as_piece!();
-}
-
-impl<T: Send> IndexedParallelIterator for Drain<'_, T> {
-    fn len(&self) -> usize {
-        self.removal.len()
-    }
-
-    indexed_methods!(source |mut this| this.removal.take());
+indexed_source! {
+    impl[T: Send] Drain<'_, T>, Item = T;
+    len |this| this.removal.len();
+    piece |mut this| this.removal.take()
 }

@@ -1,15 +1,9 @@
 //! Data that a closure divides.
 
 use crate::iter::ParallelIterator;
-use crate::iter::engine::{Pace, Position, Sink, fork, is_over, new_run, then_drop};
+use crate::iter::engine::{Policy, Portion, Portions, Position, Sink, Source};
 use crate::iter::plumbing::unindexed_methods;
 use std::{fmt, iter};
-
-/// How often data is halved inside a `deterministic` loop.
-const FIXED_LEVELS: u32 = 6;
-
-/// How many levels steals may add, so that a splitter need never refuse.
-const STOLEN_LEVELS: u32 = 8;
 
 /// A parallel iterator over the parts into which `splitter` divides `data`, in order.
 ///
@@ -50,64 +44,29 @@ impl<D: Send, F: Fn(D) -> (D, Option<D>) + Sync + Send> ParallelIterator for Spl
     type Item = D;
 
     fn __feed<S: Sink<D>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let (levels, deepest) = if at.is_fixed() {
-            (FIXED_LEVELS, FIXED_LEVELS)
-        } else {
-            let levels = crate::current_num_threads().ilog2() + 2;
-            (levels, levels + STOLEN_LEVELS)
-        };
-        let divider = Divider { splitter: &this.splitter, sink, levels, deepest };
-        at.guard(|| divider.divide(this.data, 0, levels, acc, at, &mut Pace::endless(0)))
+        // Each part may be dear, so blocks start as large as they may be.
+        let (policy, len) = Policy::halvings(usize::MAX, at.is_fixed());
+        Portions { portion: Part(this.data, &this.splitter), len, policy }.feed_to(sink, acc, at)
     }
 
     unindexed_methods!();
 }
 
-struct Divider<'a, F, S> {
-    splitter: &'a F,
-    sink: &'a S,
-    /// How often the whole, or a stolen part, is halved.
-    levels: u32,
-    deepest: u32,
-}
+/// Some of the data, and the splitter.
+struct Part<'a, D, F>(D, &'a F);
 
-impl<F, S> Divider<'_, F, S> {
-    /// Divides a part that lies `depth` halvings down until `limit`, and feeds the leaves.
-    fn divide<D: Send>(
-        &self,
-        data: D,
-        depth: u32,
-        limit: u32,
-        acc: S::Acc,
-        at: &Position<'_>,
-        pace: &mut Pace,
-    ) -> S::Acc
-    where
-        F: Fn(D) -> (D, Option<D>) + Sync,
-        S: Sink<D>,
-    {
-        if is_over(self.sink, &acc, at) {
-            return then_drop(acc, data);
-        }
-        let (left, mut right) = if depth < limit { (self.splitter)(data) } else { (data, None) };
-        if right.is_none() {
-            pace.next_block(1);
-            return at.guard(|| self.sink.feed(acc, iter::once(left), at));
-        }
-        let (depth, right_at) = (depth + 1, at.part(1, 1));
-        let apart = |right, pace: &mut Pace| {
-            let limit = (depth + self.levels).min(self.deepest);
-            new_run(self.sink, &right_at, |acc| {
-                self.divide(right, depth, limit, acc, &right_at, pace)
-            })
-        };
-        let run_left = || at.guard(|| self.divide(left, depth, limit, acc, &at.part(0, 1), pace));
-        let steal = |right| apart(right, &mut Pace::endless(0));
-        let acc = fork(self.sink, run_left, &mut right, &right_at, steal);
-        match right {
-            Some(right) if at.is_fixed() => self.sink.append(acc, apart(right, pace), &right_at),
-            Some(right) => self.divide(right, depth, limit, acc, &right_at, pace),
-            None => acc,
-        }
+impl<D: Send, F: Fn(D) -> (D, Option<D>) + Sync> Portion for Part<'_, D, F> {
+    type Item = D;
+    type State = ();
+
+    const HALVED: bool = true;
+
+    fn divide(self, _: usize) -> (Self, Option<Self>) {
+        let (left, right) = (self.1)(self.0);
+        (Self(left, self.1), right.map(|right| Self(right, self.1)))
+    }
+
+    fn feed<S: Sink<D>>(self, (): &mut (), sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+        sink.feed(acc, iter::once(self.0), at)
     }
 }

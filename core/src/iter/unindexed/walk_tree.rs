@@ -4,7 +4,7 @@
 //! of that stack but the top on offer to thieves, half by half.
 
 use super::tree_order::{Block, Order, Postfix, Prefix, Task};
-use crate::iter::engine::{Pace, Position, Sink, Source, fork, is_over, new_run, then_drop};
+use crate::iter::engine::{Pace, Position, Run, Sink};
 use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 use std::mem;
@@ -52,9 +52,11 @@ macro_rules! walk {
             type Item = S;
 
             fn __feed<K: Sink<S>>(this: Self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
-                let walker = Walker { order: $order(&this.children_of), sink };
+                let (order, mut run) = ($order(&this.children_of), Run::new(sink, acc));
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
-                walker.walk(vec![Task::Unfold(this.root)], forks, acc, at, &mut Budget::start())
+                let stack = &mut Some(vec![Task::Unfold(this.root)]);
+                walk(&order, &mut run, stack, forks, at, &mut Budget::start());
+                run.take()
             }
 
             unindexed_methods!();
@@ -127,84 +129,55 @@ impl Budget {
     }
 }
 
-struct Walker<'a, B, K> {
-    order: B,
-    sink: &'a K,
-}
-
-impl<B, K> Walker<'_, B, K> {
-    /// Runs the tasks of `stack`, nesting at most `forks` deep.
-    fn walk<N: Send>(
-        &self,
-        mut stack: Vec<Task<N>>,
-        forks: usize,
-        mut acc: K::Acc,
-        whole: &Position<'_>,
-        budget: &mut Budget,
-    ) -> K::Acc
-    where
-        B: Order<N>,
-        K: Sink<N>,
-    {
-        let (mut step, mut batch) = (0, 1);
-        loop {
-            let at = whole.part(step, 1);
-            step += 1;
-            if stack.is_empty() || is_over(self.sink, &acc, &at) {
-                return then_drop(acc, stack);
-            }
-            if forks == 0 {
-                let mut block = Block { stack, credit: 2 * batch, yielded: 0 };
-                let nodes = at.guard(|| Vec::from_iter(block.nodes(&self.order)));
-                stack = block.stack;
-                acc = nodes.into_par_iter().feed_to(self.sink, acc, &at);
-                batch = LARGEST_BATCH.min(2 * batch);
-                continue;
-            }
-            budget.renew_if_spent();
-            if !budget.offering || matches!(stack[..], [Task::Yield(_)]) {
-                budget.offering = false;
-                acc = at.guard(|| self.run_block(&mut stack, acc, &at, budget));
-            } else if stack.len() > 1 {
-                let mut top = Vec::with_capacity(stack.len() / 2 + SPARE_TASKS);
-                top.extend(stack.drain(stack.len().div_ceil(2)..));
-                let right_at = whole.part(step, 1);
-                let walk_top = || self.walk(top, forks - 1, acc, &at, budget);
-                let steal = |stack| {
-                    new_run(self.sink, &right_at, |acc| {
-                        self.walk(stack, forks - 1, acc, &right_at, &mut Budget::start())
-                    })
-                };
-                let mut rest = Some(stack);
-                acc = fork(self.sink, walk_top, &mut rest, &right_at, steal);
-                stack = rest.unwrap_or_default();
-            } else if let Some(Task::Unfold(node)) = stack.pop() {
-                // Its children go on offer before a node is run, for it may be slow.
-                let node = at.guard(|| self.order.unfold(node, &mut stack));
-                // Unfolding alone may go down a long way, in postfix order.
-                budget.offering = node.is_some() || budget.credit == 1;
-                stack.extend(node.map(Task::Yield));
-            }
+/// Runs the tasks of a stack, nesting at most `forks` deep.
+fn walk<N: Send, K: Sink<N>>(
+    order: &impl Order<N>,
+    run: &mut Run<'_, N, K>,
+    tasks: &mut Option<Vec<Task<N>>>,
+    forks: usize,
+    whole: &Position<'_>,
+    budget: &mut Budget,
+) {
+    let (mut step, mut batch) = (0, 1);
+    while let Some(stack) = tasks {
+        let at = whole.part(step, 1);
+        step += 1;
+        if stack.is_empty() || run.is_over(&at) {
+            *tasks = None;
+            return;
         }
-    }
-
-    /// Feeds nodes until the stack or the credit ends.
-    #[inline(never)]
-    fn run_block<N>(
-        &self,
-        tasks: &mut Vec<Task<N>>,
-        acc: K::Acc,
-        at: &Position<'_>,
-        budget: &mut Budget,
-    ) -> K::Acc
-    where
-        B: Order<N>,
-        K: Sink<N>,
-    {
-        let mut block =
-            Block { stack: mem::take(tasks), credit: budget.credit, yielded: budget.yielded };
-        let acc = self.sink.feed(acc, block.nodes(&self.order), at);
-        (*tasks, budget.credit, budget.yielded) = (block.stack, block.credit, block.yielded);
-        acc
+        if forks == 0 {
+            let mut block = Block { stack: mem::take(stack), credit: 2 * batch, yielded: 0 };
+            let nodes = at.guard(|| Vec::from_iter(block.nodes(order)));
+            (*stack, batch) = (block.stack, LARGEST_BATCH.min(2 * batch));
+            run.feed(&mut Some(nodes.into_par_iter()), &at);
+            continue;
+        }
+        budget.renew_if_spent();
+        if !budget.offering || matches!(stack[..], [Task::Yield(_)]) {
+            budget.offering = false;
+            run.advance(&at, |sink, acc| {
+                let Budget { credit, yielded, .. } = *budget;
+                let mut block = Block { stack: mem::take(stack), credit, yielded };
+                let acc = sink.feed(acc, block.nodes(order), &at);
+                (*stack, budget.credit, budget.yielded) =
+                    (block.stack, block.credit, block.yielded);
+                acc
+            });
+        } else if stack.len() > 1 {
+            let mut top = Vec::with_capacity(stack.len() / 2 + SPARE_TASKS);
+            top.extend(stack.drain(stack.len().div_ceil(2)..));
+            let (top, right_at) = (&mut Some(top), whole.part(step, 1));
+            let steal = |run: &mut Run<'_, N, K>, tasks: &mut _| {
+                walk(order, run, tasks, forks - 1, &right_at, &mut Budget::start());
+            };
+            run.fork(|run| walk(order, run, top, forks - 1, &at, budget), tasks, &right_at, steal);
+        } else if let Some(Task::Unfold(node)) = stack.pop() {
+            // Its children go on offer before a node is run, for it may be slow.
+            let node = at.guard(|| order.unfold(node, stack));
+            // Unfolding alone may go down a long way, in postfix order.
+            budget.offering = node.is_some() || budget.credit == 1;
+            stack.extend(node.map(Task::Yield));
+        }
     }
 }

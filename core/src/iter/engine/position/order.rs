@@ -50,17 +50,12 @@ impl Position<'_> {
 }
 
 /// The leftmost position at which a loop found its answer; what lies right of it can be skipped.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Leftmost {
-    /// Its first index. It only spares the lock: a stale value costs one needless block.
-    start: AtomicUsize,
+    /// How many indices lie from its start on. It only spares the lock: a stale value costs one
+    /// needless block.
+    from_start: AtomicUsize,
     path: Mutex<Option<Vec<usize>>>,
-}
-
-impl Default for Leftmost {
-    fn default() -> Self {
-        Self { start: AtomicUsize::new(usize::MAX), path: Mutex::new(None) }
-    }
 }
 
 impl Leftmost {
@@ -69,14 +64,14 @@ impl Leftmost {
             (at.path(), self.path.lock().unwrap_or_else(PoisonError::into_inner));
         if best.as_ref().is_none_or(|best| path < *best) {
             *best = Some(path);
-            self.start.store(at.start, Relaxed);
+            self.from_start.store(usize::MAX - at.start, Relaxed);
         }
     }
 
     /// Whether an answer lies left of `at`.
     #[inline]
     pub(crate) fn is_left_of(&self, at: &Position<'_>) -> bool {
-        self.start.load(Relaxed) <= at.start && self.precedes(at)
+        usize::MAX - at.start <= self.from_start.load(Relaxed) && self.precedes(at)
     }
 
     fn precedes(&self, at: &Position<'_>) -> bool {

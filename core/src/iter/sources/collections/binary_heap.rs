@@ -1,7 +1,7 @@
 //! Parallel iterators over `BinaryHeap`.
 
 use crate::iter::ParallelDrainFull;
-use crate::iter::sources::wrapper::wrapper;
+use crate::iter::sources::declare::wrapper;
 use crate::iter::sources::{slice, vec};
 use std::collections::BinaryHeap;
 

@@ -1,7 +1,7 @@
 //! Parallel iterators over `BTreeSet`.
 
+use crate::iter::sources::declare::wrapper;
 use crate::iter::sources::vec;
-use crate::iter::sources::wrapper::wrapper;
 use std::collections::BTreeSet;
 
 wrapper! {

@@ -1,8 +1,8 @@
 //! Parallel iterators over `HashSet`.
 
 use crate::iter::ParallelDrainFull;
+use crate::iter::sources::declare::wrapper;
 use crate::iter::sources::vec;
-use crate::iter::sources::wrapper::wrapper;
 use std::collections::HashSet;
 
 wrapper! {

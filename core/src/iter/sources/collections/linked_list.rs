@@ -1,7 +1,7 @@
 //! Parallel iterators over `LinkedList`.
 
+use crate::iter::sources::declare::wrapper;
 use crate::iter::sources::vec;
-use crate::iter::sources::wrapper::wrapper;
 use std::collections::LinkedList;
 
 wrapper! {

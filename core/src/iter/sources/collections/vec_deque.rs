@@ -1,6 +1,6 @@
 //! Parallel iterators over `VecDeque`.
 
-use crate::iter::sources::wrapper::wrapper;
+use crate::iter::sources::declare::wrapper;
 use crate::iter::sources::{drain, slice, vec};
 use crate::iter::{
     Chain, IndexedParallelIterator, IntoParallelIterator, MinLen, ParallelDrainRange,

@@ -1,10 +1,10 @@
 //! Slices as items, chunks and windows, all of which are found by arithmetic.
 
 use super::iterator_of;
+use crate::iter::IntoParallelIterator;
 use crate::iter::engine::Piece;
-use crate::iter::plumbing::{driven_as_piece, indexed_methods};
+use crate::iter::sources::declare::indexed_source;
 use crate::iter::sources::delimited::Sequence;
-use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use std::mem;
 
 macro_rules! elements {
@@ -24,18 +24,10 @@ macro_rules! elements {
             }
         }
 
-        impl<'data, T: $bound> ParallelIterator for $name<'data, T> {
-            type Item = &'data $($mut)? T;
-
-            driven_as_piece!();
-        }
-
-        impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
-            fn len(&self) -> usize {
-                self.slice.len()
-            }
-
-            indexed_methods!(source |this| this.slice);
+        indexed_source! {
+            impl['data, T: $bound] $name<'data, T>, Item = &'data $($mut)? T;
+            len |this| this.slice.len();
+            piece |this| this.slice
         }
 
         impl<'data, T: $bound> Piece for &'data $($mut)? [T] {
@@ -79,18 +71,10 @@ macro_rules! subslices {
     ) => {
         subslices!(@struct $name $bound $method [$($remainder)?] &'data $($mut)? [T], 'data);
 
-        impl<'data, T: $bound> ParallelIterator for $name<'data, T> {
-            type Item = &'data $($mut)? [T];
-
-            driven_as_piece!();
-        }
-
-        impl<T: $bound> IndexedParallelIterator for $name<'_, T> {
-            fn len(&self) -> usize {
-                $count(self.slice.len(), self.size)
-            }
-
-            indexed_methods!(source |this| this);
+        indexed_source! {
+            impl['data, T: $bound] $name<'data, T>, Item = &'data $($mut)? [T];
+            len |this| $count(this.slice.len(), this.size);
+            piece |this| this
         }
 
         impl<'data, T: $bound> Piece for $name<'data, T> {
@@ -241,18 +225,10 @@ impl<T: Sync, const N: usize> Clone for ArrayWindows<'_, T, N> {
     }
 }
 
-impl<'data, T: Sync, const N: usize> ParallelIterator for ArrayWindows<'data, T, N> {
-    type Item = &'data [T; N];
-
-    driven_as_piece!();
-}
-
-impl<T: Sync, const N: usize> IndexedParallelIterator for ArrayWindows<'_, T, N> {
-    fn len(&self) -> usize {
-        count_windows(self.slice.len(), N)
-    }
-
-    indexed_methods!(source | this | this);
+indexed_source! {
+    impl['data, T: Sync, const N: usize] ArrayWindows<'data, T, N>, Item = &'data [T; N];
+    len |this| count_windows(this.slice.len(), N);
+    piece |this| this
 }
 
 impl<'data, T: Sync, const N: usize> Piece for ArrayWindows<'data, T, N> {

@@ -105,12 +105,9 @@ impl ParallelIterator for Bytes<'_> {
         this.text.as_bytes().par_iter().map(|byte| *byte).feed_to(sink, acc, at)
     }
 
-    unindexed_methods!(|this, consumer| this
-        .text
-        .as_bytes()
-        .par_iter()
-        .copied()
-        .drive_unindexed(consumer));
+    unindexed_methods!(|this, consumer| {
+        this.text.as_bytes().par_iter().copied().drive_unindexed(consumer)
+    });
 
     fn opt_len(&self) -> Option<usize> {
         Some(self.text.len())

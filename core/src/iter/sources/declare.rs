@@ -1,4 +1,28 @@
-//! Sources that are another source under a name of their own.
+//! Macros that declare sources.
+
+/// Makes a type an indexed source, from its length and its piece.
+macro_rules! indexed_source {
+    (
+        impl[$($generics:tt)*] $type:ty, Item = $item:ty;
+        len |$measured:pat_param| $len:expr; piece |$this:pat_param| $piece:expr
+    ) => {
+        impl<$($generics)*> $crate::iter::ParallelIterator for $type {
+            type Item = $item;
+
+            $crate::iter::plumbing::driven_as_piece!();
+        }
+
+        impl<$($generics)*> $crate::iter::IndexedParallelIterator for $type {
+            fn len(&self) -> usize {
+                let $measured = self;
+                $len
+            }
+
+            $crate::iter::plumbing::indexed_methods!(source |$this| $piece);
+        }
+    };
+}
+pub(in crate::iter) use indexed_source;
 
 /// Declares a public iterator that forwards to an inner one.
 ///
@@ -30,7 +54,8 @@ macro_rules! wrapper {
             type Item = $item;
 
             #[inline]
-            fn __feed<Snk: $crate::iter::engine::Sink<Self::Item>>(this: Self,
+            fn __feed<Snk: $crate::iter::engine::Sink<Self::Item>>(
+                this: Self,
                 sink: &Snk,
                 acc: Snk::Acc,
                 at: &$crate::iter::engine::Position<'_>,
