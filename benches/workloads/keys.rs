@@ -31,10 +31,14 @@ pub enum Shape {
     Saw(usize),
     /// Key `k` is drawn with a chance near `1 / k`.
     Zipf,
+    /// This key, but for a random one in every hundred.
+    Mostly(u64),
+    /// This many keys in turn.
+    Cycle(u64),
 }
 
 impl Shape {
-    pub const ALL: [Self; 13] = [
+    pub const ALL: [Self; 16] = [
         Self::Random,
         Self::Few(1),
         Self::Few(2),
@@ -48,6 +52,9 @@ impl Shape {
         Self::OrganPipe,
         Self::Saw(5),
         Self::Zipf,
+        Self::Mostly(0),
+        Self::Mostly(1 << 63),
+        Self::Cycle(2),
     ];
 
     pub fn keys(self, len: usize, seed: u64) -> Vec<u64> {
@@ -62,6 +69,9 @@ impl Shape {
             Self::ReversedTies => (count - index) / 3,
             Self::OrganPipe => index.min(count - index),
             Self::Saw(runs) => index % count.div_ceil(runs as u64),
+            Self::Mostly(_) if random(index).is_multiple_of(100) => noise(random(index)),
+            Self::Mostly(key) => key,
+            Self::Cycle(keys) => index % keys,
             Self::Zipf => (len as f64).powf(random(index) as f64 / u64::MAX as f64) as u64,
         };
         let mut keys: Vec<u64> = (0..count).map(key).collect();

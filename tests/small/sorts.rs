@@ -1,6 +1,6 @@
 //! Each way of sorting, with items that own memory and with comparisons that panic.
 
-use crate::keys::Shape;
+use crate::keys::{Shape, noise};
 use crate::on_threads;
 use crate::panics::{throw, thrown_by};
 use nearfork::prelude::*;
@@ -96,8 +96,51 @@ fn threads_share_a_partition() {
 }
 
 #[test]
-fn eight_threads_merge_unstable_leaves() {
+fn eight_threads_share_an_unstable_sort() {
     on_threads(8, || _ = check(UNSTABLE, Shape::Few(4), SHARED));
+}
+
+#[test]
+fn short_sorts_keep_every_item_through_a_panic() {
+    for sort in [STABLE, UNSTABLE] {
+        check_panics(sort, Shape::Random, 12, &[50]);
+        check_panics(sort, Shape::Random, 27, &[30, 90]);
+    }
+}
+
+#[test]
+fn a_few_items_are_merged_into_a_long_run() {
+    let mut items = items(Shape::Sorted, 30);
+    (items[28].0, items[29].0) = (9, 0);
+    STABLE(&mut items, &|a, b| a.0.cmp(&b.0));
+    assert!(items.is_sorted_by(|a, b| a < b));
+    assert_whole(&items);
+}
+
+#[test]
+fn bulky_items_move_a_cycle_at_a_time() {
+    let mut bulky: Vec<_> =
+        items(Shape::Random, 60).into_iter().map(|it| (it, [0_u8; 200])).collect();
+    on_threads(2, || bulky.par_sort_unstable_by(|a, b| a.0.0.cmp(&b.0.0)));
+    let items: Vec<_> = bulky.into_iter().map(|(item, _)| item).collect();
+    assert!(items.is_sorted());
+    assert_whole(&items);
+}
+
+#[test]
+fn answers_at_random_keep_every_item() {
+    on_threads(2, || {
+        for (sort, shape) in
+            [(STABLE, Shape::Random), (STABLE, Shape::Few(3)), (UNSTABLE, Shape::Random)]
+        {
+            let (mut items, calls) = (items(shape, 70), AtomicUsize::new(0));
+            sort(&mut items, &|a, b| match noise(calls.fetch_add(1, Relaxed) as u64) % 8 {
+                0 => b.0.cmp(&a.0),
+                _ => a.0.cmp(&b.0),
+            });
+            assert_whole(&items);
+        }
+    });
 }
 
 #[test]

@@ -71,6 +71,9 @@ fn easy_shapes_take_few_comparisons() {
         (Shape::Few(1), 1.1),
         (Shape::Few(2), 6.0),
         (Shape::Few(100), 12.0),
+        (Shape::Mostly(0), 4.0),
+        (Shape::Mostly(1 << 63), 5.0),
+        (Shape::Cycle(2), 4.0),
         (Shape::Random, 19.0),
     ];
     for (shape, limit) in cases {

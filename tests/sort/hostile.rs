@@ -3,14 +3,12 @@
 //! Items own heap memory, so that AddressSanitizer sees a double drop or a leak.
 
 use crate::keys::{Shape, noise};
-use crate::support::child::Child;
 use crate::support::panics::{catch, throw};
 use crate::{Algorithm, SHARED_LEN, on_each_pool, on_pool};
 use nearfork::CancelToken;
 use nearfork::prelude::*;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
-use std::panic::{AssertUnwindSafe, catch_unwind, set_hook};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
@@ -189,8 +187,8 @@ fn a_number_key_that_lies_or_panics_keeps_every_item_and_its_changes() {
                 let call = calls.fetch_add(1, Relaxed);
                 if call == fatal { throw(Stop) } else { noise(call as u64) }
             };
-            // std may notice the lies and panic too.
-            let _ = catch_unwind(AssertUnwindSafe(|| on_pool(pool, || sort(&mut items, &key))));
+            let outcome = catch::<Stop, _>(|| on_pool(pool, || sort(&mut items, &key)));
+            assert_eq!(outcome.is_err(), fatal < calls.load(Relaxed));
             assert_each_once(&items);
             assert_eq!(
                 items.iter().map(|item| item.visits.get()).sum::<usize>(),
@@ -202,32 +200,101 @@ fn a_number_key_that_lies_or_panics_keeps_every_item_and_its_changes() {
 
 #[test]
 fn answers_at_random_keep_every_item() {
-    // std's sorts may panic on noticing a lie; a child process can silence that.
-    let child = Child::running(|| {
-        set_hook(Box::new(|_| {}));
-        // Rare lies get past the leaves and reach the merges.
-        for (lie_one_in, shape, len) in [
-            (1, Shape::Random, LEN),
-            (3000, Shape::Random, LEN),
-            (20_000, Shape::Saw(4), LEN),
-            (3000, Shape::NearlySorted(100), LEN),
-            (100, Shape::Few(2), SHARED_LEN),
-        ] {
-            for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)])
-            {
-                let (mut items, calls) = (items::<()>(shape, len), AtomicUsize::new(0));
-                let compare = |a: &Item<()>, b: &Item<()>| {
-                    let dice = noise(calls.fetch_add(1, Relaxed) as u64);
-                    let lies = (dice >> 8).is_multiple_of(lie_one_in);
-                    if lies { (dice % 3).cmp(&1) } else { a.key.cmp(&b.key) }
-                };
-                let run = || on_pool(pool, || algorithm.run(&mut items, &compare));
-                let _ = catch_unwind(AssertUnwindSafe(run));
-                assert_each_once(&items);
+    // Rare lies get past the leaves and reach the merges.
+    for (lie_one_in, shape, len) in [
+        (1, Shape::Random, LEN),
+        (3000, Shape::Random, LEN),
+        (20_000, Shape::Saw(4), LEN),
+        (3000, Shape::NearlySorted(100), LEN),
+        (100, Shape::Few(2), SHARED_LEN),
+    ] {
+        for (algorithm, pool) in Algorithm::ALL.into_iter().flat_map(|one| [(one, 1), (one, 3)]) {
+            let (mut items, calls) = (items::<()>(shape, len), AtomicUsize::new(0));
+            let compare = |a: &Item<()>, b: &Item<()>| {
+                let dice = noise(calls.fetch_add(1, Relaxed) as u64);
+                let lies = (dice >> 8).is_multiple_of(lie_one_in);
+                if lies { (dice % 3).cmp(&1) } else { a.key.cmp(&b.key) }
+            };
+            on_pool(pool, || algorithm.run(&mut items, &compare));
+            assert_each_once(&items);
+        }
+    }
+}
+
+/// A float for which a NaN ties with every other.
+#[derive(Clone, Copy, PartialEq)]
+struct Lax(f32);
+
+impl Eq for Lax {}
+
+impl Ord for Lax {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.0.partial_cmp(&other.0).unwrap_or(Ordering::Equal)
+    }
+}
+
+impl PartialOrd for Lax {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn every_method_keeps_every_item_if_nans_tie_with_all() {
+    fn gather(items: &mut [Lax], indices: Vec<usize>) {
+        let gathered: Vec<_> = indices.into_iter().map(|index| items[index]).collect();
+        items.copy_from_slice(&gathered);
+    }
+    let methods: [fn(&mut [Lax]); 13] = [
+        |items| items.par_sort(),
+        |items| items.par_sort_by(Lax::cmp),
+        |items| items.par_sort_by_key(|&item| item),
+        |items| items.par_sort_by_cached_key(|&item| item),
+        |items| items.par_sort_unstable(),
+        |items| items.par_sort_unstable_by(Lax::cmp),
+        |items| items.par_sort_unstable_by_key(|&item| item),
+        |items| gather(items, items.par_argsort()),
+        |items| gather(items, items.par_argsort_by(Lax::cmp)),
+        |items| gather(items, items.par_argsort_by_key(|&item| item)),
+        |items| _ = items.par_select_nth_unstable(0),
+        |items| _ = items.par_select_nth_unstable_by(items.len() / 2, Lax::cmp),
+        |items| _ = items.par_select_nth_unstable_by_key(items.len() - 1, |&item| item),
+    ];
+    let digest = |items: &[Lax]| {
+        items.iter().map(|item| noise(item.0.to_bits().into())).fold(0, u64::wrapping_add)
+    };
+    for (case, len) in (1..=130).chain([257, 700, 2000, 2001, 9000, LEN]).enumerate() {
+        let (shape, nan_one_in) = (Shape::ALL[case % Shape::ALL.len()], 2 + case as u64 % 20);
+        for shape in [Shape::Random, shape] {
+            let float = |(key, index): (u64, u64)| match noise(index + len as u64) % nan_one_in {
+                0 => Lax(f32::NAN),
+                _ => Lax(key as f32),
+            };
+            let input: Vec<_> = shape.records(len, 1).into_iter().map(float).collect();
+            for (number, method) in methods.into_iter().enumerate() {
+                let mut items = input.clone();
+                on_pool(case + number, || method(&mut items));
+                assert_eq!(digest(&items), digest(&input), "method {number}, {len} {shape:?}");
             }
         }
-    });
-    child.succeeds();
+    }
+}
+
+#[test]
+fn a_comparison_that_contradicts_itself_keeps_every_item() {
+    let answers: [fn(u64, u64) -> Ordering; 3] = [
+        |_, _| Ordering::Less,
+        |_, _| Ordering::Greater,
+        // Ties count as less, a common slip.
+        |a, b| if a <= b { Ordering::Less } else { Ordering::Greater },
+    ];
+    for (pool, answer) in answers.into_iter().enumerate() {
+        for (algorithm, len) in Algorithm::ALL.into_iter().flat_map(|it| [(it, 90), (it, LEN)]) {
+            let mut items = items::<()>(Shape::Few(3), len);
+            on_pool(1 + pool, || algorithm.run(&mut items, &|a, b| answer(a.key, b.key)));
+            assert_each_once(&items);
+        }
+    }
 }
 
 #[test]

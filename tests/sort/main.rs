@@ -17,7 +17,6 @@ use nearfork::{ThreadPool, ThreadPoolBuilder};
 use std::cmp::Ordering;
 use std::sync::LazyLock;
 
-/// On eight threads the unstable sort merges; on fewer it partitions; on one it is std's.
 static POOLS: LazyLock<[ThreadPool; 4]> = LazyLock::new(|| {
     [1, 2, 3, 8].map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap())
 });

@@ -34,7 +34,7 @@ fn sorts_numbers(keys: &[u64]) -> bool {
 fn every_shape_of_large_items_is_sorted() {
     for (number, shape) in Shape::ALL.into_iter().enumerate() {
         let keys = shape.keys(8192 + 5 * number, 1);
-        // These take Hoare's partition, and few of them fit a short merge.
+        // These are partitioned by marks, and few of them fit a short merge.
         let sort = || check_indices(&keys, |index| [index; 32], |item| item[31]);
         assert!(on_pool(1 + number % 2, sort), "{shape:?}");
     }

@@ -132,6 +132,18 @@ fn many_short_leaves_keep_their_ties_in_order() {
 }
 
 #[test]
+fn items_that_follow_a_long_run_keep_their_ties_in_order() {
+    for (pool, len) in [(0, 100), (1, 1900), (2, 20_000), (3, 20_000)] {
+        for added in [1, 2, len / 70] {
+            // They tie with the run's items, and lie before and beyond them all.
+            let tail = (0..added).map(|index| noise(index) % (len / 3 + 20));
+            let keys = (0..len).map(|index| 10 + index / 3).chain(tail).chain([0]).collect();
+            on_pool(pool, || check_variant(keys, 1, &(len, added)));
+        }
+    }
+}
+
+#[test]
 fn one_pair_out_of_order_is_noticed_at_the_seams() {
     const LEN: usize = 1 << 15;
     for seam in [1, 32, LEN / 8, LEN / 4, LEN / 2, LEN - 1] {
@@ -220,6 +232,30 @@ fn items_may_borrow_be_large_or_be_empty() {
         let mut units = [(); 40_000];
         Algorithm::ALL.iter().for_each(|algorithm| algorithm.run(&mut units, &Ord::cmp));
     });
+}
+
+#[test]
+fn items_of_any_size_are_sorted_and_keep_their_ties_in_order() {
+    fn check_size<const N: usize>() {
+        for (number, shape) in Shape::ALL.into_iter().enumerate() {
+            let keys = shape.keys([200, 2500, 8200][(number + N) % 3], 1);
+            let item = |(index, &key)| {
+                std::array::from_fn(|at| if at == 0 { key } else { index as u64 } as u16)
+            };
+            let input: Vec<[u16; N]> = keys.iter().enumerate().map(item).collect();
+            let (mut expected, mut stable, mut unstable) = (input.clone(), input.clone(), input);
+            expected.sort_by_key(|item| item[0]);
+            on_pool(number, || {
+                Algorithm::Stable.sort(&mut stable, &|a, b| a[0].cmp(&b[0]));
+                Algorithm::Unstable.sort(&mut unstable, &|a, b| a[..N.min(2)].cmp(&b[..N.min(2)]));
+            });
+            assert!(stable == expected && unstable == expected, "{N} {shape:?}");
+        }
+    }
+    check_size::<1>();
+    check_size::<3>();
+    check_size::<25>();
+    check_size::<300>();
 }
 
 #[test]

@@ -156,8 +156,8 @@ pub trait ParallelSliceMut<T: Send> {
     ///
     /// # Panics
     ///
-    /// Like every sort here, it passes on a comparison's panic, and may panic if the order is not
-    /// total, as std's sorts may. The slice then still holds each item once.
+    /// Like every sort here, it passes on a comparison's panic, and the slice then still holds each
+    /// item once. An order that is not total causes no panic: the items come out in some order.
     fn par_sort(&mut self)
     where
         T: Ord,

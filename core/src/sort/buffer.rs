@@ -17,17 +17,7 @@ pub(super) struct Buffer<T> {
 
 impl<T> Buffer<T> {
     pub(super) fn new(len: usize) -> Self {
-        Self::over(Vec::with_capacity(len), len)
-    }
-
-    /// Returns `None` if the allocator refuses.
-    pub(super) fn try_new(len: usize) -> Option<Self> {
-        let mut room = Vec::new();
-        room.try_reserve_exact(len).ok()?;
-        Some(Self::over(room, len))
-    }
-
-    fn over(mut room: Vec<T>, len: usize) -> Self {
+        let mut room = Vec::with_capacity(len);
         let is_large = len * size_of::<T>() >= MIN_BYTES_FOR_HUGE_PAGES;
         Self { _advice: if is_large { HugePages::under(&mut room) } else { None }, room, len }
     }

@@ -1,7 +1,7 @@
 //! The order of keys, under which short slices take the path for numbers if the keys are numbers.
 
 use super::order::Order;
-use super::{indirect, monotonic, numbers};
+use super::{indirect, numbers};
 use crate::simd::Level;
 
 /// Below this many items, sorting their keys as numbers does not repay its allocations.
@@ -15,21 +15,9 @@ const MAX_SCRATCH_BYTES: usize = 64 << 10;
 pub(crate) struct ByKey<F>(pub(crate) F);
 
 impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
-    #[inline]
+    #[inline(always)]
     fn less(&self, a: &T, b: &T) -> bool {
         self.0(a) < self.0(b)
-    }
-
-    fn sort(&self, items: &mut [T]) {
-        if !self.sort_as_numbers(items) {
-            items.sort_by_key(&self.0);
-        }
-    }
-
-    fn sort_unstable(&self, items: &mut [T]) {
-        if !self.sort_as_numbers(items) {
-            items.sort_unstable_by_key(&self.0);
-        }
     }
 
     fn fast_len(&self) -> Option<usize> {
@@ -38,22 +26,12 @@ impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
         (has_kernel && len >= 4 * MIN_NUMBER_KEYS).then_some(len)
     }
 
-    fn select_nth(&self, items: &mut [T], index: usize) {
-        items.select_nth_unstable_by_key(index, &self.0);
-    }
-}
-
-impl<F: Sync> ByKey<F> {
-    /// Sorts a short slice stably if its keys are numbers, and tells whether it did.
-    fn sort_as_numbers<T: Send, K: Ord>(&self, items: &mut [T]) -> bool
-    where
-        F: Fn(&T) -> K,
-    {
+    fn sort_fast(&self, items: &mut [T]) -> bool {
         // The constant spares most other keys the compilation of this path.
         if const { matches!(size_of::<K>(), 4 | 8) } {
             let suits = items.len() >= MIN_NUMBER_KEYS
                 && self.fast_len().is_some_and(|fast_len| items.len() <= fast_len);
-            if suits && !monotonic::settle_here(items, self) {
+            if suits {
                 indirect::by_number_key(items, &self.0);
             }
             return suits;

@@ -1,65 +1,102 @@
 //! The stable and the unstable sort by comparisons: which algorithm suits the input and the pool.
 
-use super::buffer::Buffer;
 use super::monotonic::{self, Ties};
 use super::order::Order;
-use super::{few_runs, merge, quick, runs, strays, tasks};
-
-/// Shorter slices are sorted before a sleeping thread could help.
-const MIN_PARALLEL_LEN: usize = tasks::threshold(8192);
-
-/// From this many threads on, waiting for serial partitions costs more than merging does.
-const MIN_THREADS_TO_MERGE: usize = 8;
+use super::partition::is_bulky;
+use super::tasks::MAX_SERIAL_LEN;
+use super::{few_runs, gap, quick, runs, strays, tasks};
+use crate::scheduler::{self, clock::Moment};
 
 /// More runs are partitioned sooner than they are merged in place.
 const MAX_RUNS: usize = 12;
+const MAX_BULKY_RUNS: usize = 3;
 
-/// Whether sorting `items` can gain from the pool.
-fn is_worth_sharing<T>(items: &[T]) -> bool {
-    size_of::<T>() != 0 && items.len() >= MIN_PARALLEL_LEN && crate::current_num_threads() > 1
-}
+/// Fewer items are not searched for runs, nor sampled for strays.
+const MIN_SEARCHED_LEN: usize = tasks::threshold(8192);
 
 pub(crate) fn stable<T: Send>(items: &mut [T], order: &impl Order<T>) {
-    if !is_worth_sharing(items) {
-        return order.sort(items);
+    if is_done_at_once(items, order) {
+        return;
+    }
+    if items.len() <= MAX_SERIAL_LEN {
+        return runs::sort(items, order);
     }
     tasks::in_pool(&mut || {
         if monotonic::settle(items, order, Ties::Keep) {
             return;
         }
+        announce_cost(items, order);
         // The leaves' scratch space is freed before the buffer is made, so the two never add up.
-        let bounds = runs::form(items, order, &|leaf| runs::sort_leaf(leaf, order));
-        merge::runs(items, &bounds, None, order);
+        let bounds = runs::form(items, order);
+        runs::merge_all(items, &bounds, crate::current_num_threads(), order);
     });
 }
 
 pub(crate) fn unstable<T: Send>(items: &mut [T], order: &impl Order<T>) {
-    let has_fast_leaves = || order.fast_len().is_some_and(|fast_len| items.len() > fast_len);
-    if !is_worth_sharing(items) && !has_fast_leaves() {
-        return order.sort_unstable(items);
+    if is_done_at_once(items, order) {
+        return;
+    }
+    if items.len() <= MAX_SERIAL_LEN {
+        if !monotonic::settle(items, order, Ties::Any) {
+            mend_or_sort(items, order, &|part| quick::sort(part, 1, order));
+        }
+        return;
     }
     tasks::in_pool(&mut || {
         if monotonic::settle(items, order, Ties::Any) {
             return;
         }
+        announce_cost(items, order);
         let threads = crate::current_num_threads();
-        if threads >= MIN_THREADS_TO_MERGE
-            && let Some(buffer) = Buffer::try_new(merge::room(items.len()))
-        {
-            let sort_part = |part: &mut [T]| order.sort_unstable(part);
-            let bounds = runs::form(items, order, &|leaf| strays::sort(leaf, 1, order, &sort_part));
-            return merge::runs(items, &bounds, Some(buffer), order);
+        let sort_part = |part: &mut [T]| quick::sort(part, threads, order);
+        if items.len() < MIN_SEARCHED_LEN {
+            return mend_or_sort(items, order, &sort_part);
         }
-        let sort_part = |part: &mut [T]| quick::sort(part, order);
         let rises = |part: &[T]| monotonic::never_falls(part, order);
         let falls = |part: &[T]| monotonic::never_rises(part, order);
-        if few_runs::try_sort(items, MAX_RUNS, order, [&rises, &falls], &sort_part) {
+        let max_runs = if is_bulky::<T>() { MAX_BULKY_RUNS } else { MAX_RUNS };
+        if few_runs::try_sort(items, max_runs, order, [&rises, &falls], &sort_part) {
             return;
         }
-        if strays::are_rare(items, order) {
+        if !is_bulky::<T>() && strays::are_rare(items, order) {
             strays::sort(items, threads, order, &sort_part);
         } else {
             sort_part(items);
         }
     });
+}
+
+fn mend_or_sort<T>(items: &mut [T], order: &impl Order<T>, sort_part: &dyn Fn(&mut [T])) {
+    if !(monotonic::starts_rising(items, order) && strays::try_mend(items, order, sort_part)) {
+        sort_part(items);
+    }
+}
+
+/// Sorts a few items stably, and tells whether there were so few.
+#[inline(always)]
+fn is_done_at_once<T>(items: &mut [T], order: &impl Order<T>) -> bool {
+    const FEW: usize = 20;
+
+    if size_of::<T>() != 0 && items.len() <= FEW {
+        gap::insertion_sort(items, order);
+    }
+    size_of::<T>() == 0 || items.len() <= FEW
+}
+
+/// Wakes threads if comparisons are dear, which the forks' estimates cannot know. The clock decides
+/// only that, never the order of equal items.
+fn announce_cost<T>(items: &[T], order: &impl Order<T>) {
+    const PAIRS: usize = 16;
+
+    let time = |_| {
+        let start = Moment::now();
+        for pair in items.windows(2).take(PAIRS) {
+            std::hint::black_box(order.less(&pair[0], &pair[1]));
+        }
+        start.elapsed_nanos()
+    };
+    // The first round may wait for memory.
+    let nanos = (0..2).map(time).min().unwrap_or(0);
+    let steps = tasks::steps_to_sort(items.len()) / PAIRS;
+    scheduler::expect_work(nanos.saturating_mul(steps as u64));
 }

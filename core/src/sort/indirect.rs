@@ -3,7 +3,7 @@
 use super::buffer::Buffer;
 use super::comparing::{stable, unstable};
 use super::order::{By, Natural};
-use super::{numbers, tasks};
+use super::{numbers, short, tasks};
 use crate::iter::{
     IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,
     IntoParallelRefMutIterator, ParallelIterator,
@@ -34,14 +34,20 @@ pub(crate) fn by_cached_key<T: Send, K: Ord + Send>(items: &mut [T], key: impl F
     /// Fewer items do not repay the allocations of an argsort and a buffer.
     const MIN_BUFFERED_LEN: usize = 64;
 
-    if items.len() < MIN_LEN || size_of::<T>() == 0 {
-        return items.sort_by_cached_key(key);
+    if items.len() < 2 || size_of::<T>() == 0 {
+        return;
     }
     if items.len() < MIN_BUFFERED_LEN {
-        let mut pairs = sorted_pairs(items.par_iter_mut().map(|item| key(item)));
-        return permute_by_swaps(items, &mut pairs);
+        let keys: Vec<K> = match items.len() < MIN_LEN {
+            true => items.iter().map(key).collect(),
+            false => items.par_iter_mut().map(|item| key(item)).collect(),
+        };
+        return short::sort_by_keys(items, &keys);
     }
     let sources = order_of(items.par_iter_mut().map(|item| key(item)));
+    if sources.is_sorted() {
+        return;
+    }
     // SAFETY: there was a key for each item, and sorting only permutes their indices.
     unsafe { permute(items, &sources) };
 }
@@ -68,22 +74,6 @@ fn sorted_pairs<K: Ord + Send>(keys: impl IndexedParallelIterator<Item = K>) -> 
     let mut pairs: Vec<_> = keys.enumerate().map(|(index, key)| (key, index)).collect();
     unstable(&mut pairs, &Natural);
     pairs
-}
-
-/// Moves the item whose index is in `pairs[i]` to `i`, for every `i`, a cycle at a time.
-fn permute_by_swaps<T, K>(items: &mut [T], pairs: &mut [(K, usize)]) {
-    for start in 0..items.len() {
-        let mut place = start;
-        loop {
-            // A place that is its own source is done.
-            let source = std::mem::replace(&mut pairs[place].1, place);
-            if source == start {
-                break;
-            }
-            items.swap(place, source);
-            place = source;
-        }
-    }
 }
 
 /// The start of a slice whose items several threads move, each item by one thread.

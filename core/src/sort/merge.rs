@@ -7,7 +7,7 @@
 use super::buffer::Buffer;
 use super::gallop::gallop;
 use super::order::Order;
-use super::tasks::{self, PASS_LEN};
+use super::tasks::{self, MAX_SERIAL_LEN, PASS_LEN};
 use std::borrow::Cow;
 use std::hint::select_unpredictable;
 use std::mem::{ManuallyDrop, MaybeUninit};
@@ -22,18 +22,12 @@ const LONGEST_ROUND: usize = 128;
 
 /// The buffer that merging `len` items takes: a half, and slack so that most bounds near the middle
 /// will do as the last cut.
-pub(super) fn room(len: usize) -> usize {
+fn room(len: usize) -> usize {
     len.div_ceil(2) + len / 16
 }
 
 /// Merges the runs of `items` between neighbouring `bounds`, keeping equal items in their order.
-/// Without a `buffer` it makes one.
-pub(super) fn runs<T: Send>(
-    items: &mut [T],
-    bounds: &[usize],
-    buffer: Option<Buffer<T>>,
-    order: &impl Order<T>,
-) {
+pub(super) fn runs<T: Send>(items: &mut [T], bounds: &[usize], order: &impl Order<T>) {
     let len = items.len();
     assert!(matches!(bounds, [0, .., end] if *end == len) && bounds.is_sorted_by(|a, b| a < b));
     if bounds.len() == 2 || size_of::<T>() == 0 {
@@ -44,7 +38,7 @@ pub(super) fn runs<T: Send>(
         cut = bounds.partition_point(|&bound| bound < len / 2);
         bounds.to_mut().insert(cut, len / 2);
     }
-    let (middle, mut buffer) = (bounds[cut], buffer.unwrap_or_else(|| Buffer::new(room(len))));
+    let (middle, mut buffer) = (bounds[cut], Buffer::<T>::new(room(len)));
     let spare = middle.max(len - middle);
     let (home, buffer) = (items.as_mut_ptr(), buffer.slots()[..spare].as_mut_ptr().cast::<T>());
 
@@ -240,14 +234,22 @@ impl<T: Send> Merge<T> {
     }
 
     fn run(self, order: &impl Order<T>) {
+        // Even a short merge is shared, since comparisons may be dear.
+        let part_len = ((self.left.len() + self.right.len()) / 8).clamp(MAX_SERIAL_LEN, PASS_LEN);
+        self.run_in_parts(part_len, order);
+    }
+
+    fn run_in_parts(self, part_len: usize, order: &impl Order<T>) {
         let (left, right) = (self.left.items(), self.right.items());
         let len = left.len() + right.len();
-        if len <= PASS_LEN {
+        if len <= part_len {
             return self.run_here(order);
         }
         let (left_cut, right_cut) = cuts(left, right, order);
         let [mut front, mut back] = self.split(left_cut, right_cut).map(Some);
-        let run = |half: &mut Option<Self>| half.take().map_or((), |half| half.run(order));
+        let run = |half: &mut Option<Self>| {
+            half.take().map_or((), |half| half.run_in_parts(part_len, order))
+        };
         tasks::fork(len, &mut || run(&mut front), &mut || run(&mut back));
     }
 

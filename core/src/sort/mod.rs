@@ -11,10 +11,12 @@
 //! | Sorting by way of indices | [`indirect`] |
 //! | Choosing an algorithm | [`comparing`], and [`numbers`] for plain integers and floats |
 //! | Unstable sort and selection | [`quick`], [`few_runs`], [`strays`], [`rotating`], [`select`] |
-//! | Merge sort | [`runs`], [`merge`], [`buffer`] |
-//! | Partitioning | [`pivot`], [`partition`], [`lomuto`], [`prefetch`] |
-//! | Shared by all | [`monotonic`], [`order`], [`gallop`], [`tasks`] |
+//! | Stable sort | [`runs`], [`shuffled`], [`ties`], [`merge`], [`appended`], [`buffer`] |
+//! | Partitioning | [`partition`], [`sample`], [`pivot`], [`marks`], [`gap`], [`prefetch`] |
+//! | Shared by all | [`short`], [`monotonic`], [`order`], [`gallop`], [`tasks`] |
 
+#[allow(unsafe_code)]
+mod appended;
 #[allow(unsafe_code)]
 mod buffer;
 mod by_key;
@@ -22,9 +24,10 @@ mod comparing;
 mod few_runs;
 mod gallop;
 #[allow(unsafe_code)]
-mod indirect;
+mod gap;
 #[allow(unsafe_code)]
-mod lomuto;
+mod indirect;
+mod marks;
 #[allow(unsafe_code)]
 mod merge;
 mod monotonic;
@@ -38,9 +41,15 @@ mod prefetch;
 mod quick;
 mod rotating;
 mod runs;
+mod sample;
 mod select;
+#[allow(unsafe_code)]
+mod short;
+mod shuffled;
 mod strays;
 mod tasks;
+#[allow(unsafe_code)]
+mod ties;
 
 pub(crate) use by_key::ByKey;
 pub(crate) use comparing::{stable, unstable};

@@ -47,25 +47,35 @@ pub(super) fn settle_by<T: Send>(
     }
 }
 
-/// Like [`settle`] with [`Ties::Keep`], for a short slice.
-pub(super) fn settle_here<T>(items: &mut [T], order: &impl Order<T>) -> bool {
-    let falls = falls_strictly(items, order);
-    if falls {
-        items.reverse();
-    }
-    falls || never_falls(items, order)
-}
-
 pub(super) fn never_falls<T>(items: &[T], order: &impl Order<T>) -> bool {
-    items.is_sorted_by(|a, b| !order.less(b, a))
+    all_pairs(items, |a, b| !order.less(b, a))
 }
 
 pub(super) fn falls_strictly<T>(items: &[T], order: &impl Order<T>) -> bool {
-    items.is_sorted_by(|a, b| order.less(b, a))
+    all_pairs(items, |a, b| order.less(b, a))
 }
 
 pub(super) fn never_rises<T>(items: &[T], order: &impl Order<T>) -> bool {
-    items.is_sorted_by(|a, b| !order.less(a, b))
+    all_pairs(items, |a, b| !order.less(a, b))
+}
+
+/// Whether `holds` for all neighbours. One branch for several pairs makes a cheap test faster.
+#[inline(always)]
+fn all_pairs<T>(mut items: &[T], holds: impl Fn(&T, &T) -> bool) -> bool {
+    while let [a, b, c, d, e, ..] = items {
+        if !(holds(a, b) & holds(b, c) & holds(c, d) & holds(d, e)) {
+            return false;
+        }
+        items = &items[4..];
+    }
+    items.is_sorted_by(holds)
+}
+
+/// Whether `items` start with a run too long to be chance.
+pub(super) fn starts_rising<T>(items: &[T], order: &impl Order<T>) -> bool {
+    items
+        .first_chunk::<9>()
+        .is_some_and(|head| never_falls(head, order) && order.less(&head[0], &head[8]))
 }
 
 /// Applies a test to parts that cover all pairs of neighbours, until one fails.

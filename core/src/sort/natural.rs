@@ -2,11 +2,13 @@
 
 use super::comparing::{stable, unstable};
 use super::order::Natural;
-use super::{indirect, numbers, select};
+use super::{indirect, numbers, runs, select};
 
 pub(crate) fn stable_natural<T: Ord + Send>(items: &mut [T]) {
-    // Equal numbers cannot be told apart, so any sort of them is stable.
-    if !numbers::try_sort(items) {
+    // Equal numbers cannot be told apart, so any sort of them is stable. But theirs works in place,
+    // where merging long runs takes longer.
+    if numbers::is_number::<T>() && runs::are_several(items, &Natural) || !numbers::try_sort(items)
+    {
         stable(items, &Natural);
     }
 }

@@ -2,16 +2,18 @@
 
 use std::cmp::Ordering;
 
-/// A comparison, and the serial algorithms under it, which are mostly std's.
+/// A comparison. No algorithm relies on it to be a total order, but for the order of its result.
 pub(crate) trait Order<T>: Sync {
     fn less(&self, a: &T, b: &T) -> bool;
-    fn sort(&self, items: &mut [T]);
-    fn sort_unstable(&self, items: &mut [T]);
-    fn select_nth(&self, items: &mut [T], index: usize);
 
-    /// The length up to which the two sorts are much faster than std's, if they ever are.
+    /// The length up to which [`sort_fast`](Self::sort_fast) works, if it ever does.
     fn fast_len(&self) -> Option<usize> {
         None
+    }
+
+    /// Sorts stably if it knows a faster way than comparisons, and tells whether it did.
+    fn sort_fast(&self, _items: &mut [T]) -> bool {
+        false
     }
 }
 
@@ -19,21 +21,9 @@ pub(crate) trait Order<T>: Sync {
 pub(crate) struct Natural;
 
 impl<T: Ord> Order<T> for Natural {
-    #[inline]
+    #[inline(always)]
     fn less(&self, a: &T, b: &T) -> bool {
         a < b
-    }
-
-    fn sort(&self, items: &mut [T]) {
-        items.sort();
-    }
-
-    fn sort_unstable(&self, items: &mut [T]) {
-        items.sort_unstable();
-    }
-
-    fn select_nth(&self, items: &mut [T], index: usize) {
-        items.select_nth_unstable(index);
     }
 }
 
@@ -41,20 +31,8 @@ impl<T: Ord> Order<T> for Natural {
 pub(crate) struct By<F>(pub(crate) F);
 
 impl<T, F: Fn(&T, &T) -> Ordering + Sync> Order<T> for By<F> {
-    #[inline]
+    #[inline(always)]
     fn less(&self, a: &T, b: &T) -> bool {
         self.0(a, b) == Ordering::Less
-    }
-
-    fn sort(&self, items: &mut [T]) {
-        items.sort_by(&self.0);
-    }
-
-    fn sort_unstable(&self, items: &mut [T]) {
-        items.sort_unstable_by(&self.0);
-    }
-
-    fn select_nth(&self, items: &mut [T], index: usize) {
-        items.select_nth_unstable_by(index, &self.0);
     }
 }

@@ -1,7 +1,9 @@
 //! Partitioning in place, on one thread or on many.
 
+use super::marks::{self, Way};
 use super::order::Order;
-use super::{lomuto, tasks};
+use super::prefetch::{BLOCK_LEN, Prefetcher};
+use super::{gap, tasks};
 
 /// What a partition moves to the front.
 #[derive(Clone, Copy, PartialEq)]
@@ -10,41 +12,83 @@ pub(super) enum Front {
     LessOrEqual,
 }
 
-/// Moving a larger item costs more than a mispredicted branch.
-const MAX_BRANCHLESS_SIZE: usize = 96;
-
-/// Moves the items that `is_low` accepts to the front, and counts them.
-pub(super) fn serial<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
-    if const { size_of::<T>() <= MAX_BRANCHLESS_SIZE } {
-        lomuto::partition(items, is_low)
-    } else {
-        hoare(items, is_low)
-    }
+/// Whether moving an item costs more than a few comparisons.
+pub(super) const fn is_bulky<T>() -> bool {
+    size_of::<T>() > 48
 }
 
-/// Like [`serial`], but it moves only misplaced items, which keeps nearly sorted input so.
-pub(super) fn hoare<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
-    let (mut lows, mut rest) = (0, items.iter_mut());
-    while let Some(item) = rest.next() {
-        if !is_low(item) {
-            let Some(low) = rest.rfind(|item| is_low(item)) else { break };
-            std::mem::swap(item, low);
+/// Moves the items that `mark` [marks](marks) to the front, and counts them.
+///
+/// Blocks are marked from both ends, and then the misplaced items of two are swapped. So no branch
+/// depends on one item, and nearly sorted input stays so.
+#[inline(always)]
+pub(super) fn serial<T>(items: &mut [T], mark: impl Fn(&[T], Way) -> u64) -> usize {
+    let mut prefetcher = Prefetcher::new(items.len());
+    let mut mark = |block: &mut [T], way| {
+        prefetcher.before(block);
+        mark(block, way)
+    };
+    let (mut start, mut end) = (0, items.len());
+    // Bit `i` stands for the misplaced item at `first + i`, and for that at `last - i`.
+    let (mut highs, mut first, mut lows, mut last) = (0_u64, 0, 0_u64, 0);
+    while start < end {
+        if highs == 0 {
+            let len = BLOCK_LEN.min(end - start);
+            highs = marks::all(len) ^ mark(&mut items[start..start + len], Way::Up);
+            (first, start) = (start, start + len);
         }
-        lows += 1;
+        if lows == 0 && start < end {
+            let len = BLOCK_LEN.min(end - start);
+            lows = mark(&mut items[end - len..end], Way::Down).reverse_bits() >> (BLOCK_LEN - len);
+            (last, end) = (end - 1, end - len);
+        }
+        while highs != 0 && lows != 0 {
+            items.swap(first + pop(&mut highs), last - pop(&mut lows));
+        }
     }
-    lows
+    // One block may have misplaced items left. They go to its inner end, the innermost first.
+    let (mut highs, mut lows) = (highs.reverse_bits(), lows.reverse_bits());
+    while highs != 0 {
+        start -= 1;
+        items.swap(first + (BLOCK_LEN - 1 - pop(&mut highs)), start);
+    }
+    while lows != 0 {
+        items.swap(last - (BLOCK_LEN - 1 - pop(&mut lows)), start);
+        start += 1;
+    }
+    start
+}
+
+/// Clears the lowest bit that is set, and returns its number.
+#[inline(always)]
+fn pop(bits: &mut u64) -> usize {
+    let lowest = bits.trailing_zeros();
+    *bits &= *bits - 1;
+    lowest as usize
 }
 
 /// Moves the `front` items, as compared with `pivot`, to the front, and counts them.
+#[inline(never)]
 pub(super) fn round<T>(items: &mut [T], pivot: &T, front: Front, order: &impl Order<T>) -> usize {
+    // Lomuto's partition moves every item twice, and narrow loads wait long for narrow stores.
+    if const { is_bulky::<T>() || size_of::<T>() < 4 } {
+        return gently(items, pivot, front, order);
+    }
     match front {
-        Front::Less => serial(items, |item| order.less(item, pivot)),
-        Front::LessOrEqual => serial(items, |item| !order.less(pivot, item)),
+        Front::Less => gap::partition(items, |item| order.less(item, pivot)),
+        Front::LessOrEqual => gap::partition(items, |item| !order.less(pivot, item)),
     }
 }
 
-/// Lets `partition` split the other items round the first, and puts that one between the sides.
+/// Like [`round`], but it moves only the items that are on the wrong side.
+#[inline(never)]
+pub(super) fn gently<T>(items: &mut [T], pivot: &T, front: Front, order: &impl Order<T>) -> usize {
+    serial(items, |block, way| marks::of(block, way, pivot, front, order))
+}
+
+/// Has `partition` split the other items round the first, and puts that one between the sides.
 /// Returns its new index.
+#[inline(always)]
 pub(super) fn round_first<T>(items: &mut [T], partition: impl Fn(&mut [T], &T) -> usize) -> usize {
     let (pivot, rest) = items.split_first_mut().expect("there is a pivot");
     let split = partition(rest, pivot);

@@ -26,10 +26,17 @@ pub(super) fn gather<T>(items: &mut [T], count: usize) -> &mut [T] {
     &mut items[..count]
 }
 
-/// Swaps an item near the median to the front of 9 or more.
-pub(super) fn median_to_front<T>(items: &mut [T], order: &impl Order<T>) {
-    let chosen = choose(items.len(), &|index| index, &|a, b| order.less(&items[a], &items[b]));
-    items.swap(0, chosen);
+/// The index of an item near the median of 9 or more.
+#[inline]
+pub(super) fn near_median<T>(items: &[T], order: &impl Order<T>) -> usize {
+    /// Fewer items do not repay more than three samples.
+    const MIN_LEN_FOR_NINE: usize = 128;
+
+    let (len, less) = (items.len(), |a: usize, b: usize| order.less(&items[a], &items[b]));
+    if len < MIN_LEN_FOR_NINE {
+        return median(len / 8, len / 2, len - 1 - len / 4, &less);
+    }
+    choose(len, &|index| index, &less)
 }
 
 /// Returns one of the samples at indices below `len`, which is 9 or more, that is near the median.

@@ -13,8 +13,10 @@ pub(super) const BLOCK_LEN: usize = 64;
 /// The blocks from one trial to the next.
 const PERIOD: u32 = 32;
 
+/// Larger items have too many words to try.
+const MAX_SIZE: usize = 96;
+
 /// Belongs to one partition.
-#[derive(Default)]
 pub(super) struct Prefetcher {
     blocks: u32,
     trial_start: Moment,
@@ -22,12 +24,19 @@ pub(super) struct Prefetcher {
 }
 
 impl Prefetcher {
+    /// A partition of few items makes no trial: what they point to is in a cache by then.
+    #[inline(always)]
+    pub(super) fn new(len: usize) -> Self {
+        let blocks = if len < (PERIOD as usize - 2) * BLOCK_LEN { 2 } else { 0 };
+        Self { blocks, trial_start: Moment::default(), is_slow: false }
+    }
+
     /// Announces the `block` that is tested next.
     #[inline(always)]
     pub(super) fn before<T>(&mut self, block: &mut [T]) {
         const IS_SUPPORTED: bool = cfg!(all(target_arch = "x86_64", not(miri)));
 
-        if const { !IS_SUPPORTED || align_of::<T>() < 8 } {
+        if const { !IS_SUPPORTED || align_of::<T>() < 8 || size_of::<T>() > MAX_SIZE } {
             return;
         }
         let phase = self.blocks;

@@ -33,7 +33,7 @@ pub(super) fn merge_two<T: Send>(items: &mut [T], middle: usize, order: &impl Or
     }
     let (items, middle, len) = (&mut items[start..end], middle - start, end - start);
     if len <= (SHORT_BYTES / size_of::<T>()).clamp(2, PASS_LEN) {
-        return merge::runs(items, &[0, middle, len], None, order);
+        return merge::runs(items, &[0, middle, len], order);
     }
     let (left_cut, right_cut) = merge::cuts(&items[..middle], &items[middle..], order);
     rotate(&mut items[left_cut..middle + right_cut], middle - left_cut);

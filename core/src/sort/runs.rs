@@ -1,16 +1,20 @@
-//! The first half of a merge sort: turning a slice into sorted runs.
+//! The merge sort: turning a slice into sorted runs, and choosing how to merge them.
 
 use super::order::Order;
-use super::{merge, monotonic, pivot, tasks};
+use super::sample::Sample;
+use super::{appended, merge, monotonic, pivot, shuffled, tasks};
 
-const MIN_LEAF_LEN: usize = tasks::threshold(2048);
+const MIN_LEAF_LEN: usize = tasks::threshold(512);
 
 /// A leaf this large, and its scratch space, stay in a core's cache.
 const CACHED_BYTES: usize = 256 << 10;
 
-/// A leaf whose rising runs are this long on average, and hold this many bytes, is merged from them.
+/// Runs that are this long on average, and hold this many bytes, are merged as they come.
 const MIN_RUN_LEN: usize = 24;
 const MIN_RUN_BYTES: usize = 192;
+
+/// A leaf with more runs merges them while they are in the cache.
+const MAX_RUNS_IN_LEAF: usize = 2;
 
 /// Neighbouring items that are sorted, or will be once reversed.
 pub(super) struct Leaf<'a, T> {
@@ -21,23 +25,72 @@ pub(super) struct Leaf<'a, T> {
 /// Where a run starts, and whether it has yet to be reversed.
 pub(super) type Start = (usize, bool);
 
-/// Sorts `items` into runs, and returns their bounds from 0 to the length. The outcome is stable
-/// if `sort_leaf` is.
-pub(super) fn form<T: Send>(
+/// Sorts stably, with no help but that of the merges' forks.
+pub(super) fn sort<T: Send>(items: &mut [T], order: &impl Order<T>) {
+    let mut bounds = Vec::new();
+    carve(items, &mut bounds, order);
+    if !bounds.is_empty() {
+        merge_all(items, &bounds, 1, order);
+    }
+}
+
+/// Merges the runs between neighbouring `bounds`, which go from 0 to the length.
+pub(super) fn merge_all<T: Send>(
     items: &mut [T],
+    bounds: &[usize],
+    threads: usize,
     order: &impl Order<T>,
-    sort_leaf: &(dyn Fn(&mut [T]) + Sync),
-) -> Vec<usize> {
+) {
+    let (len, middle) = (items.len(), bounds[1]);
+    // One thread shifts the first run sooner than all can take it through a buffer and back.
+    if middle < len && len - middle <= len / (8 * threads) {
+        let later: Vec<_> = bounds[1..].iter().map(|bound| bound - middle).collect();
+        merge::runs(&mut items[middle..], &later, order);
+        return appended::merge(items, middle, order);
+    }
+    merge::runs(items, bounds, order);
+}
+
+/// Tells from a sample whether `items` are several long runs, none of them nearly the whole.
+pub(super) fn are_several<T>(items: &[T], order: &impl Order<T>) -> bool {
+    const PLACES: usize = 16;
+    const WINDOW: usize = 9;
+
+    let is_monotonic =
+        |part| monotonic::never_falls(part, order) || monotonic::never_rises(part, order);
+    let places = || pivot::spread(items.len() - WINDOW, PLACES);
+    let early = || places().take(PLACES - 2).map(|place| &items[place]);
+    items.len() >= 2 * PLACES * WINDOW
+        && places().all(|place| is_monotonic(&items[place..][..WINDOW]))
+        && !early().is_sorted_by(|a, b| !order.less(b, a))
+        && !early().is_sorted_by(|a, b| !order.less(a, b))
+}
+
+/// Sorts `items` stably into runs, and returns their bounds from 0 to the length.
+pub(super) fn form<T: Send>(items: &mut [T], order: &impl Order<T>) -> Vec<usize> {
     let (len, leaf_len) = (items.len(), leaf_len(items, order));
-    let mut leaves: Vec<_> =
-        items.chunks_mut(leaf_len).map(|items| Leaf { items, falls: false }).collect();
-    tasks::each(&mut leaves, tasks::steps_to_sort(len), &|leaf| {
+    let mut leaves: Vec<_> = items
+        .chunks_mut(leaf_len)
+        .map(|items| (Leaf { items, falls: false }, Vec::new()))
+        .collect();
+    tasks::each(&mut leaves, tasks::steps_to_sort(len), &|(leaf, bounds)| {
         leaf.falls = prepare_to_reverse(leaf.items, order);
         if !leaf.falls {
-            sort_leaf(leaf.items);
+            carve(leaf.items, bounds, order);
+        }
+        if bounds.len() > MAX_RUNS_IN_LEAF + 1 {
+            merge::runs(leaf.items, &std::mem::take(bounds), order);
         }
     });
-    let starts = link(&leaves, order);
+    let mut pieces = Vec::with_capacity(leaves.len());
+    for (Leaf { mut items, falls }, bounds) in leaves {
+        for pair in bounds.windows(2) {
+            let items = items.split_off_mut(..pair[1] - pair[0]).expect("the runs tile the leaf");
+            pieces.push(Leaf { items, falls });
+        }
+        pieces.extend((!items.is_empty()).then_some(Leaf { items, falls }));
+    }
+    let starts = link(&pieces, order);
     make_rising(items, &starts)
 }
 
@@ -67,21 +120,58 @@ pub(super) fn make_rising<T: Send>(items: &mut [T], starts: &[Start]) -> Vec<usi
     bounds
 }
 
-/// Sorts stably. std ignores runs shorter than the root of the length, so nearly sorted input is
-/// merged here.
-pub(super) fn sort_leaf<T: Send>(items: &mut [T], order: &impl Order<T>) {
+/// Keeps the long runs of `items`, and sorts each stretch between them. Unless that leaves one run,
+/// it puts the bounds of all from 0 to the length in `bounds`, which is empty.
+fn carve<T: Send>(items: &mut [T], bounds: &mut Vec<usize>, order: &impl Order<T>) {
+    /// A long run pays for this many short ones after it, at most.
     const GRACE: usize = 8;
 
-    let run_len = MIN_RUN_LEN.max(MIN_RUN_BYTES / size_of::<T>());
-    let (mut bounds, mut end) = (vec![0], 0);
-    for run in items.chunk_by(|a, b| !order.less(b, a)) {
-        end += run.len();
-        bounds.push(end);
-        if bounds.len() > end / run_len + GRACE {
-            return order.sort(items);
+    let (len, run_len) = (items.len(), MIN_RUN_LEN.max(MIN_RUN_BYTES / size_of::<T>()));
+    // The items before `done` are in runs, and those from there to `next` have no long ones.
+    let (mut done, mut next, mut credit) = (0, 0, 0);
+    let close = |end: usize, bounds: &mut Vec<usize>| {
+        if end < len || !bounds.is_empty() {
+            bounds.extend(bounds.is_empty().then_some(0));
+            bounds.push(end);
+        }
+    };
+    while next < len {
+        let run = straighten_first_run(&mut items[next..], order);
+        if credit + run < run_len {
+            // The further it has come in vain, the less often it looks.
+            let skip = (next - done).max(2 * run_len).min(run_len.max(len / 8));
+            (next, credit) = (len.min(next + skip), 0);
+            continue;
+        }
+        if done < next {
+            shuffled::sort(&mut items[done..next], order);
+            close(next, bounds);
+        }
+        credit = (credit + run - run_len).min(GRACE * run_len);
+        (done, next) = (next + run, next + run);
+        close(done, bounds);
+    }
+    if done < len {
+        shuffled::sort(&mut items[done..], order);
+        close(len, bounds);
+    }
+}
+
+/// Returns the length of the run that starts `items`, having reversed it if it falls strictly.
+fn straighten_first_run<T>(items: &mut [T], order: &impl Order<T>) -> usize {
+    let [first, second, ..] = &*items else { return items.len() };
+    let (falls, mut len) = (order.less(second, first), 2);
+    if falls {
+        while len < items.len() && order.less(&items[len], &items[len - 1]) {
+            len += 1;
+        }
+        items[..len].reverse();
+    } else {
+        while len < items.len() && !order.less(&items[len], &items[len - 1]) {
+            len += 1;
         }
     }
-    merge::runs(items, &bounds, None, order);
+    len
 }
 
 /// Aims at a power of two of leaves, so that every item goes through as many merges.
@@ -92,28 +182,13 @@ fn leaf_len<T>(items: &[T], order: &impl Order<T>) -> usize {
     let possible = 1 << (len / MIN_LEAF_LEN).max(1).ilog2();
     let leaves = wanted.min(possible);
 
-    // Short leaves are sorted in the cache, but only long ones let std drop equal items early.
+    // Short leaves are sorted in the cache, but only long ones let partitions drop equal items early.
     let short_len = order.fast_len().unwrap_or((CACHED_BYTES / size_of::<T>()).max(MIN_LEAF_LEN));
-    if len.div_ceil(leaves) <= short_len || has_many_ties(items, order) {
+    if len.div_ceil(leaves) <= short_len || Sample::of(items, order).has_ties {
         len.div_ceil(leaves)
     } else {
         len.div_ceil(len.div_ceil(short_len).next_power_of_two())
     }
-}
-
-/// Looks at a sample, in which ties show if there are fewer than some hundreds of distinct items.
-fn has_many_ties<T>(items: &[T], order: &impl Order<T>) -> bool {
-    const SAMPLE_LEN: usize = 64;
-    const MANY: usize = 4;
-
-    let mut distinct: Vec<&T> = Vec::with_capacity(SAMPLE_LEN);
-    for item in pivot::spread(items.len(), SAMPLE_LEN).map(|index| &items[index]) {
-        let rank = distinct.partition_point(|seen| order.less(seen, item));
-        if distinct.get(rank).is_none_or(|next| order.less(item, next)) {
-            distinct.insert(rank, item);
-        }
-    }
-    distinct.len() + MANY <= SAMPLE_LEN
 }
 
 /// Tells whether `items` fall. If so, reversing them is now a stable sort.

@@ -2,12 +2,13 @@
 
 use super::order::Order;
 use super::partition::Front;
-use super::{partition, pivot, tasks};
+use super::sample::Sample;
+use super::{partition, pivot, short, tasks};
 
-/// std selects among fewer items sooner than a sample and a second thread could help.
+/// One thread selects among fewer items sooner than a second could help.
 pub(super) const MIN_LEN: usize = tasks::threshold(1 << 15);
 
-/// Partitions may visit this many times the length before std takes over, in linear time.
+/// Partitions may visit this many times the length before pivots are chosen for the worst case.
 const PASSES: usize = 5;
 
 /// The items before the selected one, that one, and those after it.
@@ -20,8 +21,10 @@ pub(crate) fn select_nth<'a, T: Send + Sync>(
     order: &impl Order<T>,
 ) -> Parts<'a, T> {
     check(index, items.len());
-    if items.len() < MIN_LEN || size_of::<T>() == 0 {
-        order.select_nth(items, index);
+    if size_of::<T>() == 0 {
+        // There is nothing to move.
+    } else if items.len() < MIN_LEN {
+        serial(items, index, order);
     } else {
         with_partition(items, index, order, &|chunk, pivot, front| {
             partition::round(chunk, pivot, front, order)
@@ -72,7 +75,7 @@ pub(super) fn with_partition<T: Send + Sync>(
                 return;
             }
         }
-        order.select_nth(items, index);
+        serial(items, index, order);
     });
 }
 
@@ -86,6 +89,57 @@ fn bring_pivot_to_front<T>(items: &mut [T], index: usize, order: &impl Order<T>)
     let margin = sample_len.isqrt();
     let expected = index / (len / sample_len);
     let rank = if index < len / 2 { expected + margin } else { expected - margin };
-    order.select_nth(sample, rank);
+    serial(sample, rank, order);
     items.swap(0, rank);
+}
+
+fn serial<T>(mut items: &mut [T], mut index: usize, order: &impl Order<T>) {
+    /// The short sort takes this many items sooner than a partition would help.
+    const SHORT_LEN: usize = 24;
+
+    let mut allowance = items.len().saturating_mul(PASSES);
+    while items.len() > SHORT_LEN {
+        let len = items.len();
+        // A little nearer the middle, for the same reason as above.
+        let mut sample = Sample::near(items, index - index / 4 + len / 8, order);
+        let is_late = len > allowance;
+        if is_late {
+            (sample.pivot, sample.front) = (median_of_medians(items, order), None);
+        }
+        allowance = allowance.saturating_sub(len);
+        items.swap(0, sample.pivot);
+        let round_first = |items: &mut [T], front| {
+            partition::round_first(items, |rest, pivot| partition::round(rest, pivot, front, order))
+        };
+        let split = round_first(items, sample.front.unwrap_or(Front::Less));
+        let equals = match sample.front {
+            Some(_) => 0,
+            None => round_first(&mut items[split..], Front::LessOrEqual),
+        };
+        let settled = split..split + 1 + equals;
+        if index < settled.start {
+            items = &mut items[..settled.start];
+        } else if index >= settled.end {
+            (items, index) = (&mut items[settled.end..], index - settled.end);
+        } else {
+            return;
+        }
+        // Only an order that is not total leaves more, and then any result will do.
+        if is_late && items.len() > len - len / 5 {
+            return;
+        }
+    }
+    short::sort(items, order);
+}
+
+/// Finds an item with about three tenths of all on each side, its equals included.
+#[cold]
+fn median_of_medians<T>(items: &mut [T], order: &impl Order<T>) -> usize {
+    let groups = items.len() / 5;
+    for group in 0..groups {
+        short::sort(&mut items[5 * group..][..5], order);
+        items.swap(group, 5 * group + 2);
+    }
+    serial(&mut items[..groups], groups / 2, order);
+    groups / 2
 }

@@ -6,6 +6,7 @@
 
 use super::gallop::gallop;
 use super::order::Order;
+use super::partition::Front;
 use super::tasks::{self, PASS_LEN};
 use super::{partition, pivot};
 
@@ -15,16 +16,21 @@ const RARITY: usize = 10;
 /// Strays that are forgiven at the start.
 const GRACE: usize = 32;
 
-/// Tells from a sample whether nearly all `items`, of some hundreds or more, are in order.
+/// Tells from a sample whether nearly all `items`, of some hundreds or more, are in order. Items that
+/// mostly tie do not count, since a partition or two sorts them.
 pub(super) fn are_rare<T>(items: &[T], order: &impl Order<T>) -> bool {
     const SAMPLE_LEN: usize = 64;
 
-    let mut before = 0;
-    let mut descents = pivot::spread(items.len() - 2, SAMPLE_LEN).filter(|&index| {
+    let (mut before, mut rises, mut descents) = (0, 0, 0);
+    for index in pivot::spread(items.len() - 2, SAMPLE_LEN) {
         let (far, item) = (&items[std::mem::replace(&mut before, index + 1)], &items[index + 1]);
-        order.less(item, far) || order.less(&items[index + 2], item)
-    });
-    descents.nth(2 * SAMPLE_LEN / RARITY).is_none()
+        rises += usize::from(order.less(far, item));
+        descents += usize::from(order.less(item, far) || order.less(&items[index + 2], item));
+        if descents > 2 * SAMPLE_LEN / RARITY {
+            return false;
+        }
+    }
+    rises > SAMPLE_LEN / 4
 }
 
 /// Sorts `items` on about `threads` threads. `sort_part` gets the strays, and any part with many.
@@ -41,9 +47,9 @@ pub(super) fn sort<T: Send>(
         }
         return;
     }
-    pivot::median_to_front(items, order);
+    items.swap(0, pivot::near_median(items, order));
     let split = partition::round_first(items, |rest, pivot| {
-        partition::hoare(rest, |item| order.less(item, pivot))
+        partition::gently(rest, pivot, Front::Less, order)
     });
     let (lows, highs) = items.split_at_mut(split);
     tasks::each(&mut [lows, highs], 4 * len, &|side| {
@@ -52,7 +58,11 @@ pub(super) fn sort<T: Send>(
 }
 
 /// Sorts `items` if few are out of place, and tells whether it did. If not, it has permuted some.
-fn try_mend<T>(items: &mut [T], order: &impl Order<T>, sort_part: &dyn Fn(&mut [T])) -> bool {
+pub(super) fn try_mend<T>(
+    items: &mut [T],
+    order: &impl Order<T>,
+    sort_part: &dyn Fn(&mut [T]),
+) -> bool {
     let Some(kept) = set_aside(items, order) else { return false };
     let strays = items.len() - kept;
     if strays >= kept {
@@ -77,7 +87,7 @@ fn set_aside<T>(items: &mut [T], order: &impl Order<T>) -> Option<usize> {
             let run_len = 1 + rising.count();
             pull_forward(&mut items[kept..next + run_len], next - kept);
             (kept, next) = (kept + run_len, next + run_len);
-        } else if next - kept > next / RARITY + GRACE {
+        } else if next - kept > next / RARITY + GRACE.min(items.len() / RARITY) {
             return None;
         } else {
             (kept, next) = (kept - 1, next + 1);

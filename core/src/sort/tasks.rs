@@ -3,11 +3,15 @@
 //! Work is counted in steps: one comparison or move of one item, about half a nanosecond.
 
 use crate::scheduler::{self, unwind::abort_on_panic};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
 const STEPS_PER_NANO: u64 = 2;
 
 /// The most items that one task of a linear pass handles.
 pub(super) const PASS_LEN: usize = threshold(8192);
+
+/// No sort of this many items goes near the pool, as none of rayon's does.
+pub(super) const MAX_SERIAL_LEN: usize = threshold(2000);
 
 /// A length at which a sort changes its way. Miri is too slow to reach the real ones.
 pub(super) const fn threshold(len: usize) -> usize {
@@ -31,6 +35,11 @@ pub(super) fn fork(
     first: &mut (dyn FnMut() + Send),
     second: &mut (dyn FnMut() + Send),
 ) {
+    if steps <= MAX_SERIAL_LEN {
+        let outcome = catch_unwind(AssertUnwindSafe(first));
+        let outcome = outcome.and(catch_unwind(AssertUnwindSafe(second)));
+        return outcome.unwrap_or_else(|payload| resume_unwind(payload));
+    }
     let wake_and_start = || {
         abort_on_panic(|| scheduler::expect_work(steps as u64 / STEPS_PER_NANO));
         first();

@@ -3,8 +3,7 @@
 use super::table::Table;
 use super::word::{Below, Coding, Word};
 use crate::simd::Level;
-use crate::sort::order::Order;
-use crate::sort::partition;
+use crate::sort::{marks, partition};
 
 /// A word, with the tables for its width.
 pub(super) trait Kernels: Word {
@@ -76,5 +75,5 @@ const fn portable<W: Word>() -> Table<W> {
 }
 
 fn partition_portably<W: Word>(words: &mut [W], below: Below<W>) -> usize {
-    partition::serial(words, |&word| below.accepts(word))
+    partition::serial(words, |block, way| marks::accepted(block, way, |&word| below.accepts(word)))
 }

@@ -3,7 +3,6 @@
 use super::kernel::{Kernel, Kernels};
 use super::word::{self, Coding};
 use crate::simd::Level;
-use crate::sort::order::Order;
 use crate::sort::{few_runs, monotonic, partition, pivot, strays, tasks};
 
 /// Shorter slices are sorted by one thread, with no call into the pool.

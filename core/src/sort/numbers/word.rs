@@ -83,6 +83,13 @@ impl<W: Word> Coding<W> {
         Self { if_positive: !self.if_positive, if_negative: !self.if_negative }
     }
 
+    pub(super) fn sort_unstable(self, words: &mut [W]) {
+        let recode = |words: &mut [W]| words.iter_mut().for_each(|word| *word = self.key(*word));
+        recode(words);
+        words.sort_unstable();
+        recode(words);
+    }
+
     /// A test for the words whose keys are less than `key`.
     #[inline]
     pub(super) fn below(self, key: W) -> Below<W> {
@@ -95,22 +102,6 @@ impl<W: Word> Order<W> for Coding<W> {
     #[inline]
     fn less(&self, a: &W, b: &W) -> bool {
         self.key(*a) < self.key(*b)
-    }
-
-    fn sort(&self, words: &mut [W]) {
-        // Equal words cannot be told apart.
-        self.sort_unstable(words);
-    }
-
-    fn sort_unstable(&self, words: &mut [W]) {
-        let recode = |words: &mut [W]| words.iter_mut().for_each(|word| *word = self.key(*word));
-        recode(words);
-        words.sort_unstable();
-        recode(words);
-    }
-
-    fn select_nth(&self, words: &mut [W], index: usize) {
-        words.select_nth_unstable_by_key(index, |&word| self.key(word));
     }
 }
 

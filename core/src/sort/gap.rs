@@ -1,5 +1,6 @@
-//! Lomuto's partition without branches, and with a travelling gap in place of swaps.
+//! Lomuto's partition and insertion sort, which move items through a gap in place of swaps.
 
+use super::order::Order;
 use super::prefetch::{BLOCK_LEN, Prefetcher};
 use std::mem::ManuallyDrop;
 use std::{ptr, slice};
@@ -18,7 +19,8 @@ impl<T> Drop for Lifted<T> {
 }
 
 /// Moves the items that `is_low` accepts to the front, and counts them. Each is tested once, before
-/// it moves.
+/// it moves, and no branch depends on the answer.
+#[inline(always)]
 pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
     let Some(first_is_low) = items.first().map(&is_low) else { return 0 };
     let (start, len) = (items.as_mut_ptr(), items.len());
@@ -35,7 +37,7 @@ pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usiz
             lifted.gap = item;
             lows += usize::from(low);
         };
-        let (mut next, mut prefetcher) = (1, Prefetcher::default());
+        let (mut next, mut prefetcher) = (1, Prefetcher::new(len));
         while len - next >= BLOCK_LEN {
             prefetcher.before(slice::from_raw_parts_mut(start.add(next), BLOCK_LEN));
             for _ in 0..BLOCK_LEN / 4 {
@@ -47,4 +49,27 @@ pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usiz
     }
     items.swap(lows, len - 1);
     lows + usize::from(first_is_low)
+}
+
+/// Sorts stably, and fastest if `items` are few and nearly in order.
+pub(super) fn insertion_sort<T>(items: &mut [T], order: &impl Order<T>) {
+    let start = items.as_mut_ptr();
+    for next in 1..items.len() {
+        // SAFETY: the gap stays between `start` and `next`, and `lifted` closes it on unwinding too.
+        // Only items in the slice and the lifted one are compared, never what the gap held.
+        unsafe {
+            let item = start.add(next);
+            if !order.less(&*item, &*item.sub(1)) {
+                continue;
+            }
+            let mut lifted = Lifted { item: ManuallyDrop::new(item.read()), gap: item };
+            loop {
+                ptr::copy_nonoverlapping(lifted.gap.sub(1), lifted.gap, 1);
+                lifted.gap = lifted.gap.sub(1);
+                if lifted.gap == start || !order.less(&lifted.item, &*lifted.gap.sub(1)) {
+                    break;
+                }
+            }
+        }
+    }
 }
