@@ -15,7 +15,7 @@ use super::float::Float;
 use super::kernel::{Ahead, Kernels, Panels, Prefetch, TILE_ROWS};
 use super::machine::{CACHE_LINE, Machine};
 use super::matrix::{Matrix, MatrixMut};
-use super::plan::{Lookahead, Plan};
+use super::plan::{Lookahead, Plan, Reading, Whole};
 use super::product::{Product, cost};
 use super::scratch::with_scratch;
 use super::team::{self, Team};
@@ -33,10 +33,10 @@ impl<'a, T: Float> Blocked<'a, T> {
         machine: &'a Machine,
         team: Team<'a>,
         kernels: &'static Kernels<T>,
-        is_far: bool,
+        whole: Whole,
         product: Product<'_, T>,
     ) {
-        let plan = Plan::new(machine, team.threads, kernels, is_far, &product);
+        let plan = Plan::new(machine, team.threads, kernels, whole, &product);
         let blocked = Self { machine, team, kernels, plan };
         if plan.packs_a { blocked.slabs(product) } else { blocked.columns(product) }
     }
@@ -92,11 +92,13 @@ impl<'a, T: Float> Blocked<'a, T> {
                 for depths in steps(depth, self.plan.block_depth) {
                     self.team.obey_cancellation();
                     let step = part.step(depths);
-                    if self.plan.packs_b {
-                        self.pack(step.b, |panels| self.rows(step, panels));
-                    } else {
-                        let panels = Panels::in_place(step.b);
-                        self.rows(step, panels);
+                    let b = step.b;
+                    match self.plan.b {
+                        Reading::InPlace => self.rows(step, Panels::in_place(b)),
+                        Reading::Rows => copy::with_dense_rows(self.kernels, b, |b| {
+                            self.rows(step, Panels::in_place(b))
+                        }),
+                        Reading::Panels => self.pack(b, |panels| self.rows(step, panels)),
                     }
                 }
             },
@@ -108,12 +110,22 @@ impl<'a, T: Float> Blocked<'a, T> {
         let width = self.kernels.tile_cols;
         let stride = width.min(block.cols.next_multiple_of(self.kernels.lanes));
         let (panels, panel_len) = (block.cols.div_ceil(width), block.rows * stride);
+        // Rows with gaps take many lines, which come sooner if a few rows are read to their ends.
+        let height =
+            if block.runs_along_rows() && !block.has_dense_rows() { 8 } else { block.rows };
         with_scratch(panels * panel_len, |space| {
             let unit = team::items_per_leaf(self.machine, panel_len * size_of::<T>() / 16);
             let pack_panels = |space: &mut [T], first: usize| {
-                for (panel, index) in space.chunks_exact_mut(panel_len).zip(first..) {
-                    let from = block.col_range(index * width..block.cols.min((index + 1) * width));
-                    self.kernels.copy(from, MatrixMut::over(panel, from.rows, from.cols, stride));
+                for rows in steps(block.rows, height) {
+                    for (panel, index) in space.chunks_exact_mut(panel_len).zip(first..) {
+                        let from =
+                            block.col_range(index * width..block.cols.min((index + 1) * width));
+                        let mut to = MatrixMut::over(panel, from.rows, from.cols, stride);
+                        self.kernels.copy(
+                            from.row_range(rows.clone()),
+                            to.block(rows.clone(), 0..from.cols),
+                        );
+                    }
                 }
             };
             self.team.divide(

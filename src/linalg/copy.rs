@@ -1,9 +1,30 @@
-//! Dividing a copy between two layouts into blocks that fit the caches.
+//! Copies between two layouts, in blocks that fit the caches.
 
 use super::cuts::middle;
+use super::float::Float;
+use super::kernel::Kernels;
 use super::machine::Machine;
 use super::matrix::{Matrix, MatrixMut};
+use super::scratch::with_scratch;
 use super::team::Team;
+
+/// Lends `work` a small `matrix` with dense rows: a copy, if its own are not.
+#[inline]
+pub(super) fn with_dense_rows<T: Float>(
+    kernels: &Kernels<T>,
+    matrix: Matrix<'_, T>,
+    work: impl FnOnce(Matrix<'_, T>),
+) {
+    if matrix.has_dense_rows() {
+        return work(matrix);
+    }
+    let stride = matrix.cols.next_multiple_of(kernels.lanes);
+    with_scratch(matrix.rows * stride, |space| {
+        let mut dense = MatrixMut::over(space, matrix.rows, matrix.cols, stride);
+        kernels.copy(matrix, dense.reborrow());
+        work(dense.into_shared());
+    });
+}
 
 /// Halves the longer side until a block and its copy fit L1 together. The blocks on the way fit
 /// each larger cache in turn, whatever its size.

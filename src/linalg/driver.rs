@@ -5,12 +5,13 @@
 //! depend on the number of threads.
 
 use super::blocked::Blocked;
+use super::copy::with_dense_rows;
 use super::cuts::{middle, steps};
 use super::float::Float;
 use super::kernel::{Ahead, Kernels, Panels};
 use super::machine::Machine;
-use super::matrix::{Layout, MatrixMut};
-use super::plan::FEW_ROWS;
+use super::matrix::{Layout, Matrix, MatrixMut};
+use super::plan::{FEW_ROWS, Whole};
 use super::portable;
 use super::product::{Product, cost};
 use super::scratch::with_scratch;
@@ -18,6 +19,9 @@ use super::team::{self, Team};
 
 /// The inner dimension is halved at most this often, which bounds the partial sums in flight.
 const MOST_HALVINGS: u32 = 8;
+
+/// A product with no longer side is over sooner than a plan for awkward strides is made.
+const TINY: usize = 16;
 
 #[inline(always)]
 pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
@@ -28,10 +32,13 @@ pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
         && rows.max(depth).max(cols) <= machine.l1 / 768
         && depth > 0
         && (cols > kernels.dot_cols || depth < cols * kernels.lanes)
-        && b.has_dense_rows()
-        && c.has_dense_rows()
     {
-        return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Ahead::Nothing);
+        if b.has_dense_rows() && c.has_dense_rows() {
+            return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Ahead::Nothing);
+        }
+        if rows.max(depth).max(cols) <= TINY {
+            return tiny(kernels, Product { alpha, a, b, beta, c });
+        }
     }
     if c.len() == 0 {
         return;
@@ -46,15 +53,33 @@ pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
 }
 
 #[inline(never)]
+fn tiny<T: Float>(kernels: &Kernels<T>, product: Product<'_, T>) {
+    let Product { alpha, a, b, beta, .. } = product;
+    let (rows, _, cols) = product.shape();
+    with_dense_rows(kernels, b, |b| {
+        let b = Panels::in_place(b);
+        if product.c.has_dense_rows() {
+            return kernels.tiles(alpha, a, b, beta, product.c, Ahead::Nothing);
+        }
+        with_scratch(rows * cols, |space| {
+            let mut sums = MatrixMut::over(space, rows, cols, cols);
+            kernels.tiles(alpha, a, b, T::zero(), sums.reborrow(), Ahead::Nothing);
+            product.finish_with(sums.into_shared());
+        });
+    });
+}
+
+#[inline(never)]
 fn plan_and_multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
     let cost = cost::<T>(product.shape());
     let (method, product) = match T::kernels(machine.level) {
-        Some(kernels) => Method::choose(kernels, product),
+        Some(kernels) => Method::choose(kernels, product.forwards()),
         None => (Method::Portable, product),
     };
     let is_far = product.a.len() + product.b.len() > 32 * machine.l1 / size_of::<T>();
+    let whole = Whole { rows: product.c.rows, cols: product.c.cols, is_far };
     Team::gather(machine, cost, |team| {
-        Driver { machine, team, method, is_far }.with_dense_result(product);
+        Driver { machine, team, method, whole }.with_dense_result(product);
     });
 }
 
@@ -70,29 +95,30 @@ enum Method<T: 'static> {
 impl<T: Float> Method<T> {
     /// Returns the method, and the product turned the way that suits it.
     fn choose<'a>(kernels: &'static Kernels<T>, product: Product<'a, T>) -> (Self, Product<'a, T>) {
-        let suits_dots = |a: &Layout, b: &Layout| {
+        let suits_dots = |a: Matrix<'_, T>, b: Matrix<'_, T>| {
             // Packing `b` must be spread over some rows.
-            let b_is_cheap = b.has_dense_cols() || a.rows >= 16;
+            let b_is_cheap = b.transposed().runs_along_rows() || a.rows >= 16;
             let is_long = a.cols >= b.cols * kernels.lanes;
-            b.cols <= kernels.dot_cols && is_long && a.has_dense_rows() && b_is_cheap
+            b.cols <= kernels.dot_cols && is_long && a.runs_along_rows() && b_is_cheap
         };
         // About the half cycles that tiles take: arithmetic on whole vectors, and the copies that
         // awkward strides call for.
         let tile_cost = |a: &Layout, b: &Layout, c: &Layout| {
             let vectors = c.rows * c.cols.div_ceil(kernels.lanes);
-            let copy = |of: &Layout, weight: usize| match of.has_dense_rows() {
-                true => 0,
-                false => of.len().saturating_mul(weight) / 2,
+            // A copy along rows is cheaper than one that turns them.
+            let copy = |of: &Layout, along: usize, across: usize| {
+                let weight = if of.runs_along_rows() { along } else { across };
+                of.len().saturating_mul(if of.has_dense_rows() { 0 } else { weight }) / 4
             };
-            let copies = copy(a, 1).saturating_add(copy(b, 2)).saturating_add(copy(c, 8));
+            let copies = copy(a, 0, 2).saturating_add(copy(b, 1, 4)).saturating_add(copy(c, 8, 16));
             vectors.saturating_mul(a.cols).saturating_add(copies)
         };
 
         let (dots, tiles) =
-            (suits_dots(&product.a, &product.b), tile_cost(&product.a, &product.b, &product.c));
+            (suits_dots(product.a, product.b), tile_cost(&product.a, &product.b, &product.c));
         let is_wide = product.c.cols > product.c.rows;
         let turned = product.transposed();
-        if suits_dots(&turned.a, &turned.b) && (is_wide || !dots) {
+        if suits_dots(turned.a, turned.b) && (is_wide || !dots) {
             (Self::Dots(kernels), turned)
         } else if dots {
             (Self::Dots(kernels), turned.transposed())
@@ -108,8 +134,7 @@ struct Driver<'a, T: 'static> {
     machine: &'a Machine,
     team: Team<'a>,
     method: Method<T>,
-    /// Whether the factors of the whole product are too large to be in a near cache.
-    is_far: bool,
+    whole: Whole,
 }
 
 impl<T: Float> Driver<'_, T> {
@@ -135,9 +160,10 @@ impl<T: Float> Driver<'_, T> {
     /// A small result leaves few rows and columns to share, so a long inner dimension is halved,
     /// and the two partial results are added.
     fn halve_depth(&self, mut product: Product<'_, T>, halvings: u32) {
-        let (rows, depth, cols) = product.shape();
+        let (Whole { rows, cols, .. }, depth) = (self.whole, product.a.cols);
+        // A result that is this small was not cut into blocks.
         let worth_halving = halvings > 0
-            && product.c.len() <= 4 * self.machine.l1 / size_of::<T>()
+            && rows * cols <= 4 * self.machine.l1 / size_of::<T>()
             && depth >= self.least_depth_to_halve(rows, cols)
             && cost::<T>((rows, depth, cols)) >= self.machine.leaf_cost;
         if !worth_halving {
@@ -177,7 +203,7 @@ impl<T: Float> Driver<'_, T> {
     fn run(&self, product: Product<'_, T>) {
         match self.method {
             Method::Tiles(kernels) => {
-                Blocked::run(self.machine, self.team, kernels, self.is_far, product)
+                Blocked::run(self.machine, self.team, kernels, self.whole, product)
             }
             Method::Dots(kernels) => self.dots(kernels, product),
             Method::Portable => portable::multiply(self.machine, self.team, product),
@@ -186,25 +212,31 @@ impl<T: Float> Driver<'_, T> {
 
     fn dots(&self, kernels: &Kernels<T>, mut product: Product<'_, T>) {
         let (rows, depth, cols) = product.shape();
-        let by_rows = |product: Product<'_, T>| {
-            let each = cost::<T>((Kernels::<T>::DOT_ROWS, product.a.cols, cols));
-            let unit = Kernels::<T>::DOT_ROWS * team::items_per_leaf(self.machine, each);
-            self.team
-                .divide(product, rows, unit, Product::split_rows, |part, _| kernels.dots(part));
+        // The columns of `b` are read again for every few rows, so they should stay in cache. So
+        // should a few rows of `a`, if they must be made dense first.
+        let (l1, few) = (self.machine.l1 / size_of::<T>(), Kernels::<T>::DOT_ROWS);
+        let is_in_place = product.a.has_dense_rows() && (product.b.has_dense_cols() || rows > few);
+        let step_depth = if is_in_place { 2 * l1 / cols } else { l1 / 2 / few };
+        let leaf = |mut part: Product<'_, T>, _| {
+            if part.a.has_dense_rows() {
+                return kernels.dots(part);
+            }
+            let height = (l1 / 2 / part.a.cols.next_multiple_of(kernels.lanes) / few).max(1) * few;
+            for rows in steps(part.a.rows, height) {
+                let (a, c) = (part.a.row_range(rows.clone()), part.c.block(rows, 0..cols));
+                with_dense_rows(kernels, a, |a| kernels.dots(Product { a, c, ..part }));
+            }
         };
-        // The columns of `b` are read again for every few rows, so they should stay in cache.
-        for depths in steps(depth, 2 * self.machine.l1 / size_of::<T>() / cols) {
+        let by_rows = |product: Product<'_, T>| {
+            let unit =
+                few * team::items_per_leaf(self.machine, cost::<T>((few, product.a.cols, cols)));
+            self.team.divide(product, rows, unit, Product::split_rows, leaf);
+        };
+        for depths in steps(depth, step_depth) {
             self.team.obey_cancellation();
             let step = product.step(depths);
-            if step.b.has_dense_cols() {
-                by_rows(step);
-                continue;
-            }
-            let stride = step.b.rows.next_multiple_of(kernels.lanes);
-            with_scratch(cols * stride, |space| {
-                let mut columns = MatrixMut::over(space, cols, step.b.rows, stride);
-                kernels.copy(step.b.transposed(), columns.reborrow());
-                by_rows(Product { b: columns.into_shared().transposed(), ..step });
+            with_dense_rows(kernels, step.b.transposed(), |columns| {
+                by_rows(Product { b: columns.transposed(), ..step });
             });
         }
     }

@@ -3,6 +3,9 @@
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, Ix2, LayoutRef, ShapeBuilder, StrideShape};
 use std::{marker::PhantomData, mem::MaybeUninit, ops::Deref, ops::Range};
 
+/// Elements that lie at most this far apart are fetched a vector at a time.
+pub(super) const LONGEST_SHORT_STEP: usize = 4;
+
 /// Where the elements of a matrix lie. Strides count elements.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Layout {
@@ -29,6 +32,22 @@ impl Layout {
     #[inline]
     pub(super) fn has_dense_cols(&self) -> bool {
         self.row_stride == 1 || self.rows <= 1
+    }
+
+    /// Whether the matrix is best read a row at a time.
+    #[inline]
+    pub(super) fn runs_along_rows(&self) -> bool {
+        let is_closer = self.col_stride.unsigned_abs() <= self.row_stride.unsigned_abs();
+        // Rows that are all one are read from the nearest cache.
+        let is_best = self.row_stride != 1 && (is_closer || self.row_stride == 0);
+        self.has_dense_rows() || self.rows <= 1 || is_best
+    }
+
+    /// Whether the matrix is best read a row at a time, and that wastes little of each cache line.
+    #[inline]
+    pub(super) fn has_close_rows(&self) -> bool {
+        let is_short = self.col_stride.unsigned_abs() <= LONGEST_SHORT_STEP;
+        self.has_dense_rows() || is_short && self.runs_along_rows()
     }
 
     /// The number of elements, which ndarray keeps below `isize::MAX`.
@@ -100,6 +119,16 @@ impl<'a, T> Matrix<'a, T> {
         let layout =
             Layout { rows: cols, cols: rows, row_stride: col_stride, col_stride: row_stride };
         Self { layout, ..self }
+    }
+
+    /// The same rows from the last to the first.
+    pub(super) fn upside_down(self) -> Self {
+        let first = self.first.wrapping_offset(self.offset(self.rows.saturating_sub(1), 0));
+        Self {
+            first,
+            layout: Layout { row_stride: self.row_stride.wrapping_neg(), ..self.layout },
+            ..self
+        }
     }
 
     #[inline]
@@ -195,6 +224,14 @@ impl<'a, T> MatrixMut<'a, T> {
         Self::claim(self.elements.transposed())
     }
 
+    pub(super) fn upside_down(self) -> Self {
+        Self::claim(self.elements.upside_down())
+    }
+
+    pub(super) fn block(&mut self, rows: Range<usize>, cols: Range<usize>) -> MatrixMut<'_, T> {
+        MatrixMut::claim(self.elements.row_range(rows).col_range(cols))
+    }
+
     #[inline]
     pub(super) fn split_rows(self, at: usize) -> (Self, Self) {
         let (top, bottom) = self.elements.split_rows(at);
@@ -244,6 +281,7 @@ impl<T: Copy> MatrixMut<'_, T> {
         // With constant strides the loop is vectorised.
         match (to.col_stride, from.col_stride) {
             (1, 1) => run(1, 1),
+            (to_stride, 1) => run(to_stride, 1),
             (to_stride, from_stride) => run(to_stride, from_stride),
         }
     }

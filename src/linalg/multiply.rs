@@ -10,7 +10,8 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 /// Multiplies two matrices into a new, row-major one.
 ///
 /// NaN and infinity propagate as in a plain loop. The result has the same bits on any number of
-/// threads; it may differ in rounding between processors, and between layouts of the same values.
+/// threads, and equal rows of `a` give equal rows of it wherever they lie.
+/// Rounding may differ between processors, and between shapes or layouts that hold the same values.
 ///
 /// # Examples
 ///

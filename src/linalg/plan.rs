@@ -15,6 +15,16 @@ const SHORT_ROWS: usize = 128;
 /// Up to this many rows, factors that are awkward but near are read where they lie.
 const UNPACKED_ROWS: usize = 128;
 
+/// The product that a part was cut from. It decides where the part's sums are cut, so that all rows
+/// and columns round alike.
+#[derive(Clone, Copy)]
+pub(super) struct Whole {
+    pub(super) rows: usize,
+    pub(super) cols: usize,
+    /// Whether the factors are too large to be in a near cache.
+    pub(super) is_far: bool,
+}
+
 /// What is worth fetching from memory while tiles are computed.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Lookahead {
@@ -27,29 +37,39 @@ pub(super) enum Lookahead {
     NextBlock,
 }
 
+/// How tiles get at a block of `b`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Reading {
+    InPlace,
+    /// From a copy with dense rows, which reads the block in the order in which it lies.
+    Rows,
+    /// From a copy in panels, each one tile wide.
+    Panels,
+}
+
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     /// The rows of a block of `b`. Sums are rounded there, so only the product and L1 decide it.
     pub(super) block_depth: usize,
     pub(super) block_cols: usize,
     pub(super) packs_a: bool,
-    pub(super) packs_b: bool,
+    pub(super) b: Reading,
     pub(super) lookahead: Lookahead,
 }
 
 impl Plan {
-    /// `is_far` says that the factors will not be found in a near cache.
     pub(super) fn new<T: Number>(
         machine: &Machine,
         threads: usize,
         kernels: &Kernels<T>,
-        is_far: bool,
+        whole: Whole,
         product: &Product<'_, T>,
     ) -> Self {
-        let (rows, depth, cols) = product.shape();
+        let (Whole { rows, cols, is_far }, depth) = (whole, product.a.cols);
         let [l1, l2, l3] = [machine.l1, machine.l2, machine.l3].map(|size| size / size_of::<T>());
         let (a, b, width) = (product.a, product.b, kernels.tile_cols);
         let streams_b = rows <= FEW_ROWS && b.has_dense_rows();
+        let gathers_b = rows <= FEW_ROWS && !streams_b && b.runs_along_rows();
         let is_short = is_far && rows <= SHORT_ROWS;
 
         // A strip of `f64` this deep takes three eighths of L1.
@@ -57,6 +77,12 @@ impl Plan {
         let (deepest, lookahead) = if streams_b && is_far && cols > 2 * width {
             // Memory serves a few rows at once best, but each block loads and stores `c` again.
             (if rows <= SHALLOW_ROWS { 8 } else { usual_depth / 6 }, Lookahead::NextTiles)
+        } else if gathers_b {
+            // The copy stays in L1.
+            (
+                (l1 / 2 / cols.next_multiple_of(kernels.lanes)).max((4 * rows).min(32)),
+                Lookahead::Nothing,
+            )
         } else if is_short {
             // L2 must hold the next blocks as well.
             ((usual_depth / 3).max(l1 / (rows + cols)), Lookahead::NextBlock)
@@ -69,7 +95,9 @@ impl Plan {
         };
         let block_depth = even_step(depth, deepest.max(8), 8);
 
+        let (rows, _, cols) = product.shape();
         let widest = match (streams_b, is_short) {
+            _ if gathers_b => l1 / 2 / block_depth,
             (true, _) => 2 * l1 / rows.max(2),
             (false, true) => l2 / 6 / block_depth,
             (false, false) => l2 / 2 / block_depth,
@@ -85,9 +113,13 @@ impl Plan {
 
         let b_span = block_depth.saturating_mul(b.row_stride.unsigned_abs());
         let b_is_handy = b.has_dense_rows() && b_span <= 4 * l1 && rows <= UNPACKED_ROWS;
-        let a_is_scattered = !a.has_dense_rows() && a.len() > l1 && rows > UNPACKED_ROWS;
+        let a_is_scattered = !a.has_close_rows() && a.len() > l1 && rows > UNPACKED_ROWS;
         let a_is_much_reused = cols >= 8 * block_cols && a.len() > l2 && !is_short;
-        let (packs_a, packs_b) = (a_is_scattered || a_is_much_reused, !streams_b && !b_is_handy);
-        Self { block_depth, block_cols, packs_a, packs_b, lookahead }
+        let b = match (gathers_b, streams_b || b_is_handy) {
+            (true, _) => Reading::Rows,
+            (false, true) => Reading::InPlace,
+            (false, false) => Reading::Panels,
+        };
+        Self { block_depth, block_cols, packs_a: a_is_scattered || a_is_much_reused, b, lookahead }
     }
 }

@@ -1,9 +1,11 @@
 //! Processors without a kernel of ours: ndarray multiplies the leaves.
 
 use super::cuts::steps;
+use super::float::Float;
 use super::machine::Machine;
-use super::number::Number;
+use super::matrix::{Matrix, MatrixMut};
 use super::product::Product;
+use super::scratch::with_scratch;
 use super::team::Team;
 use ndarray::Axis;
 use ndarray::linalg::{general_mat_mul, general_mat_vec_mul};
@@ -14,37 +16,48 @@ const UNIT: usize = 16;
 /// Keeps each call of ndarray short, since it cannot be cancelled.
 const LEAF_DEPTH: usize = 4096;
 
-/// Where a leaf ends can change how ndarray rounds, so the leaves depend on the shape alone.
-pub(super) fn multiply<T: Number>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
+/// Every element goes through the same steps, whichever leaf it is in and wherever that ends.
+pub(super) fn multiply<T: Float>(machine: &Machine, team: Team<'_>, product: Product<'_, T>) {
     // Each leaf packs its operands anew: make them large, once there are enough of them.
     let smallest = machine.l1 / 512;
     let side = (product.c.len() / 128).isqrt().clamp(smallest, 4 * smallest);
-    divide(team, product, side.max(UNIT));
-}
-
-fn divide<T: Number>(team: Team<'_>, mut product: Product<'_, T>, side: usize) {
-    if product.c.rows.max(product.c.cols) <= side {
-        for depths in steps(product.a.cols, LEAF_DEPTH) {
-            team.obey_cancellation();
-            leaf(product.step(depths));
-        }
-        return;
-    }
-    let (first, second) = product.halve(UNIT);
-    team.both(|| divide(team, first, side), || divide(team, second, side));
-}
-
-fn leaf<T: Number>(product: Product<'_, T>) {
     let product = if product.c.rows == 1 { product.transposed() } else { product };
-    let Product { alpha, a, b, beta, mut c } = product;
-    if beta.is_zero() {
-        // A view may not cover memory that was never written.
-        c.fill(T::zero());
+    let by_dots = product.b.cols == 1 && product.a.has_dense_rows();
+    divide(team, product, side.max(UNIT), by_dots);
+}
+
+fn divide<T: Float>(team: Team<'_>, product: Product<'_, T>, side: usize, by_dots: bool) {
+    let (rows, depth, cols) = product.shape();
+    if rows.max(cols) > side {
+        let (first, second) = product.halve(UNIT);
+        return team
+            .both(|| divide(team, first, side, by_dots), || divide(team, second, side, by_dots));
     }
-    if b.cols == 1 && a.has_dense_rows() {
+    let (alpha, a, b) = (product.alpha, product.a, product.b);
+    let sum_into = |mut sums: MatrixMut<'_, T>| {
+        // A view may not cover memory that was never written.
+        sums.fill(T::zero());
+        for depths in steps(depth, LEAF_DEPTH) {
+            team.obey_cancellation();
+            add_product(a.col_range(depths.clone()), b.row_range(depths), sums.reborrow(), by_dots);
+        }
+    };
+    if alpha == T::one() && product.beta.is_zero() {
+        return sum_into(product.c);
+    }
+    // ndarray scales with one rounding in whole tiles, and with two at the edges.
+    with_scratch(rows * cols, |space| {
+        sum_into(MatrixMut::over(space, rows, cols, cols));
+        space.iter_mut().for_each(|sum| *sum = alpha * *sum);
+        product.finish_with(MatrixMut::over(space, rows, cols, cols).into_shared());
+    });
+}
+
+fn add_product<T: Float>(a: Matrix<'_, T>, b: Matrix<'_, T>, c: MatrixMut<'_, T>, by_dots: bool) {
+    if by_dots {
         let (x, mut y) = (b.view().remove_axis(Axis(1)), c.into_view().remove_axis(Axis(1)));
-        general_mat_vec_mul(alpha, &a.view(), &x, beta, &mut y);
+        general_mat_vec_mul(T::one(), &a.view(), &x, T::one(), &mut y);
     } else {
-        general_mat_mul(alpha, &a.view(), &b.view(), beta, &mut c.into_view());
+        general_mat_mul(T::one(), &a.view(), &b.view(), T::one(), &mut c.into_view());
     }
 }

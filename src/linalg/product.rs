@@ -2,7 +2,7 @@
 
 use super::cuts::middle;
 use super::machine::CACHE_LINE;
-use super::matrix::{Matrix, MatrixMut};
+use super::matrix::{Layout, Matrix, MatrixMut};
 use super::number::Number;
 use std::ops::Range;
 
@@ -26,6 +26,25 @@ impl<T: Number> Product<'_, T> {
     #[inline]
     pub(super) fn transposed(self) -> Self {
         Self { a: self.b.transposed(), b: self.a.transposed(), c: self.c.transposed(), ..self }
+    }
+
+    /// The same job with each of its three axes running the way that makes more elements dense.
+    pub(super) fn forwards(self) -> Self {
+        // What turning a matrix upside down gains. A result is the dearer to copy.
+        let gain = |of: &Layout| match of.row_stride {
+            _ if of.rows == 1 || of.cols > 1 && of.col_stride == 1 => 0,
+            stride @ (-1 | 1) => -stride as i128 * of.len() as i128,
+            _ => 0,
+        };
+        let turn_rows = |job: Self| match gain(&job.a) + 2 * gain(&job.c) > 0 {
+            true => Self { a: job.a.upside_down(), c: job.c.upside_down(), ..job },
+            false => job,
+        };
+        let mut job = turn_rows(turn_rows(self).transposed()).transposed();
+        if gain(&job.a.transposed()) + gain(&job.b) > 0 {
+            (job.a, job.b) = (job.a.transposed().upside_down().transposed(), job.b.upside_down());
+        }
+        job
     }
 
     #[inline]

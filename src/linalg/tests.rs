@@ -33,7 +33,7 @@ impl Placement {
     fn arbitrary(g: &mut Gen) -> Self {
         Self {
             transposed: bool::arbitrary(g),
-            steps: [pick(g, &[1, 1, 1, -1, 2]), pick(g, &[1, 1, 1, 1, 1, 1, -1, 2, -3])],
+            steps: [pick(g, &[1, 1, 1, -1, 2]), pick(g, &[1, 1, 1, 1, 1, 1, -1, 2, -3, 5])],
             margin: pick(g, &[0, 0, 1, 3]),
             broadcast: Some(usize::from(u8::arbitrary(g) % 16)).filter(|&axis| axis < 2),
         }
@@ -92,6 +92,11 @@ impl Arbitrary for Case {
 }
 
 impl Case {
+    fn plain(shape: (usize, usize, usize), l1: usize) -> Self {
+        let (placements, beta) = ([Placement::PLAIN; 3], (shape.2 % 2) as f32);
+        Self { shape, placements, alpha: 1.5, beta, l1, cpus_per_l3: 1, cpus: 1, seed: 7 }
+    }
+
     fn machine(&self, level: Level) -> Machine {
         let Self { l1, cpus_per_l3, cpus, .. } = *self;
         Machine { level, l1, l2: 4 * l1, l3: 64 * l1, cpus_per_l3, cpus, leaf_cost: l1 / 4 }
@@ -194,13 +199,65 @@ fn any_f64_product_is_right_and_the_same_on_any_pool() {
     property::check(CASES, 100, any_case_holds::<f64> as fn(Case));
 }
 
+/// Equal rows of `a`, equal columns of `b` and a constant `c` must give a constant result.
+fn place_does_not_matter<T: Float + NdFloat>(case: Case) {
+    let (rows, depth, cols) = case.shape;
+    let [a_place, b_place, c_place] = case.placements;
+    let term = |index: usize| T::from((index as f64 + (case.seed % 99) as f64).sin()).unwrap();
+    let (mut a, mut b) = (a_place.allocate(rows, depth), b_place.allocate(depth, cols));
+    let (mut a, mut b) = (a_place.view(&mut a), b_place.view(&mut b));
+    a.indexed_iter_mut().for_each(|((_, index), element)| *element = term(index));
+    b.indexed_iter_mut().for_each(|((index, _), element)| *element = term(3 * index + 1));
+    for level in Level::available() {
+        let mut c = c_place.allocate(rows, cols);
+        let mut c = c_place.view(&mut c);
+        c.fill(term(7));
+        let (alpha, beta) = (T::from(case.alpha).unwrap(), T::from(case.beta).unwrap());
+        let (a, b) = (a.view().into(), b.view().into());
+        driver::multiply(
+            &case.machine(level),
+            Product { alpha, a, b, beta, c: c.view_mut().into() },
+        );
+        assert!(c.iter().all(|&element| element == c[(0, 0)]), "{level:?}");
+    }
+}
+
+#[test]
+fn equal_rows_and_columns_give_equal_bits_wherever_they_lie() {
+    property::check(CASES, 100, place_does_not_matter::<f32> as fn(Case));
+    property::check(CASES, 100, place_does_not_matter::<f64> as fn(Case));
+    for (rows, cols) in (5..=9).flat_map(|rows| (1..=4).map(move |cols| (rows, cols))) {
+        for depth in [63, 200] {
+            place_does_not_matter::<f32>(Case::plain((rows, depth, cols), 49152));
+        }
+    }
+}
+
+#[test]
+fn every_step_of_every_operand_is_right() {
+    let pools = pools(&[1]);
+    for (step, transposed) in
+        (-5..=5).filter(|&step| step != 0).flat_map(|it| [(it, false), (it, true)])
+    {
+        let placement = Placement { transposed, steps: [1, step], ..Placement::PLAIN };
+        for (operand, shape) in
+            (0..3).flat_map(|it| [(7, 9, 16), (18, 35, 33), (19, 70, 1)].map(|shape| (it, shape)))
+        {
+            let mut case = Case::plain(shape, 49152);
+            case.placements[operand] = placement;
+            for level in Level::available() {
+                case.check::<f32>(level, &pools);
+                case.check::<f64>(level, &pools);
+            }
+        }
+    }
+}
+
 /// Checks row-major products of these shapes with every kernel.
 fn check_plain(l1: usize, shapes: impl Iterator<Item = (usize, usize, usize)>) {
     let pools = pools(&[1]);
     for shape in shapes {
-        let (placements, beta) = ([Placement::PLAIN; 3], (shape.2 % 2) as f32);
-        let case =
-            Case { shape, placements, alpha: 1.5, beta, l1, cpus_per_l3: 1, cpus: 1, seed: 7 };
+        let case = Case::plain(shape, l1);
         for level in Level::available() {
             case.check::<f32>(level, &pools);
             case.check::<f64>(level, &pools);

@@ -2,7 +2,7 @@
 
 use crate::keys::noise;
 use crate::on_threads;
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 use nearfork::prelude::*;
 use std::mem::MaybeUninit;
 
@@ -51,6 +51,22 @@ fn padding_and_unwritten_fields_decide_nothing() {
         check(|key| (key, MaybeUninit::<[u64; 3]>::uninit()), |item| item.0);
         check(|key| (key, None::<[u64; 15]>), |item| item.0);
     });
+}
+
+#[test]
+fn a_product_reads_only_the_elements_of_a_stepped_view() {
+    // The last element of each view ends its allocation, and the gaps are borrowed exclusively.
+    for step in [-3_isize, -1, 2, 4] {
+        let cols = 8 * step.unsigned_abs() + 1;
+        let mut b = Array2::from_shape_fn((2, cols), |(row, col)| (row + col) as f32);
+        let expected = b.slice(s![1..2, ..;step]).to_owned();
+        let gaps = if step == -1 { s![.., 0..0;1] } else { s![.., 1..;step.abs()] };
+        let (view, mut gaps) = b.multi_slice_mut((s![.., ..;step], gaps));
+        let mut gaps: Vec<&mut f32> = gaps.iter_mut().collect();
+        let product = nearfork::linalg::matmul(ndarray::array![[0.0, 1.0]].view(), view.view());
+        gaps.iter_mut().for_each(|gap| **gap = 0.0);
+        assert_eq!(product.unwrap(), expected);
+    }
 }
 
 #[test]

@@ -18,22 +18,22 @@ pub(super) unsafe fn dots<V: Vector>(mut product: Product<'_, V::Element>) {
     // SAFETY: the caller's contract.
     unsafe {
         match product.b.cols {
-            1 => all_rows::<V, 1, 2, 4>(&mut product),
-            2 => all_rows::<V, 2, 1, 4>(&mut product),
-            3 if V::PER_TILE_ROW > 2 => all_rows::<V, 3, 1, 2>(&mut product),
-            4 if V::PER_TILE_ROW > 2 => all_rows::<V, 4, 1, 2>(&mut product),
+            1 => all_rows::<V, 1, 2>(&mut product),
+            2 => all_rows::<V, 2, 1>(&mut product),
+            3 if V::PER_TILE_ROW > 2 => all_rows::<V, 3, 1>(&mut product),
+            4 if V::PER_TILE_ROW > 2 => all_rows::<V, 4, 1>(&mut product),
             _ => unreachable!("too many columns for the registers"),
         }
     }
 }
 
-/// Each dot product is summed in several chains, enough to hide the latency of a multiply-add:
-/// `CHAINS` in a group of rows, and `LONE_CHAINS` in a row that is left over.
+/// Each dot product is summed in `CHAINS` chains, which hide the latency of a multiply-add in a group
+/// of rows. A row that is left over has as many, so that it rounds as the others do.
 ///
 /// # Safety
 /// As for [`dots`], with `COLS` columns.
 #[inline(always)]
-unsafe fn all_rows<V: Vector, const COLS: usize, const CHAINS: usize, const LONE_CHAINS: usize>(
+unsafe fn all_rows<V: Vector, const COLS: usize, const CHAINS: usize>(
     product: &mut Product<'_, V::Element>,
 ) {
     let rows = product.a.rows;
@@ -43,7 +43,7 @@ unsafe fn all_rows<V: Vector, const COLS: usize, const CHAINS: usize, const LONE
             some_rows::<V, ROWS, COLS, CHAINS>(product, group * ROWS);
         }
         for row in rows - rows % ROWS..rows {
-            some_rows::<V, 1, COLS, LONE_CHAINS>(product, row);
+            some_rows::<V, 1, COLS, CHAINS>(product, row);
         }
     }
 }

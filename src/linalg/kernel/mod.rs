@@ -9,6 +9,7 @@
 mod copy;
 mod dot;
 mod prefetch;
+mod stepped;
 mod table;
 mod tile;
 mod vector;

@@ -3,6 +3,7 @@
 use super::dot;
 use super::prefetch::Ahead;
 use super::tile::{self, Strips, TALL_ROWS, TILE_ROWS};
+use crate::linalg::cuts::steps;
 use crate::linalg::matrix::{Matrix, MatrixMut};
 use crate::linalg::number::Number;
 use crate::linalg::product::Product;
@@ -20,6 +21,7 @@ pub(in crate::linalg) struct Kernels<T> {
     pub(super) dots: unsafe fn(Product<'_, T>),
     pub(super) copy_rows: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
     pub(super) copy_cols: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
+    pub(super) copy_steps: unsafe fn(Matrix<'_, T>, MatrixMut<'_, T>),
 }
 
 /// A block of `b` whose rows are slices within each panel, a panel being one tile wide.
@@ -59,7 +61,7 @@ impl<'a, T> Panels<'a, T> {
 }
 
 impl<T: Number> Kernels<T> {
-    /// [`Self::dots`] takes this many rows at once. It sums those left over in another order.
+    /// [`Self::dots`] takes this many rows at once.
     pub(in crate::linalg) const DOT_ROWS: usize = dot::ROWS;
 
     /// The height of the strips of a result `cols` wide. Six rows of a vector or two hold too few
@@ -151,14 +153,42 @@ impl<T: Number> Kernels<T> {
     /// Copies between any two layouts, without reading `to`.
     pub(in crate::linalg) fn copy(&self, from: Matrix<'_, T>, mut to: MatrixMut<'_, T>) {
         assert!(from.rows == to.rows && from.cols == to.cols);
-        if to.has_dense_rows() && from.has_dense_rows() {
+        if !to.has_dense_rows() {
+            to.assign(from);
+        } else if from.has_dense_rows() {
             // SAFETY: the processor runs this table, and the rest was just checked.
             unsafe { (self.copy_rows)(from, to) }
-        } else if to.has_dense_rows() && from.row_stride == 1 {
+        } else if from.runs_along_rows() {
+            // SAFETY: likewise.
+            unsafe { (self.copy_steps)(from, to) }
+        } else if from.row_stride == 1 {
             // SAFETY: likewise.
             unsafe { (self.copy_cols)(from, to) }
         } else {
-            to.assign(from);
+            self.copy_stepped_cols(from, to);
+        }
+    }
+
+    /// Makes the columns of each block dense, and then turns them in registers.
+    #[inline(never)]
+    fn copy_stepped_cols(&self, from: Matrix<'_, T>, mut to: MatrixMut<'_, T>) {
+        const HEIGHT: usize = 128;
+        const WIDTH: usize = 16;
+
+        if from.rows < self.lanes
+            || from.len() < HEIGHT * WIDTH / 2
+            || !from.transposed().runs_along_rows()
+        {
+            return to.assign(from);
+        }
+        let mut space = [T::ZERO; HEIGHT * WIDTH];
+        for cols in steps(from.cols, WIDTH) {
+            for rows in steps(from.rows, HEIGHT) {
+                let block = from.row_range(rows.clone()).col_range(cols.clone());
+                let mut dense = MatrixMut::over(&mut space, block.cols, block.rows, HEIGHT);
+                self.copy(block.transposed(), dense.reborrow());
+                self.copy(dense.into_shared().transposed(), to.block(rows, cols.clone()));
+            }
         }
     }
 }

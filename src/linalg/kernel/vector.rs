@@ -22,6 +22,8 @@ pub(super) trait Vector: Copy {
 
     /// Selects the first `len` lanes, up to all of them.
     unsafe fn mask(len: usize) -> Self::Mask;
+    /// Selects the lanes whose bits are set.
+    unsafe fn lanes(bits: u32) -> Self::Mask;
     unsafe fn load_masked(from: *const Self::Element, mask: Self::Mask) -> Self;
     unsafe fn store_masked(self, to: *mut Self::Element, mask: Self::Mask);
 
@@ -31,6 +33,9 @@ pub(super) trait Vector: Copy {
     unsafe fn mul_add(self, factor: Self, addend: Self) -> Self;
     unsafe fn sum(self) -> Self::Element;
 
+    unsafe fn or(self, other: Self) -> Self;
+    /// Takes each 32 bits from the place that `sources` names.
+    unsafe fn shuffle(self, sources: &[i32; 16]) -> Self;
     /// Takes a lane from each in turn: the first halves, then the second halves.
     unsafe fn interleave(self, other: Self) -> (Self, Self);
 

@@ -3,7 +3,7 @@
 use super::table::Kernels;
 use super::tile::{self, Strips};
 use super::vector::Vector;
-use super::{copy, dot};
+use super::{copy, dot, stepped};
 use crate::linalg::matrix::{Matrix, MatrixMut};
 use crate::linalg::product::Product;
 use std::arch::x86_64::*;
@@ -55,6 +55,12 @@ macro_rules! kernels {
                 unsafe { copy::from_cols::<$vector>(from, to) }
             }
 
+            #[target_feature(enable = $features)]
+            unsafe fn copy_steps(from: Matrix<'_, $element>, to: MatrixMut<'_, $element>) {
+                // SAFETY: the same contract.
+                unsafe { stepped::copy::<$vector>(from, to) }
+            }
+
             Kernels {
                 lanes: $lanes,
                 tile_cols: $per_tile_row * $lanes,
@@ -66,6 +72,7 @@ macro_rules! kernels {
                 dots,
                 copy_rows,
                 copy_cols,
+                copy_steps,
             }
         };
     };
@@ -85,6 +92,10 @@ kernels! {
     fn mul(self, other: Self) -> Self = _mm512_mul_pd(self, other);
     fn mul_add(self, factor: Self, addend: Self) -> Self = _mm512_fmadd_pd(self, factor, addend);
     fn sum(self) -> f64 = _mm512_reduce_add_pd(self);
+    fn lanes(bits: u32) -> __mmask8 = bits as __mmask8;
+    fn or(self, other: Self) -> Self = _mm512_or_pd(self, other);
+    fn shuffle(self, sources: &[i32; 16]) -> Self =
+        _mm512_castps_pd(_mm512_castpd_ps(self).shuffle(sources));
     fn interleave(self, other: Self) -> (Self, Self) = {
         let front = _mm512_setr_epi64(0, 8, 1, 9, 2, 10, 3, 11);
         let back = _mm512_add_epi64(front, _mm512_set1_epi64(4));
@@ -106,6 +117,10 @@ kernels! {
     fn mul(self, other: Self) -> Self = _mm512_mul_ps(self, other);
     fn mul_add(self, factor: Self, addend: Self) -> Self = _mm512_fmadd_ps(self, factor, addend);
     fn sum(self) -> f32 = _mm512_reduce_add_ps(self);
+    fn lanes(bits: u32) -> __mmask16 = bits as __mmask16;
+    fn or(self, other: Self) -> Self = _mm512_or_ps(self, other);
+    fn shuffle(self, sources: &[i32; 16]) -> Self =
+        _mm512_permutexvar_ps(_mm512_loadu_epi32(sources.as_ptr()), self);
     fn interleave(self, other: Self) -> (Self, Self) = {
         let front = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
         let back = _mm512_add_epi32(front, _mm512_set1_epi32(8));
@@ -127,6 +142,11 @@ kernels! {
     fn add(self, other: Self) -> Self = _mm256_add_pd(self, other);
     fn mul(self, other: Self) -> Self = _mm256_mul_pd(self, other);
     fn mul_add(self, factor: Self, addend: Self) -> Self = _mm256_fmadd_pd(self, factor, addend);
+    fn lanes(bits: u32) -> __m256i =
+        _mm256_sllv_epi64(_mm256_set1_epi64x(bits.into()), _mm256_setr_epi64x(63, 62, 61, 60));
+    fn or(self, other: Self) -> Self = _mm256_or_pd(self, other);
+    fn shuffle(self, sources: &[i32; 16]) -> Self =
+        _mm256_castps_pd(_mm256_castpd_ps(self).shuffle(sources));
     fn sum(self) -> f64 = {
         let two = _mm_add_pd(_mm256_castpd256_pd128(self), _mm256_extractf128_pd::<1>(self));
         _mm_cvtsd_f64(_mm_add_sd(two, _mm_unpackhi_pd(two, two)))
@@ -151,6 +171,13 @@ kernels! {
     fn add(self, other: Self) -> Self = _mm256_add_ps(self, other);
     fn mul(self, other: Self) -> Self = _mm256_mul_ps(self, other);
     fn mul_add(self, factor: Self, addend: Self) -> Self = _mm256_fmadd_ps(self, factor, addend);
+    fn lanes(bits: u32) -> __m256i = _mm256_sllv_epi32(
+        _mm256_set1_epi32(bits as i32),
+        _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24),
+    );
+    fn or(self, other: Self) -> Self = _mm256_or_ps(self, other);
+    fn shuffle(self, sources: &[i32; 16]) -> Self =
+        _mm256_permutevar8x32_ps(self, _mm256_loadu_si256(sources.as_ptr().cast()));
     fn sum(self) -> f32 = {
         let four = _mm_add_ps(_mm256_castps256_ps128(self), _mm256_extractf128_ps::<1>(self));
         let two = _mm_add_ps(four, _mm_movehl_ps(four, four));
