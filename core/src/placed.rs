@@ -4,7 +4,7 @@
 //! are plain parallel constructors.
 
 use crate::prelude::*;
-use crate::scheduler::parts::held_at_home;
+use crate::scheduler::parts::{held_at_home, with_context};
 use crate::topology::{Topology, os};
 use std::mem::MaybeUninit;
 
@@ -30,9 +30,19 @@ pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send)
 /// Builds `[item(0), item(1), ...]` with its pages dealt round the nodes, for data that every
 /// thread reads at random.
 ///
-/// Where the system refuses, as most containers do, the pages lie as after [`first_touch`].
+/// The nodes are those of the CPUs that the current pool may use, less any that a cpuset or a memory
+/// policy, such as `numactl --membind` sets, leaves out. Where none is left, or the system refuses,
+/// as most containers do, the pages lie as after [`first_touch`].
 pub fn interleaved<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send) -> Vec<T> {
-    build(len, item, |memory| os::Interleaving::new(memory, Topology::current().memory_nodes()))
+    build(len, item, |memory| os::Interleaving::new(memory, &nodes_of_pool()))
+}
+
+fn nodes_of_pool() -> Vec<usize> {
+    with_context(|cx| {
+        // The ids of a made-up machine mean nothing to the kernel.
+        let part = Some(cx.registry.settings.layout.topology()).filter(|it| it.is_this_machine());
+        part.unwrap_or_else(|| Topology::current()).local_memory_nodes()
+    })
 }
 
 /// `set_policy` may choose the nodes of the pages that are touched while its result lives.

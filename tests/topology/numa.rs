@@ -1,9 +1,10 @@
 //! Placement on a real NUMA kernel, in the virtual machine that `.ci/numa` starts: 16 CPUs, four
 //! to a node and two to a core.
 
-use crate::kernel::{current_node, mask, node_holding};
+use crate::kernel::{bind_memory, current_node, mask, node_holding};
 use nearfork::topology::Topology;
 use nearfork::{Pin, ThreadPool, ThreadPoolBuilder, placed};
+use std::collections::BTreeSet;
 use std::hint::black_box;
 
 const PAGE: usize = 4096;
@@ -34,6 +35,14 @@ fn pass_with_affinity(pages: &[[u8; PAGE]]) -> Vec<usize> {
 fn percent_staying(pass: impl Fn() -> Vec<usize>) -> usize {
     let passes: Vec<_> = (0..=PASSES).map(|_| pass()).collect();
     passes.windows(2).map(|pair| percent_equal(&pair[0], &pair[1])).sum::<usize>() / PASSES
+}
+
+/// The nodes that hold any page of a vector that `pool` interleaves.
+fn nodes_of_interleaved(pool: ThreadPoolBuilder) -> Vec<usize> {
+    let pages = pool.build().unwrap().install(|| placed::interleaved(PAGES / 4, |_| [1_u8; PAGE]));
+    // The first and last pages may be shared with other allocations.
+    let nodes = pages[1..pages.len() - 1].iter().map(|page| node_holding(&page[PAGE / 2]));
+    nodes.collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 mod whole_machine {
@@ -120,6 +129,19 @@ mod whole_machine {
         pages.iter().for_each(|page| on_node[node_holding(&page[PAGE / 2])] += 1);
         assert!(on_node.iter().all(|&pages| pages > PAGES / 5), "{on_node:?}");
     }
+
+    #[test]
+    #[ignore = "needs the virtual machine of .ci/numa"]
+    fn interleaved_pages_keep_to_the_pools_nodes_and_the_memory_policy() {
+        let on = |nodes: &[usize]| ThreadPoolBuilder::new().nodes(nodes.to_vec());
+        assert_eq!(nodes_of_interleaved(on(&[1, 3])), [1, 3]);
+        // A pool's threads inherit the policy, which ends with this thread.
+        let bound = std::thread::spawn(move || {
+            bind_memory(0b0110);
+            [&[0, 1, 2, 3][..], &[2, 3], &[0]].map(|nodes| nodes_of_interleaved(on(nodes)))
+        });
+        assert_eq!(bound.join().unwrap(), [&[1, 2][..], &[2], &[1]]);
+    }
 }
 
 /// CPU 5 is offline, the cpuset is CPUs 2-9 and nodes 0-1, and the parent's quota is 3.5 CPUs.
@@ -141,5 +163,17 @@ mod limited_machine {
         // Without the mask, the files alone must say the same.
         let from_files = Topology::from_root("/").unwrap();
         assert_eq!(crate::example::to_json(&from_files), crate::example::to_json(machine));
+    }
+}
+
+/// Nodes 2 and 3 have memory, and no CPU online.
+mod nodes_without_cpus {
+    use super::*;
+
+    #[test]
+    #[ignore = "needs the virtual machine of .ci/numa"]
+    fn get_no_interleaved_pages() {
+        assert_eq!(Topology::current().memory_nodes(), [0, 1, 2, 3]);
+        assert_eq!(nodes_of_interleaved(ThreadPoolBuilder::new()), [0, 1]);
     }
 }

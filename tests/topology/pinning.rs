@@ -56,3 +56,17 @@ fn rayons_threads_are_placed_as_ours_are() {
     let elsewhere = Topology::builder().cpus([1 << 20]).build().unwrap();
     assert!(elsewhere.rayon_pool_builder(None).is_err());
 }
+
+#[cfg(target_arch = "x86_64")]
+#[test]
+fn masks_wider_than_1024_bits_are_read() {
+    let (all, empty_folder) = (mask(), tempfile::tempdir().unwrap());
+    let one = ThreadPoolBuilder::new().num_threads(1).cpus([all[0]]).build().unwrap();
+    let (detected, guessed) = one
+        .broadcast(|_| {
+            crate::kernel::widen_masks();
+            (Topology::detect(), Topology::from_root(&empty_folder).unwrap())
+        })
+        .remove(0);
+    assert_eq!((detected.cpus(), guessed.cpus().len()), (&all[..], 1));
+}

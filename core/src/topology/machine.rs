@@ -73,6 +73,10 @@ impl Node {
     }
 }
 
+fn flat_like_this_machine() -> Description {
+    Description::flat(os::within_mask(num_cpus::get()))
+}
+
 impl Topology {
     /// Looks at this machine now, within the process's affinity mask, cpuset and CPU quota.
     ///
@@ -81,7 +85,7 @@ impl Topology {
     pub fn detect() -> Topology {
         let on_linux = cfg!(all(target_os = "linux", not(miri)));
         let parts = on_linux.then(|| sysfs::describe(Path::new("/"), os::process_cpus()));
-        let parts = parts.flatten().unwrap_or_else(|| Description::flat(num_cpus::get()));
+        let parts = parts.flatten().unwrap_or_else(flat_like_this_machine);
         Description { is_this_machine: true, ..parts }.reconcile()
     }
 
@@ -105,7 +109,7 @@ impl Topology {
             return Err(TopologyError::UnreadableRoot { root: root.into(), cause: error.kind() });
         }
         let parts = sysfs::describe(root, None);
-        Ok(parts.unwrap_or_else(|| Description::flat(num_cpus::get())).reconcile())
+        Ok(parts.unwrap_or_else(flat_like_this_machine).reconcile())
     }
 
     /// A machine of CPUs `0..cpus` on one node, all equally far from each other.
@@ -187,6 +191,12 @@ impl Topology {
     /// How many threads can run at once: the number of usable CPUs, capped by the quota.
     pub fn parallelism(&self) -> usize {
         self.cpus().len().min(self.quota().unwrap_or(usize::MAX))
+    }
+
+    /// The [memory nodes](Self::memory_nodes) that have usable CPUs.
+    pub(crate) fn local_memory_nodes(&self) -> Vec<usize> {
+        let with_cpus = self.nodes().iter().filter(|node| !node.cpus.is_empty()).map(Node::id);
+        with_cpus.filter(|id| self.memory_nodes().contains(id)).collect()
     }
 
     pub(super) fn site(&self, cpu: usize) -> Option<&Site> {

@@ -15,6 +15,12 @@ pub(super) fn process_cpus() -> Option<Vec<usize>> {
     cfg!(target_os = "linux").then(|| system::cpus_of_thread(std::process::id()))?
 }
 
+/// Caps a `count` of CPUs from std or `num_cpus` at this thread's mask. They read 1,024 bits, and
+/// count all online CPUs if the kernel's masks are wider, however few those CPUs are.
+pub(crate) fn within_mask(count: usize) -> usize {
+    system::cpus_of_thread(0).map_or(count, |cpus| count.min(cpus.len()).max(1))
+}
+
 /// Confines this thread, and any that it starts, to `cpus`. Returns whether the kernel agreed.
 pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
     system::pin_current_thread(cpus)
@@ -33,15 +39,18 @@ pub(crate) fn page_size() -> usize {
     system::page_size().unwrap_or(4096)
 }
 
-/// While it lives, the untouched whole pages of a buffer go to the given nodes in turn. The policy
-/// would outlast the allocation, so drop this first; pages that were touched stay where they are.
+/// While it lives, the untouched whole pages of a buffer go in turn to those of the given nodes
+/// that this thread's own policy allows, or by that policy if there are none. It would outlast the
+/// allocation, so drop this first; pages that were touched stay where they are.
 pub(crate) struct Interleaving(Option<*mut [MaybeUninit<u8>]>);
 
 impl Interleaving {
     pub(crate) fn new<T>(memory: &mut [MaybeUninit<T>], nodes: &[usize]) -> Self {
-        let pages = whole_pages(memory).map(std::ptr::from_mut);
+        // A policy for a range overrides the thread's, which is what `numactl --membind` sets.
+        let nodes = system::allowed_by_policy(nodes);
+        let pages = whole_pages(memory).filter(|_| !nodes.is_empty()).map(std::ptr::from_mut);
         // Even a call that fails may have changed some of the range, so `drop` always undoes it.
-        Self(pages.inspect(|&pages| system::set_policy(pages, nodes)))
+        Self(pages.inspect(|&pages| system::set_policy(pages, &nodes)))
     }
 }
 
@@ -105,7 +114,7 @@ fn whole_pages<T>(memory: &mut [MaybeUninit<T>]) -> Option<&mut [MaybeUninit<u8>
 
 #[cfg(all(target_os = "linux", not(miri)))]
 mod system {
-    use libc::{c_long, c_ulong};
+    use libc::{c_int, c_long, c_ulong};
     use std::mem::MaybeUninit;
     use std::{fs, io, ptr};
 
@@ -114,6 +123,7 @@ mod system {
     const MAX_BITS: usize = 1 << 20;
     const MPOL_DEFAULT: c_long = 0;
     const MPOL_INTERLEAVE: c_long = 3;
+    const MPOL_F_RELATIVE_NODES: c_int = 1 << 14;
 
     fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
         let mut mask = Vec::new();
@@ -166,6 +176,26 @@ mod system {
     pub(super) fn page_size() -> Option<usize> {
         // SAFETY: the call has no preconditions.
         usize::try_from(unsafe { libc::sysconf(libc::_SC_PAGESIZE) }).ok()
+    }
+
+    /// Those of `nodes` that this thread's policy names, or all if it names none.
+    pub(super) fn allowed_by_policy(nodes: &[usize]) -> Vec<usize> {
+        let mut mode: c_int = 0;
+        let named = read_mask(|mask| {
+            let (bits, words, none) = (mask.len() * WORD_BITS, mask.as_mut_ptr(), 0_usize);
+            // SAFETY: the call writes `mode`, and at most `bits` bits, which `mask` has.
+            match unsafe {
+                libc::syscall(libc::SYS_get_mempolicy, &raw mut mode, words, bits, none, none)
+            } {
+                0 => Ok(()),
+                _ => Err(io::Error::last_os_error()),
+            }
+        });
+        // A policy that cannot be read, or that names no ids but places in a cpuset, is left to act.
+        let Some(named) = named.filter(|_| mode & MPOL_F_RELATIVE_NODES == 0) else {
+            return vec![];
+        };
+        nodes.iter().copied().filter(|node| named.is_empty() || named.contains(node)).collect()
     }
 
     /// Interleaves `pages` over `nodes`; with none, restores the default policy.
@@ -308,6 +338,10 @@ mod system {
 
     pub(super) fn page_size() -> Option<usize> {
         None
+    }
+
+    pub(super) fn allowed_by_policy(_: &[usize]) -> Vec<usize> {
+        Vec::new()
     }
 
     pub(super) fn set_policy(_: *mut [MaybeUninit<u8>], _: &[usize]) {}
