@@ -2,7 +2,7 @@
 
 use crate::keys::noise;
 use crate::on_threads;
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, NdFloat, s};
 use nearfork::prelude::*;
 use std::mem::MaybeUninit;
 
@@ -56,16 +56,21 @@ fn padding_and_unwritten_fields_decide_nothing() {
 #[test]
 fn a_product_reads_only_the_elements_of_a_stepped_view() {
     // The last element of each view ends its allocation, and the gaps are borrowed exclusively.
-    for step in [-3_isize, -1, 2, 4] {
-        let cols = 8 * step.unsigned_abs() + 1;
-        let mut b = Array2::from_shape_fn((2, cols), |(row, col)| (row + col) as f32);
+    fn check<T: nearfork::linalg::Element + NdFloat>(step: isize) {
+        let cols = 18 * step.unsigned_abs() + 1;
+        let mut b = Array2::from_shape_fn((2, cols), |(row, col)| T::from(row + col).unwrap());
         let expected = b.slice(s![1..2, ..;step]).to_owned();
         let gaps = if step == -1 { s![.., 0..0;1] } else { s![.., 1..;step.abs()] };
         let (view, mut gaps) = b.multi_slice_mut((s![.., ..;step], gaps));
-        let mut gaps: Vec<&mut f32> = gaps.iter_mut().collect();
-        let product = nearfork::linalg::matmul(ndarray::array![[0.0, 1.0]].view(), view.view());
-        gaps.iter_mut().for_each(|gap| **gap = 0.0);
+        let mut gaps: Vec<&mut T> = gaps.iter_mut().collect();
+        let second_row = ndarray::array![[T::zero(), T::one()]];
+        let product = nearfork::linalg::matmul(second_row.view(), view.view());
+        gaps.iter_mut().for_each(|gap| **gap = T::zero());
         assert_eq!(product.unwrap(), expected);
+    }
+    for step in [-4, -3, -2, -1, 2, 3, 4] {
+        check::<f32>(step);
+        check::<f64>(step);
     }
 }
 

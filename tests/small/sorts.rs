@@ -174,6 +174,10 @@ fn numbers_as_keys_move_each_item_once() {
         let mut items = items(Shape::Few(4), SHARED + 1);
         items.par_sort_unstable_by_key(|item| item.0 as u32);
         assert!(items.is_sorted_by_key(|item| item.0 as u32));
+        // Keys that seldom tie are sorted as numbers.
+        items.iter_mut().for_each(|item| item.0 = noise(*item.1 as u64));
+        items.par_sort_by_key(|item| item.0 as u32);
+        assert!(items.is_sorted_by_key(|item| item.0 as u32));
         assert_whole(&items);
     });
 }

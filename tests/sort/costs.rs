@@ -3,7 +3,7 @@
 use crate::keys::Shape;
 use crate::peak::{LARGEST_ALLOWED, peak_during};
 use crate::support::child::Child;
-use crate::{Algorithm, on_pool};
+use crate::{Algorithm, SHARED_LEN, on_pool};
 use nearfork::prelude::*;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
@@ -56,6 +56,25 @@ fn the_unstable_sort_does_without_a_buffer_that_is_refused() {
         assert!(items.is_sorted());
     });
     child.succeeds();
+}
+
+#[test]
+fn a_shared_partition_of_few_keys_leaves_no_long_merge() {
+    for (shape, seed) in [Shape::Cycle(2), Shape::Few(2)]
+        .into_iter()
+        .flat_map(|it| (0..6).map(move |seed| (it, seed)))
+    {
+        let (mut items, calls) = (shape.records(SHARED_LEN + seed, 1), AtomicUsize::new(0));
+        on_pool(1 + seed % 3, || {
+            Algorithm::Unstable.sort(&mut items, &|a, b| {
+                calls.fetch_add(1, Relaxed);
+                a.0.cmp(&b.0)
+            });
+        });
+        // One partition, and one scan of each side.
+        let each = calls.into_inner() as f64 / items.len() as f64;
+        assert!(items.is_sorted_by_key(|item| item.0) && each < 2.1, "{shape:?} {seed}: {each}");
+    }
 }
 
 #[test]

@@ -4,6 +4,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod peak;
+mod strides;
 
 use std::{any::type_name, cell::RefCell, hint::black_box};
 
@@ -88,6 +89,7 @@ fn run_for<T: Number>(bench: &Bench) {
             geometric_means::<T>(bench, &odd_shapes);
         }
     }
+    strides::run::<T>(bench);
     for side in [256, 1024] {
         crowded::<T>(bench, side);
     }

@@ -20,6 +20,16 @@ fn compare_keys<T>(a: &(u64, T), b: &(u64, T)) -> std::cmp::Ordering {
     a.0.cmp(&b.0)
 }
 
+fn compare_floats(a: &f64, b: &f64) -> std::cmp::Ordering {
+    a.partial_cmp(b).expect("there is no NaN")
+}
+
+/// Takes some tens of nanoseconds.
+fn compare_slowly(a: &Record, b: &Record) -> std::cmp::Ordering {
+    black_box((0..20).fold(a.0, |key, _| noise(key)));
+    compare_keys(a, b)
+}
+
 /// The same sort by nearfork, rayon and std.
 struct Contest<T> {
     name: &'static str,
@@ -61,6 +71,22 @@ const F64: Contest<f64> = Contest {
     hash: |key| noise(key.to_bits()),
 };
 
+const COMPARED_F64: Contest<f64> = Contest {
+    name: "f64, unstable by `total_cmp`",
+    sorts: [|items| Ours::par_sort_unstable_by(items, f64::total_cmp), F64.sorts[1], F64.sorts[2]],
+    ..F64
+};
+
+const PARTIAL_F64: Contest<f64> = Contest {
+    name: "f64, unstable by `partial_cmp`",
+    sorts: [
+        |items| Ours::par_sort_unstable_by(items, compare_floats),
+        |items| Rayon::par_sort_unstable_by(items, compare_floats),
+        |items| items.sort_unstable_by(compare_floats),
+    ],
+    ..F64
+};
+
 const RECORDS: Contest<Record> = Contest {
     name: "records, unstable",
     sorts: [
@@ -100,6 +126,16 @@ const STABLE_COMPARED_RECORDS: Contest<Record> = Contest {
         |items| Ours::par_sort_by(items, compare_keys),
         |items| Rayon::par_sort_by(items, compare_keys),
         |items| items.sort_by(compare_keys),
+    ],
+    ..STABLE_RECORDS
+};
+
+const SLOWLY_COMPARED_RECORDS: Contest<Record> = Contest {
+    name: "records, stable by a dear comparison",
+    sorts: [
+        |items| Ours::par_sort_by(items, compare_slowly),
+        |items| Rayon::par_sort_by(items, compare_slowly),
+        |items| items.sort_by(compare_slowly),
     ],
     ..STABLE_RECORDS
 };
@@ -154,12 +190,18 @@ pub fn run(bench: &Bench) {
     each!([U64, U32, F64].large(bench, Shape::Random, 2.5, None));
     each!([U64, U32, F64].with_avx2(bench));
     RECORDS.large(bench, Shape::Random, 1.3, Some(1.7));
-    each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].large(bench, Shape::Random, 1.0, None));
+    each!([COMPARED_F64, PARTIAL_F64, COMPARED_RECORDS].large(bench, Shape::Random, 1.35, None));
+    STABLE_COMPARED_RECORDS.large(bench, Shape::Random, 1.0, None);
     STABLE_RECORDS.large(bench, Shape::Random, 1.5, None);
     STABLE_RECORDS.large(bench, Shape::Few(100), 1.5, None);
     for shape in Shape::ALL {
         each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS].medium(bench, shape));
+        each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].medium(bench, shape));
         each!([STRINGS, STABLE_STRINGS].medium(bench, shape));
+        each!([COMPARED_RECORDS, STABLE_COMPARED_RECORDS].crowded(bench, shape));
+    }
+    for shape in [Shape::Random, Shape::Saw(5)] {
+        SLOWLY_COMPARED_RECORDS.against_the_faster(bench, "8,000", 8000, shape);
     }
     NAMED_RECORDS.medium(bench, Shape::Random);
     each!([U64, STABLE_U64, RECORDS, STABLE_RECORDS, CACHED_RECORDS].lengths(bench));
@@ -234,11 +276,32 @@ impl<T: Clone> Contest<T> {
         }
     }
 
-    /// Judges the shape against whichever of rayon and std is faster on it.
     fn medium(&self, bench: &Bench, shape: Shape) {
-        let work = format!("10^6 {}, {shape:?}", self.name);
+        self.against_the_faster(bench, "10^6", MEDIUM, shape);
+    }
+
+    /// Gives both libraries a pool of eight threads, however few CPUs there are.
+    fn crowded(&self, bench: &Bench, shape: Shape)
+    where
+        T: Sync,
+    {
+        let work = format!("8 threads, {}, {shape:?}", self.name);
         if bench.wants(&work) {
-            let [ours, rayon, std] = self.compare(bench, &(self.make)(shape, MEDIUM), MEDIUM);
+            let input = (self.make)(shape, MEDIUM);
+            let ours = nearfork::ThreadPoolBuilder::new().num_threads(8).build().expect("a pool");
+            let rayon = rayon::ThreadPoolBuilder::new().num_threads(8).build().expect("a pool");
+            let turn = |contender| self.turn(contender, &input, MEDIUM);
+            let [ours, rayon] = bench
+                .compare([&mut || ours.install(|| turn(0)), &mut || rayon.install(|| turn(1))]);
+            bench.print(Row::new(&work, &ours, "rayon", &rayon, Target::Speedup(0.9)));
+        }
+    }
+
+    /// Judges the shape against whichever of rayon and std is faster on it.
+    fn against_the_faster(&self, bench: &Bench, count: &str, len: usize, shape: Shape) {
+        let work = format!("{count} {}, {shape:?}", self.name);
+        if bench.wants(&work) {
+            let [ours, rayon, std] = self.compare(bench, &(self.make)(shape, len), len);
             let mut peers = [("rayon", rayon), ("std", std)];
             peers.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
             let [(name, best), (other_name, other)] = &peers;

@@ -1,11 +1,12 @@
 //! The order of keys, under which short slices take the path for numbers if the keys are numbers.
 
 use super::order::Order;
-use super::{indirect, numbers};
+use super::{indirect, numbers, short};
 use crate::simd::Level;
 
-/// Below this many items, sorting their keys as numbers does not repay its allocations.
-const MIN_NUMBER_KEYS: usize = 128;
+/// Below this many items, sorting their keys as numbers does not repay its allocations, and the
+/// short sort takes them.
+const MIN_NUMBER_KEYS: usize = if cfg!(miri) { 16 } else { short::MAX_LEN };
 
 /// The most items, and bytes of them, that such a sort moves through scratch space at once.
 const MAX_NUMBER_KEYS: usize = 4096;
@@ -23,7 +24,7 @@ impl<T: Send, K: Ord, F: Fn(&T) -> K + Sync> Order<T> for ByKey<F> {
     fn fast_len(&self) -> Option<usize> {
         let len = MAX_SCRATCH_BYTES.checked_div(size_of::<T>())?.min(MAX_NUMBER_KEYS);
         let has_kernel = numbers::is_number::<K>() && Level::detect() != Level::Portable;
-        (has_kernel && len >= 4 * MIN_NUMBER_KEYS).then_some(len)
+        (has_kernel && len >= 2 * MIN_NUMBER_KEYS).then_some(len)
     }
 
     fn sort_fast(&self, items: &mut [T]) -> bool {

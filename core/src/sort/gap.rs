@@ -24,29 +24,33 @@ impl<T> Drop for Lifted<T> {
 pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
     let Some(first_is_low) = items.first().map(&is_low) else { return 0 };
     let (start, len) = (items.as_mut_ptr(), items.len());
-    let mut lows = 0;
-    // SAFETY: before each step the slice is `lows` low items, high ones, the gap, and from `next`
-    // on untested ones; `next < len`. `lifted` closes the gap on return and on unwinding.
-    unsafe {
+    let mut first_high = start;
+    // SAFETY: before each step the slice is low items, high ones from `first_high` on, the gap, and
+    // from `next` on items that have not moved; `next < len`. `lifted` closes the gap on return and
+    // on unwinding.
+    let lows = unsafe {
         let mut lifted = Lifted { item: ManuallyDrop::new(start.read()), gap: start };
-        let mut step = |next: usize| {
-            let (item, first_high) = (start.add(next), start.add(lows));
-            let low = is_low(&*item);
+        let mut step = |next: usize, is_low: bool| {
+            let item = start.add(next);
             ptr::copy(first_high, lifted.gap, 1);
             ptr::copy_nonoverlapping(item, first_high, 1);
             lifted.gap = item;
-            lows += usize::from(low);
+            first_high = first_high.add(is_low.into());
         };
         let (mut next, mut prefetcher) = (1, Prefetcher::new(len));
-        while len - next >= BLOCK_LEN {
-            prefetcher.before(slice::from_raw_parts_mut(start.add(next), BLOCK_LEN));
-            for _ in 0..BLOCK_LEN / 4 {
-                (0..4).for_each(|offset| step(next + offset));
-                next += 4;
+        while len - next >= 4 {
+            if next % BLOCK_LEN == 1 && len - next >= BLOCK_LEN {
+                prefetcher.before(slice::from_raw_parts_mut(start.add(next), BLOCK_LEN));
             }
+            // Tests that come before the stores need not wait for them.
+            let test = |offset| is_low(&*start.add(next + offset));
+            let answers = [test(0), test(1), test(2), test(3)];
+            (0..4).for_each(|offset| step(next + offset, answers[offset]));
+            next += 4;
         }
-        (next..len).for_each(step);
-    }
+        (next..len).for_each(|next| step(next, is_low(&*start.add(next))));
+        first_high.offset_from_unsigned(start)
+    };
     items.swap(lows, len - 1);
     lows + usize::from(first_is_low)
 }

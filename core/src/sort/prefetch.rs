@@ -10,8 +10,9 @@ use crate::scheduler::clock::Moment;
 /// The items that a partition tests between two calls of [`Prefetcher::before`].
 pub(super) const BLOCK_LEN: usize = 64;
 
-/// The blocks from one trial to the next.
+/// The blocks from one trial to the next: if it was slow, which may have been chance, and if not.
 const PERIOD: u32 = 32;
+const QUICK_PERIOD: u32 = 256;
 
 /// Larger items have too many words to try.
 const MAX_SIZE: usize = 96;
@@ -40,7 +41,7 @@ impl Prefetcher {
             return;
         }
         let phase = self.blocks;
-        self.blocks = (phase + 1) % PERIOD;
+        self.blocks = (phase + 1) % if self.is_slow { PERIOD } else { QUICK_PERIOD };
         if phase == 0 {
             self.trial_start = Moment::now();
             return;

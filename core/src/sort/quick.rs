@@ -9,9 +9,10 @@ use super::order::Order;
 use super::partition::{self, Front, is_bulky};
 use super::sample::Sample;
 use super::{pivot, rotating, short, tasks};
+use crate::simd::Level;
 
 /// The short sort takes this many items sooner than a partition would help.
-const SHORT_LEN: usize = if cfg!(miri) { 12 } else { 36 };
+const SHORT_LEN: usize = if cfg!(miri) { 12 } else { 32 };
 
 /// It moves each item only once, so it takes more bulky ones.
 const BULKY_SHORT_LEN: usize = 4 * SHORT_LEN;
@@ -99,7 +100,9 @@ impl<O> Sorter<'_, O> {
             let last_equal = self.round_first(items, Front::LessOrEqual, front.is_none());
             return self.sort(&mut items[last_equal + 1..], None, depth - 1);
         }
-        let may_be_fast = order.fast_len().is_some_and(|fast_len| len <= fast_len);
+        // With narrower vectors, that way beats only merging.
+        let may_be_fast = order.fast_len().is_some_and(|fast_len| len <= fast_len)
+            && Level::detect() == Level::Avx512;
         if may_be_fast && !Sample::of(items, order).has_ties && order.sort_fast(items) {
             return;
         }
@@ -142,8 +145,14 @@ impl<O> Sorter<'_, O> {
         let (order, chunks) = (self.order, items.len().div_ceil(self.chunk_len));
         let sample = pivot::gather(items, chunks * SAMPLES_PER_PIVOT);
         self.sort(sample, None, self.unshared_depth);
+        // Pivots on both sides of a common key would leave all its items between them.
+        let tie = |low: usize| !order.less(&sample[low], &sample[low + chunks]);
+        let central = (sample.len() - chunks) / 2;
+        let tied =
+            [central, central - chunks, central + chunks - 1].into_iter().find(|&low| tie(low));
+        let first_pivot = tied.unwrap_or(central);
         let (least, median, greatest) =
-            (&sample[0], &sample[sample.len() / 2], &sample[sample.len() - 1]);
+            (&sample[0], &sample[first_pivot], &sample[sample.len() - 1]);
         let front = if order.less(least, median) {
             Front::Less
         } else if order.less(median, greatest) {
@@ -152,7 +161,6 @@ impl<O> Sorter<'_, O> {
             return None;
         };
         let mostly_tie = !order.less(&sample[sample.len() / 8], &sample[sample.len() * 7 / 8]);
-        let first_pivot = (sample.len() - chunks) / 2;
         (0..chunks).for_each(|chunk| items.swap(chunk * self.chunk_len, first_pivot + chunk));
         Some(partition::parallel(items, self.chunk_len, &|chunk| {
             // The pivot goes with its equals.

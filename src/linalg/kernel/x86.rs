@@ -119,8 +119,10 @@ kernels! {
     fn sum(self) -> f32 = _mm512_reduce_add_ps(self);
     fn lanes(bits: u32) -> __mmask16 = bits as __mmask16;
     fn or(self, other: Self) -> Self = _mm512_or_ps(self, other);
-    fn shuffle(self, sources: &[i32; 16]) -> Self =
-        _mm512_permutexvar_ps(_mm512_loadu_epi32(sources.as_ptr()), self);
+    fn shuffle(self, sources: &[i32; 16]) -> Self = {
+        let sources = _mm512_loadu_epi32(sources.as_ptr());
+        _mm512_castsi512_ps(_mm512_permutexvar_epi32(sources, _mm512_castps_si512(self)))
+    };
     fn interleave(self, other: Self) -> (Self, Self) = {
         let front = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
         let back = _mm512_add_epi32(front, _mm512_set1_epi32(8));
