@@ -19,6 +19,7 @@ mod properties;
 mod scan;
 mod schedules;
 mod sources;
+mod stack;
 mod stopping;
 mod targets;
 mod unindexed;

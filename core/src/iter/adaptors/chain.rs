@@ -32,7 +32,7 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
             return this.b.feed_to(sink, acc, &b_at);
         }
         let (mut a, mut b, mut run) = (Some(this.a), Some(this.b), Run::new(sink, acc));
-        run.fork(|run| run.feed(&mut a, &a_at), &mut b, &b_at, |run, b| run.feed(b, &b_at));
+        run.fork(|run| run.feed(&mut a, &a_at), &mut b, || b_at, |run, b| run.feed(b, &b_at));
         if b.is_some() {
             // A run of its own, stolen or not, keeps a `deterministic` result independent of steals.
             run.separately(&b_at, &mut |run| run.feed(&mut b, &b_at));

@@ -114,12 +114,7 @@ impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
         R: Rule<V, I::Item>,
         S: Sink<R::Yield>,
     {
-        // Even an empty loop yields one value.
-        let acc = match base.feed_to(self, (Progress::Empty, acc), at) {
-            (Progress::Empty, acc) => (Progress::Folded((self.identity)()), acc),
-            acc => acc,
-        };
-        self.flush::<I::Item>(acc, at)
+        self.flush::<I::Item>(base.feed_to(self, (Progress::Empty, acc), at), at)
     }
 
     fn flush<T>(&self, (progress, acc): (Progress<V>, S::Acc), at: &Position<'_>) -> S::Acc
@@ -127,10 +122,13 @@ impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
         R: Rule<V, T>,
         S: Sink<R::Yield>,
     {
-        match progress {
-            Progress::Folded(value) => yield_after(self.sink, acc, R::complete(value), at),
-            _ => acc,
-        }
+        let value = match progress {
+            Progress::Folded(value) => value,
+            // Even an empty loop yields one value.
+            Progress::Empty => (self.identity)(),
+            _ => return acc,
+        };
+        yield_after(self.sink, acc, R::complete(value), at)
     }
 }
 
@@ -170,7 +168,10 @@ where
         (Progress::Unstarted, self.sink.reopen(out))
     }
 
-    fn append(&self, acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
+    fn append(&self, mut acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
+        if let Progress::Empty = acc.0 {
+            acc.0 = Progress::Unstarted;
+        }
         (Progress::Unstarted, self.sink.append(self.flush::<T>(acc, &at.preceding()), right, at))
     }
 

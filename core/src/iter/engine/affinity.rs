@@ -1,6 +1,7 @@
 //! The split of a `with_affinity` loop: the same range to the same worker on every pass.
 
 use super::driver::{Plan, Span};
+use super::pace::Role;
 use super::{Piece, Run, Sink};
 use crate::scheduler;
 use std::sync::{Mutex, PoisonError};
@@ -35,7 +36,9 @@ impl Plan<'_> {
         scheduler::for_each_at_home(count, &|part| {
             let ((piece, out), span) = (&mut *lock(part), span(part));
             let at = self.position(span);
-            Run::apart(sink, &at, out, &mut |run| self.begin(run, piece, span, true));
+            Run::apart(sink, &at, out, &mut |run| {
+                self.begin(run, piece, span, Role::Thief { block: 1 })
+            });
         });
         let mut run = Run::new(sink, acc);
         (0..count).for_each(|part| run.append(&mut lock(part).1, &self.position(span(part))));

@@ -3,7 +3,11 @@
 //! This code is compiled again for every loop of a program, so it is kept short, and leaves what
 //! needs no types to [`Plan`], [`Pace`] and [`erased`](super::erased).
 
-use super::{Pace, Piece, PieceCallback, Policy, Portion, Position, Run, Runs, Sink, Source};
+use super::pace::Role;
+use super::position::Signals;
+use super::{
+    Pace, Piece, PieceCallback, Policy, Portion, Position, Run, Runs, Sink, Source, erased,
+};
 use crate::iter::IndexedParallelIterator;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
@@ -36,7 +40,7 @@ impl<I: IndexedParallelIterator, S: Sink<I::Item>> PieceCallback<I::Item> for Dr
         let Self { len, sink, acc, at, .. } = self;
         // A constant, so that other loops are compiled without this branch.
         if const { I::__AFFINITY } {
-            Plan::new(at, policy, len, S::WANTS.runs).scatter(portion, len, sink, acc)
+            Plan::new(at, policy, S::WANTS.runs).fit(len).scatter(portion, len, sink, acc)
         } else {
             Portions { portion, len, policy }.feed_to(sink, acc, at)
         }
@@ -58,8 +62,14 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let (mut portion, mut run) = (Some(self.portion), Run::new(sink, acc));
-        let plan = Plan::new(at, self.policy, self.len, S::WANTS.runs);
-        plan.begin(&mut run, &mut portion, Span { offset: 0, len: self.len }, false);
+        let code = (Hand::block::<P, S> as *const ()).addr();
+        let mut plan = Plan::new(at, self.policy, S::WANTS.runs);
+        plan.fit(self.len).begin(
+            &mut run,
+            &mut portion,
+            Span { offset: 0, len: self.len },
+            Role::Owner { code },
+        );
         run.take()
     }
 }
@@ -73,7 +83,7 @@ pub(super) struct Span {
 
 /// What the threads of a loop share.
 pub(super) struct Plan<'a> {
-    at: Position<'a>,
+    at: &'a Position<'a>,
     pub(super) policy: Policy,
     /// See [`Pace::record`].
     quickest: AtomicU64,
@@ -82,84 +92,58 @@ pub(super) struct Plan<'a> {
 }
 
 /// What one thread keeps from block to block.
-struct Hand<State> {
+struct Hand<'a, State> {
+    plan: &'a Plan<'a>,
+    signals: Signals<'a>,
     state: State,
     pace: Pace,
 }
 
 impl<'a> Plan<'a> {
-    fn new(at: &Position<'a>, policy: Policy, len: usize, runs: Runs) -> Self {
-        let at = at.fixed_if(policy.fixed);
-        let policy = Policy { fixed: at.is_fixed(), runs, ..policy }.resolve(len, !at.is_root());
+    #[inline]
+    fn new(at: &'a Position<'a>, policy: Policy, runs: Runs) -> Self {
+        let policy = Policy { fixed: policy.fixed || at.is_fixed(), runs, ..policy };
         Self { at, policy, quickest: AtomicU64::new(u64::MAX), has_floor: AtomicBool::new(false) }
     }
 
     #[inline]
-    pub(super) fn position(&self, span: Span) -> Position<'_> {
-        self.at.part(span.offset, span.len)
+    fn fit(&mut self, len: usize) -> &Self {
+        self.policy.resolve(len, !self.at.is_root());
+        self
     }
 
-    /// Runs the whole loop, or a part that this thread has `stolen`.
+    #[inline]
+    pub(super) fn position(&self, span: Span) -> Position<'a> {
+        self.at.part(span.offset, span.len).fixed_if(self.policy.fixed)
+    }
+
+    /// Runs the whole loop, or a stolen part.
     #[inline]
     pub(super) fn begin<P: Portion, S: Sink<P::Item>>(
         &self,
         run: &mut Run<'_, P::Item, S>,
         portion: &mut Option<P>,
         span: Span,
-        stolen: bool,
+        role: Role,
     ) {
         if const { P::HALVED }
-            && stolen
-            && let Some((plan, len)) = self.for_stolen_halvings(span)
+            && let Role::Thief { .. } = role
+            && let Some(len) = self.stolen_halvings(span)
         {
-            return plan.begin(run, portion, Span { offset: 0, len }, stolen);
+            let at = self.position(span);
+            let mut plan = Plan::new(&at, self.policy, self.policy.runs);
+            return plan.fit(len).begin(
+                run,
+                portion,
+                Span { offset: 0, len },
+                Role::Thief { block: 1 },
+            );
         }
-        let pace = Pace::start(span.len, &self.policy, stolen);
-        self.split(run, portion, span, &mut Hand { state: P::State::default(), pace });
-    }
-
-    fn split<P: Portion, S: Sink<P::Item>>(
-        &self,
-        run: &mut Run<'_, P::Item, S>,
-        rest: &mut Option<P>,
-        mut span: Span,
-        hand: &mut Hand<P::State>,
-    ) {
-        while let Some(mut portion) = rest.take() {
-            let (Span { offset, len }, mut at) = (span, self.position(span));
-            if run.is_over(&at) {
-                return;
-            }
-            let window =
-                if const { S::WANTS.front_first && !P::HALVED } { self.window(span) } else { 0 };
-            let cut = if window > 0 { window } else { hand.pace.cut(len, &self.policy) };
-            if cut > 0 {
-                (portion, *rest) = portion.divide(cut);
-            }
-            if rest.is_none() {
-                if const { P::HALVED } && cut > 0 {
-                    self.has_floor.store(true, Relaxed);
-                }
-                run.advance(&at, |sink, acc| portion.feed(&mut hand.state, sink, acc, &at));
-                return hand.pace.record(len, &self.quickest);
-            }
-            let (mut left, front) = (Some(portion), Span { offset, len: cut });
-            span = Span { offset: offset + cut, len: len - cut };
-            if const { S::WANTS.front_first } && window > 0 {
-                self.split(run, &mut left, front, hand);
-                continue;
-            }
-            at = self.position(span);
-            let steal = |run: &mut Run<'_, _, _>, rest: &mut _| self.begin(run, rest, span, true);
-            run.fork(|run| self.split(run, &mut left, front, hand), rest, &at, steal);
-            let must = self.policy.must_separate(len);
-            if rest.is_some() && (must || hand.pace.balances(len, &self.policy)) {
-                if must {
-                    hand.state = P::State::default();
-                }
-                run.separately(&at, &mut |run| self.split(run, rest, span, hand));
-            }
-        }
+        let pace = Pace::start(span.len, &self.policy, role);
+        let mut hand =
+            Hand { plan: self, signals: self.at.signals, state: P::State::default(), pace };
+        hand.pace.recall();
+        hand.split(run, portion, span);
     }
 
     /// How much of a search to finish before the rest is offered, or zero for all. Each window is
@@ -172,9 +156,92 @@ impl<'a> Plan<'a> {
 
     /// Gives a short stolen span more units. Halves may be far from equal, so it may still hold most
     /// of the work. But an input that has never refused a halving may have no end of them.
-    fn for_stolen_halvings(&self, span: Span) -> Option<(Plan<'_>, usize)> {
+    fn stolen_halvings(&self, span: Span) -> Option<usize> {
         let len = 2 * crate::current_num_threads().next_power_of_two();
-        (span.len < len && !self.policy.fixed && self.has_floor.load(Relaxed))
-            .then(|| (Plan::new(&self.position(span), self.policy, len, self.policy.runs), len))
+        (span.len < len && !self.policy.fixed && self.has_floor.load(Relaxed)).then_some(len)
+    }
+}
+
+impl<State: Default> Hand<'_, State> {
+    /// Runs a portion, block by block. A nested loop pays for this frame at every level, so it holds
+    /// neither a position nor an accumulator.
+    fn split<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        rest: &mut Option<P>,
+        mut span: Span,
+    ) {
+        let plan = self.plan;
+        while let Some(portion) = rest.take() {
+            let Span { offset, len } = span;
+            if self.signals.is_abandoned()
+                || const { S::WANTS.may_fill } && run.is_over(&plan.position(span))
+            {
+                return;
+            }
+            let window =
+                if const { S::WANTS.front_first && !P::HALVED } { plan.window(span) } else { 0 };
+            let cut = if window > 0 { window } else { self.pace.cut(len) };
+            let left;
+            (left, *rest) = if cut > 0 { portion.divide(cut) } else { (portion, None) };
+            let left = &mut Some(left);
+            if rest.is_none() {
+                if const { P::HALVED } && cut > 0 {
+                    plan.has_floor.store(true, Relaxed);
+                }
+                return self.block(run, left, span);
+            }
+            let front = Span { offset, len: cut };
+            span = Span { offset: offset + cut, len: len - cut };
+            if const { S::WANTS.front_first } && window > 0 {
+                self.split(run, left, front);
+                continue;
+            }
+            let (right, hand) = (&(plan, span, self.pace.block), &mut *self);
+            let first = move |run: &mut Run<'_, _, _>| match hand.pace.is_one_block(front.len) {
+                true => hand.block(run, left, front),
+                false => hand.split(run, left, front),
+            };
+            let steal = move |run: &mut Run<'_, _, _>, rest: &mut _| {
+                let &(plan, span, block) = right;
+                plan.begin(run, rest, span, Role::Thief { block });
+            };
+            run.fork(first, rest, move || right.0.position(right.1), steal);
+            if self.pace.separates(len) && rest.is_some() {
+                return self.separately(run, rest, span, len > plan.policy.max_len);
+            }
+        }
+    }
+
+    /// Feeds a portion whole. Only this frame holds copies of the accumulator.
+    #[inline(never)]
+    fn block<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        portion: &mut Option<P>,
+        span: Span,
+    ) {
+        self.pace.before_block();
+        let guard = self.signals.enter();
+        let Some(portion) = portion.take() else { erased::gone() };
+        run.acc =
+            Some(portion.feed(&mut self.state, run.sink, run.take(), &self.plan.position(span)));
+        guard.leave();
+        self.pace.record(span.len, &self.plan.quickest);
+    }
+
+    /// Runs a portion with an accumulator of its own and, if it is to be `fresh`, a state too.
+    #[inline(never)]
+    fn separately<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        portion: &mut Option<P>,
+        span: Span,
+        fresh: bool,
+    ) {
+        if fresh {
+            self.state = State::default();
+        }
+        run.separately(&self.plan.position(span), &mut |run| self.split(run, portion, span));
     }
 }

@@ -3,8 +3,8 @@
 //! A loop forks once for each block, so an indirect call costs it little. Generic forks, each with
 //! its own code for catching panics, would be most of what a program's loops compile to.
 
-use super::Position;
-use crate::scheduler::{self, Second, Site};
+use super::position::{Position, Signals};
+use crate::scheduler::{self, Second, Site, cancel::Watch};
 use std::mem::forget;
 use std::sync::atomic::AtomicBool;
 
@@ -19,14 +19,30 @@ pub(super) fn gone() -> ! {
 
 /// Runs a whole loop, of `len` items if that is known, as a job.
 pub(crate) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
+    if is_in_plain_job() { run_whole(None, whole) } else { enter_pool(len, site, whole) }
+}
+
+/// Whether entering would change nothing, so that a nested loop can be spared its frames.
+#[inline(never)]
+fn is_in_plain_job() -> bool {
+    use scheduler::parts::{Context, cancel_scope};
+    Context::with_inside(|_| scheduler::trace::cores().is_none() && cancel_scope().is_none())
+        == Some(true)
+}
+
+#[inline(never)]
+fn enter_pool(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
     let few_items = len.is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
-    scheduler::enter(few_items.then_some(site), |watch| {
-        let abandoned = AtomicBool::new(false);
-        let root = Position::root(&abandoned, watch);
-        whole(&root);
-        // Items have been skipped, so there is no result.
-        assert!(!root.is_abandoned(), "a parallel iterator's plumbing swallowed a panic");
-    });
+    scheduler::enter(few_items.then_some(site), |watch| run_whole(watch, whole));
+}
+
+#[inline(never)]
+fn run_whole(watch: Option<&Watch>, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
+    let abandoned = AtomicBool::new(false);
+    let root = Position::root(Signals { abandoned: &abandoned, watch });
+    whole(&root);
+    // Items have been skipped, so there is no result.
+    assert!(!root.is_abandoned(), "a parallel iterator's plumbing swallowed a panic");
 }
 
 /// Calls `first(true)` while thieves may call `second(true)`.

@@ -9,6 +9,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// running block, which alone cannot be stolen, does not matter.
 const BLOCK_NANOS: u64 = 4_000;
 
+/// The first block of an input that can only be halved, whose units may be far less than an item.
+const FIRST_HALVINGS: usize = 16;
+
 /// How much larger a block may be than the one that was last timed.
 const GROWTH: usize = 6;
 
@@ -18,11 +21,14 @@ const MIN_BLOCKS: usize = 4;
 /// The least time between two calls for help.
 const CALL_GAP_NANOS: u64 = 50_000;
 
-/// Inside another loop, one up to this length is forked item by item with no clock, as `join`s are.
-const UNTIMED_LEN: usize = 8;
+/// Inside another loop, one up to this length takes its largest blocks and reads no clock.
+const UNTIMED_LEN: usize = 16;
+
+/// A loop this long gains from a thread that is already awake.
+const SHARED_NANOS: u64 = 10_000;
 
 /// Loops inside an item this quick would spend much of their time on small trial blocks.
-const CHEAP_ITEM_NANOS: f64 = 8_000.0;
+const CHEAP_ITEM_NANOS: u64 = 8_192;
 
 /// A loop this long is halved from the start, so that passes over the same data divide it alike.
 const HALVED_LEN: usize = 1 << 15;
@@ -60,32 +66,67 @@ enum Within {
     SharedCheapItems,
 }
 
-thread_local!(static WITHIN: Cell<Within> = const { Cell::new(Within::NoLoop) });
+thread_local! {
+    static WITHIN: Cell<Within> = const { Cell::new(Within::NoLoop) };
+    /// The names of some loops that this thread started, and how long each was when it last ran.
+    static LENGTHS: [Cell<(usize, u64)>; 13] = const { [const { Cell::new((0, 0)) }; 13] };
+}
+
+/// The length of `Runs::Few`, given that of the largest block.
+#[inline]
+fn few_runs(largest: usize) -> usize {
+    (largest / FEW_RUNS).max(SHORTEST_RUN)
+}
+
+/// Notes the length of a loop, and returns what was noted before.
+#[inline(never)]
+fn swap_length(name: usize, nanos: u64) -> u64 {
+    let last = LENGTHS.with(|all| all[name % all.len()].replace((name, nanos)));
+    // A measurement of work and span must split alike each time that it is repeated.
+    if last.0 == name && scheduler::trace::cores().is_none() { last.1 } else { 0 }
+}
+
+/// How a thread came by its part of a loop.
+#[derive(Clone, Copy)]
+pub(super) enum Role {
+    /// It started the loop, whose code lies at this address.
+    Owner { code: usize },
+    /// It stole from a thread whose blocks were this long when it forked the part.
+    Thief { block: usize },
+}
 
 /// One thread's estimate of what a loop's items cost.
 pub(crate) struct Pace {
-    block: usize,
+    pub(super) block: usize,
     smallest: usize,
     largest: usize,
+    max_len: usize,
+    /// Longer pieces are halved into runs.
+    longest_run: usize,
     /// Items that this thread has yet to run, if none are stolen.
     left: usize,
-    /// When the clock was last read, and when help was last called for.
+    /// When the clock was last read.
     clock: Moment,
-    called: Option<Moment>,
     /// Units run since that reading, and how many may pass before the next.
     untimed: usize,
     stride: usize,
     worked: u64,
+    /// How long it had worked when it last called for help, or zero.
+    called: u64,
     /// What a block should take.
-    target: u64,
+    target: u32,
     /// The least that a unit has cost, and how many blocks in a row have cost far more.
     cheapest: f32,
     slower: u8,
     units: Units,
-    /// A loop that may be tiny peels blocks off its front, which takes the fewest forks. Once it
-    /// has proved large it is halved, so that a thief gets half.
-    halving: bool,
-    stolen: bool,
+    runs: Runs,
+    /// A longer piece is halved, so that a thief gets half. A shorter one has blocks peeled off its
+    /// front, which takes the fewest forks and the least stack.
+    halve_above: usize,
+    /// Whether to publish the pending parts before the next block.
+    offers: bool,
+    /// What its length is remembered by, or zero.
+    name: usize,
     outer: Within,
 }
 
@@ -97,45 +138,77 @@ impl Drop for Pace {
 }
 
 impl Pace {
-    /// The pace of the thread that starts a loop of `len` units, or that has `stolen` them. A
-    /// thief's piece may cost nothing like its victim's, so it too starts with no estimate.
+    /// The pace of a thread that has `len` units to run.
     #[inline]
-    pub(super) fn start(len: usize, policy: &Policy, stolen: bool) -> Self {
-        let outer = WITHIN.get();
+    pub(super) fn start(len: usize, policy: &Policy, role: Role) -> Self {
+        let (outer, stolen) = (WITHIN.get(), matches!(role, Role::Thief { .. }));
         WITHIN.set(if stolen || outer == Within::NoLoop { Within::AnyItems } else { outer });
         let is_short = !stolen && (len < HALVED_LEN || policy.units == Units::Halvings);
-        let is_bold = is_short && outer >= Within::CheapItems;
         let is_timed = match outer {
             Within::NoLoop => len > 1,
             Within::SharedCheapItems => !is_short,
             _ => len > UNTIMED_LEN,
         };
+        let is_bold = is_short && (outer >= Within::CheapItems || !is_timed);
+        let is_few = len <= FEW_ITEMS && (outer == Within::NoLoop || policy.runs == Runs::Few);
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
-        let largest = len.div_ceil(MIN_BLOCKS).min(policy.max_block).max(smallest);
+        let (name, inherited) = match role {
+            Role::Owner { code } if is_timed && outer == Within::NoLoop => (code ^ len, 0),
+            Role::Owner { .. } => (0, 0),
+            Role::Thief { block } => (0, block),
+        };
+        let largest = len.div_ceil(MIN_BLOCKS).max(inherited).min(policy.max_block).max(smallest);
+        let first = match policy.units {
+            _ if is_bold || policy.starts_large => largest,
+            Units::Halvings => inherited.max(FIRST_HALVINGS),
+            _ => inherited.max(1),
+        };
         Self {
-            block: if is_bold { largest } else { policy.first_block.clamp(smallest, largest) },
+            block: first.clamp(smallest, largest),
             smallest,
             largest,
+            max_len: policy.max_len,
+            longest_run: match policy.runs {
+                Runs::Many => SHORTEST_RUN,
+                Runs::Few => few_runs(largest),
+                Runs::Whole | Runs::UntilSlower => usize::MAX,
+            },
+            runs: policy.runs,
             left: len,
             clock: if is_timed { Moment::now() } else { Moment::default() },
-            called: None,
+            called: 0,
             untimed: 0,
             stride: if is_timed { 0 } else { usize::MAX },
             worked: 0,
-            target: BLOCK_NANOS,
+            target: BLOCK_NANOS as u32,
             cheapest: f32::MAX,
             slower: 0,
             units: policy.units,
-            halving: !is_short || len <= FEW_ITEMS || policy.units == Units::Halvings,
-            stolen,
+            halve_above: match () {
+                () if is_few || policy.units == Units::Halvings => 0,
+                () if is_short => usize::MAX,
+                () => largest,
+            },
+            offers: stolen && len / 2 > inherited,
+            name,
             outer,
         }
     }
 
+    /// Shares a loop from its start, if that would have paid when it last ran.
+    #[inline]
+    pub(super) fn recall(&mut self) {
+        let nanos = if self.name == 0 { 0 } else { swap_length(self.name, 0) };
+        if nanos > SHARED_NANOS {
+            (self.halve_above, self.offers) = (self.halve_above.min(self.largest), true);
+            scheduler::expect_work(nanos);
+        }
+    }
+
     /// The pace of a source that cuts its own blocks, each to take `target_nanos`.
-    pub(crate) fn endless(target_nanos: u64) -> Self {
+    pub(crate) fn endless(target_nanos: u32) -> Self {
         let policy = Policy { units: Units::Endless, ..Policy::ADAPTIVE };
-        let mut pace = Self::start(usize::MAX, &policy, false);
+        let mut pace = Self::start(usize::MAX, &policy, Role::Owner { code: usize::MAX });
         pace.target = target_nanos;
         pace
     }
@@ -154,35 +227,39 @@ impl Pace {
     /// Whether the running block has taken twice as long as it should.
     #[inline]
     pub(crate) fn is_overdue(&self) -> bool {
-        scheduler::trace::steady(self.clock.elapsed_nanos()) > 2 * self.target
+        scheduler::trace::steady(self.clock.elapsed_nanos()) > 2 * u64::from(self.target)
     }
 
     /// Where to split a piece, or zero to run it as one block.
     #[inline]
-    pub(super) fn cut(&mut self, len: usize, policy: &Policy) -> usize {
-        if policy.must_separate(len) {
-            return len / 2;
+    pub(super) fn cut(&self, len: usize) -> usize {
+        match len > self.block && len / 2 >= self.smallest {
+            _ if len > self.max_len => len / 2,
+            true if len > self.halve_above => len / 2,
+            true => self.block.min(len - self.smallest),
+            false => 0,
         }
-        if len > self.block && len / 2 >= self.smallest {
-            return if self.halving { len / 2 } else { self.block.min(len - self.smallest) };
-        }
-        // A thief's first block may be slow, so it offers the rest of its piece before that.
-        if std::mem::take(&mut self.stolen) && len < self.left {
+    }
+
+    /// Whether `cut` is sure to give zero.
+    #[inline]
+    pub(super) fn is_one_block(&self, len: usize) -> bool {
+        len <= self.block && len <= self.max_len
+    }
+
+    /// A thread answers thieves only when it forks, and the next block may be slow.
+    #[inline]
+    pub(super) fn before_block(&mut self) {
+        if self.offers {
+            self.offers = false;
             scheduler::offer_arms();
         }
-        0
     }
 
     /// Whether the right part of a piece of `len` units should be a run of its own.
     #[inline]
-    pub(super) fn balances(&self, len: usize, policy: &Policy) -> bool {
-        let longest = match policy.runs {
-            Runs::Many => 0,
-            Runs::Whole => return false,
-            Runs::UntilSlower if self.slower < SLOWER => return false,
-            Runs::UntilSlower | Runs::Few => policy.max_block / FEW_RUNS,
-        };
-        self.halving && len > longest.max(SHORTEST_RUN)
+    pub(super) fn separates(&self, len: usize) -> bool {
+        len > self.max_len || len > self.halve_above && len > self.longest_run
     }
 
     /// Learns from a block that has just ended.
@@ -206,16 +283,17 @@ impl Pace {
         if has_setup && nanos < quickest.load(Relaxed) {
             quickest.store(nanos, Relaxed);
         }
-        let (per_unit, mut block) = (nanos as f64 / len as f64, len.saturating_mul(GROWTH));
+        let mut block = len.saturating_mul(GROWTH);
         // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
+            let per_unit = nanos as f64 / len as f64;
             let setup = if has_setup { quickest.load(Relaxed) } else { 0 };
             block = block.min((self.block_nanos(per_unit, setup) as f64 / per_unit) as usize);
             self.note_cost(per_unit as f32);
-            self.expect(per_unit, now);
+            self.expect(per_unit);
         }
-        WITHIN.set(match self.units <= Units::Foreign && per_unit < CHEAP_ITEM_NANOS {
-            true if self.called.is_some() => Within::SharedCheapItems,
+        WITHIN.set(match self.units <= Units::Foreign && nanos / CHEAP_ITEM_NANOS < len as u64 {
+            true if self.called > 0 => Within::SharedCheapItems,
             true => Within::CheapItems,
             false => Within::AnyItems,
         });
@@ -228,30 +306,36 @@ impl Pace {
     fn block_nanos(&self, per_unit: f64, setup: u64) -> u64 {
         let stretch = if per_unit < STREAMING_ITEM_NANOS { STREAMING_STRETCH } else { 1 };
         let setups = setup.saturating_sub(FREE_SETUP_NANOS).saturating_mul(SETUPS_IN_A_BLOCK);
-        (self.worked / 16).min(BLOCK_NANOS * stretch).max(self.target).max(setups)
+        (self.worked / 8).min(BLOCK_NANOS * stretch).max(self.target.into()).max(setups)
     }
 
     /// Once items have become slower that stands: a short run after a long one proves nothing.
     fn note_cost(&mut self, per_unit: f32) {
         self.cheapest = self.cheapest.min(per_unit);
-        if self.slower < SLOWER {
-            let is_slow = per_unit > self.cheapest * f32::from(SLOWER);
-            self.slower = if is_slow { self.slower + 1 } else { 0 };
+        let is_slow = per_unit > self.cheapest * f32::from(SLOWER);
+        self.slower = if is_slow { self.slower.saturating_add(1) } else { 0 };
+        if self.slower == SLOWER && self.runs == Runs::UntilSlower {
+            self.longest_run = few_runs(self.largest);
         }
     }
 
     /// Acts on how much work is left.
-    fn expect(&mut self, per_unit: f64, now: Moment) {
+    fn expect(&mut self, per_unit: f64) {
         let ahead = match self.units {
             Units::Endless => self.worked.saturating_mul(EXPECTED_LIFE),
             _ => (per_unit * self.left as f64) as u64,
         };
-        self.halving |= ahead > BLOCK_NANOS;
+        if ahead > BLOCK_NANOS {
+            self.halve_above = 0;
+        }
+        if self.name != 0 {
+            swap_length(self.name, self.worked.saturating_add(ahead));
+        }
         // The first call comes early; later ones find threads that have since fallen idle.
-        let is_due = self.called.is_none_or(|last| now.nanos_since(last) > CALL_GAP_NANOS);
+        let is_due = self.called == 0 || self.worked - self.called > CALL_GAP_NANOS;
         if self.worked > BLOCK_NANOS && is_due && scheduler::expect_work(ahead) {
             scheduler::stay_home();
-            (self.called, self.clock) = (Some(now), Moment::now());
+            (self.called, self.clock) = (self.worked, Moment::now());
         }
     }
 }

@@ -59,8 +59,8 @@ pub struct Policy {
     pub(crate) max_len: usize,
     /// No block is longer than this, with the same exception.
     pub(crate) max_block: usize,
-    /// The length of a thread's first block, within those limits.
-    pub(crate) first_block: usize,
+    /// The first block is as long as those limits allow.
+    pub(crate) starts_large: bool,
     /// Splits depend on the length alone.
     pub(crate) fixed: bool,
     pub(crate) units: Units,
@@ -72,16 +72,19 @@ impl Policy {
         min_len: 1,
         max_len: usize::MAX,
         max_block: usize::MAX,
-        first_block: 1,
+        starts_large: false,
         fixed: false,
         units: Units::Own,
         runs: Runs::Whole,
     };
 
     /// The policy and the number of units for an input that can only be halved.
-    pub(crate) fn halvings(first_block: usize, fixed: bool) -> (Self, usize) {
+    pub(crate) fn halvings(starts_large: bool, fixed: bool) -> (Self, usize) {
         let threads = if fixed { 1 } else { crate::current_num_threads().next_power_of_two() };
-        (Self { units: Units::Halvings, first_block, ..Self::ADAPTIVE }, UNITS_PER_THREAD * threads)
+        (
+            Self { units: Units::Halvings, starts_large, ..Self::ADAPTIVE },
+            UNITS_PER_THREAD * threads,
+        )
     }
 
     /// The policy that satisfies both.
@@ -102,8 +105,7 @@ impl Policy {
     }
 
     /// Fits the limits to a loop of `len` units.
-    #[inline]
-    pub(crate) fn resolve(mut self, len: usize, nested: bool) -> Self {
+    pub(crate) fn resolve(&mut self, len: usize, nested: bool) {
         if self.fixed {
             // The leaves grow in number as the root of the length: enough for many threads, and too
             // few to cost anything.
@@ -112,14 +114,8 @@ impl Policy {
             // Nothing is stolen during a measurement, so split off the runs that steals would make.
             self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
         }
+        self.max_len = self.max_len.max(self.min_len.saturating_mul(2) - 1);
         // Half of one thread's even share. The shortest loops are spared a look at the pool.
         self.max_block = if len <= 4 { 1 } else { len / (2 * crate::current_num_threads()) };
-        self
-    }
-
-    /// Whether a piece is too long for one accumulator.
-    #[inline]
-    pub(crate) fn must_separate(&self, len: usize) -> bool {
-        len > self.max_len && len / 2 >= self.min_len
     }
 }

@@ -16,17 +16,23 @@ pub struct Position<'a> {
     /// The indices in the whole loop that it owns. They are always among the outer range's.
     start: usize,
     end: usize,
-    /// Set when any item of the whole loop has panicked.
-    abandoned: &'a AtomicBool,
-    watch: Option<&'a Watch>,
+    pub(super) signals: Signals<'a>,
     fixed: bool,
+}
+
+/// What can stop a whole loop.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Signals<'a> {
+    /// Set when any item has panicked.
+    pub(super) abandoned: &'a AtomicBool,
+    pub(super) watch: Option<&'a Watch>,
 }
 
 impl<'a> Position<'a> {
     #[inline]
-    pub(super) fn root(abandoned: &'a AtomicBool, watch: Option<&'a Watch>) -> Self {
+    pub(super) fn root(signals: Signals<'a>) -> Self {
         let (len, end) = (usize::MAX, usize::MAX);
-        Self { outer: None, offset: 0, len, start: 0, end, abandoned, watch, fixed: false }
+        Self { outer: None, offset: 0, len, start: 0, end, signals, fixed: false }
     }
 
     /// A part of this range. In a loop whose `opt_len` is known, the parts of different runs must not
@@ -83,20 +89,27 @@ impl<'a> Position<'a> {
     /// Whether no new block should start.
     #[inline]
     pub(crate) fn is_abandoned(&self) -> bool {
-        self.abandoned.load(Relaxed)
+        self.signals.is_abandoned()
     }
 
     /// Runs part of the loop, and stops the rest of it if that part panics. If the loop has been
     /// cancelled, this unwinds instead.
     #[inline(always)]
     pub(crate) fn guard<R>(&self, f: impl FnOnce() -> R) -> R {
-        let guard = self.enter();
+        let guard = self.signals.enter();
         let result = f();
         guard.leave();
         result
     }
+}
 
-    /// Is [`guard`](Self::guard) without a closure to compile.
+impl<'a> Signals<'a> {
+    #[inline]
+    pub(super) fn is_abandoned(&self) -> bool {
+        self.abandoned.load(Relaxed)
+    }
+
+    /// Is [`Position::guard`] without a closure to compile.
     #[inline]
     pub(super) fn enter(&self) -> Guard<'a> {
         let guard = Guard(self.abandoned);

@@ -7,9 +7,9 @@ use super::{Position, Sink, Source, erased};
 /// Recursive code passes this by reference, and keeps a thief's result in a box. So its frames stay
 /// small however large an accumulator is.
 pub(crate) struct Run<'a, T, S: Sink<T>> {
-    sink: &'a S,
+    pub(super) sink: &'a S,
     /// `None` while the sink has it, and after a panic.
-    acc: Option<S::Acc>,
+    pub(super) acc: Option<S::Acc>,
 }
 
 impl<'a, T, S: Sink<T>> Run<'a, T, S> {
@@ -34,7 +34,7 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
     /// accumulator.
     #[inline(never)]
     pub(crate) fn advance(&mut self, at: &Position<'_>, feed: impl FnOnce(&S, S::Acc) -> S::Acc) {
-        let guard = at.enter();
+        let guard = at.signals.enter();
         self.acc = Some(feed(self.sink, self.take()));
         guard.leave();
     }
@@ -51,44 +51,36 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
     /// A thief calls `steal` with a run of its own, which is then appended to this one. If nobody
     /// came, `right` is still there.
     #[inline(always)]
-    pub(crate) fn fork<R: Send>(
+    pub(crate) fn fork<'p, R: Send>(
         &mut self,
         mut left: impl FnMut(&mut Self),
         right: &mut Option<R>,
-        right_at: &Position<'_>,
-        steal: impl Fn(&mut Self, &mut Option<R>) + Sync,
+        right_at: impl Fn() -> Position<'p> + Copy + Send,
+        steal: impl Fn(&mut Self, &mut Option<R>) + Send,
     ) {
         let (sink, mut stolen) = (self.sink, None);
-        let first = &mut |wanted| if wanted { left(self) } else { self.acc = None };
-        erased::fork(first, &mut |wanted| {
-            stolen = None;
+        let (this, slot) = (&mut *self, &mut stolen);
+        let first = &mut move |wanted| if wanted { left(this) } else { this.acc = None };
+        erased::fork(first, &mut move |wanted| {
+            *slot = None;
             if wanted {
-                stolen = Some(Self::boxed(sink, right_at, &mut |run| steal(run, right)));
+                let mut out = Box::new(None);
+                Self::apart(sink, &right_at(), &mut out, &mut |run| steal(run, right));
+                *slot = Some(out);
             }
             *right = None;
         });
         if let Some(out) = &mut stolen {
-            self.append(out, right_at);
+            self.append(out, &right_at());
         }
     }
 
     /// Runs `body` with an accumulator of its own, and appends that, as if a thief had come.
-    #[inline(never)]
+    #[inline]
     pub(crate) fn separately(&mut self, at: &Position<'_>, body: &mut dyn FnMut(&mut Self)) {
         let mut out = None;
         Self::apart(self.sink, at, &mut out, body);
         self.append(&mut out, at);
-    }
-
-    #[inline(never)]
-    fn boxed(
-        sink: &'a S,
-        at: &Position<'_>,
-        body: &mut dyn FnMut(&mut Self),
-    ) -> Box<Option<S::Out>> {
-        let mut out = Box::new(None);
-        Self::apart(sink, at, &mut out, body);
-        out
     }
 
     /// Makes the whole run for `at`, and leaves its result in `out`.
@@ -99,17 +91,28 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
         out: &mut Option<S::Out>,
         body: &mut dyn FnMut(&mut Self),
     ) {
-        let guard = at.enter();
-        let mut run = Self { sink, acc: Some(sink.start(at)) };
+        let guard = at.signals.enter();
+        let mut run = Self::start(sink, at);
         body(&mut run);
-        *out = Some(sink.finish(run.take(), at));
+        run.finish(at, out);
         guard.leave();
+    }
+
+    /// This and `finish` keep an unoptimised build's copies out of a frame that recurs.
+    #[inline]
+    fn start(sink: &'a S, at: &Position<'_>) -> Self {
+        Self { sink, acc: Some(sink.start(at)) }
+    }
+
+    #[inline]
+    fn finish(&mut self, at: &Position<'_>, out: &mut Option<S::Out>) {
+        *out = Some(self.sink.finish(self.take(), at));
     }
 
     /// Takes in the result of the run that covered `at`.
     #[inline(never)]
     pub(crate) fn append(&mut self, out: &mut Option<S::Out>, at: &Position<'_>) {
-        let guard = at.enter();
+        let guard = at.signals.enter();
         let Some(out) = out.take() else { erased::gone() };
         self.acc = Some(self.sink.append(self.take(), out, at));
         guard.leave();

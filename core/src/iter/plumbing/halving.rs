@@ -9,9 +9,6 @@ use crate::iter::engine::{Pace, Policy, Portion, Portions, Position, Sink, Sourc
 use crate::scheduler::{self, clock::Moment};
 use std::cell::Cell;
 
-/// The first block of a loop that may be long.
-const FIRST_BLOCK: usize = 1 << 4;
-
 /// A loop this short would spend much of its time on its way down to that block.
 const SHORT_NANOS: u64 = 16_000;
 
@@ -30,9 +27,7 @@ impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let trial = Trial::start(std::any::type_name::<(P, S)>().as_ptr().addr());
-        let first_block =
-            if trial.is_none_or(|it| it.was_short) { usize::MAX } else { FIRST_BLOCK };
-        let (policy, len) = Policy::halvings(first_block, at.is_fixed());
+        let (policy, len) = Policy::halvings(trial.is_none_or(|it| it.was_short), at.is_fixed());
         let acc = Portions { portion: self, len, policy }.feed_to(sink, acc, at);
         if let Some(trial) = trial {
             trial.end();

@@ -5,7 +5,7 @@ use super::{Folder, Producer, ProducerCallback};
 use crate::iter::engine::{Pace, Piece, PieceCallback, Policy, Units, then_drop};
 
 /// How long a folder runs between two looks at whether it should go on.
-const BLOCK_NANOS: u64 = 16_000;
+const BLOCK_NANOS: u32 = 16_000;
 
 /// Passes a piece of `len` items on to a producer callback.
 pub(crate) struct Offer<CB> {

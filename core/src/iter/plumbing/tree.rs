@@ -11,12 +11,12 @@ use crate::scheduler::{self, Site, clock::Moment};
 pub(super) fn run<P: Producer, C: Consumer<P::Item>>(
     producer: P,
     len: usize,
-    policy: Policy,
+    mut policy: Policy,
     consumer: C,
 ) -> C::Result {
     plant(|tree| {
-        let (policy, levels) =
-            (policy.resolve(len, false), if policy.fixed { 0 } else { tree.levels + 1 });
+        policy.resolve(len, false);
+        let levels = if policy.fixed { 0 } else { tree.levels + 1 };
         Tree { levels, ..tree }.grow(producer, len, &policy, consumer, levels)
     })
 }
@@ -57,7 +57,7 @@ impl<'a> Tree<'a> {
         levels: u32,
     ) -> Option<C::Result> {
         let half = len / 2;
-        if consumer.full() || !(policy.must_separate(len) || levels > 0 && half >= policy.min_len) {
+        if consumer.full() || !(len > policy.max_len || levels > 0 && half >= policy.min_len) {
             return self.leaf(consumer, |folder| producer.fold_with(folder));
         }
         let ((left, right), (for_left, for_right, reducer)) =

@@ -166,7 +166,7 @@ pub(super) fn drive_vast<T: Step, S: Sink<T>>(
         if S::WANTS.front_first {
             left(run)
         } else {
-            run.fork(left, &mut right, &right_at, rest)
+            run.fork(left, &mut right, || right_at, rest)
         }
         rest(run, &mut right);
     }

@@ -12,7 +12,7 @@ use std::thread::{self, ThreadId};
 use std::{hint, iter};
 
 /// How often a puller reads the clock to see whether it should call for help.
-const LOOK_NANOS: u64 = 20_000;
+const LOOK_NANOS: u32 = 20_000;
 
 /// An item that runs in less costs more to hand from core to core than sharing it gains.
 const CHEAP_NANOS: u64 = 64;
@@ -109,7 +109,7 @@ impl<I: Iterator<Item: Send> + Send> Bridge<'_, I> {
                 self.crew(run, size / 2, false);
             }
         };
-        run.fork(|run| self.crew(run, size - size / 2, leads), &mut Some(()), self.at, help);
+        run.fork(|run| self.crew(run, size - size / 2, leads), &mut Some(()), || *self.at, help);
     }
 
     /// Whether this thread is new to the crew. A source that yields to the pool may come here while

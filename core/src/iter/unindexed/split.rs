@@ -45,7 +45,7 @@ impl<D: Send, F: Fn(D) -> (D, Option<D>) + Sync + Send> ParallelIterator for Spl
 
     fn __feed<S: Sink<D>>(this: Self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // Each part may be dear, so blocks start as large as they may be.
-        let (policy, len) = Policy::halvings(usize::MAX, at.is_fixed());
+        let (policy, len) = Policy::halvings(true, at.is_fixed());
         Portions { portion: Part(this.data, &this.splitter), len, policy }.feed_to(sink, acc, at)
     }
 

@@ -3,14 +3,13 @@
 //! A thread walks with an explicit stack, in blocks sized by time. Before each block it leaves all
 //! of that stack but the top on offer to thieves, half by half.
 
-use super::tree_order::{Block, Order, Postfix, Prefix, Task};
+use super::tree_order::{Block, Order, Task};
 use crate::iter::engine::{Pace, Position, Run, Sink};
 use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
-use std::mem;
 
 /// What a block should take: long enough to hide the splitting of the stack.
-const BLOCK_NANOS: u64 = 10_000;
+const BLOCK_NANOS: u32 = 10_000;
 
 /// Forks nest no deeper than this, whatever the tree's shape. Below it one thread unfolds the
 /// nodes, and shares them out in batches.
@@ -24,7 +23,7 @@ const SPARE_TASKS: usize = 48;
 macro_rules! walk {
     (
         $(#[$doc:meta])*
-        fn $function:ident -> $name:ident, by $order:ident, I: $($children:tt)*
+        fn $function:ident -> $name:ident, prefix: $prefix:literal, I: $($children:tt)*
     ) => {
         $(#[$doc])*
         pub fn $function<S, B, I>(root: S, children_of: B) -> $name<S, B>
@@ -52,7 +51,7 @@ macro_rules! walk {
             type Item = S;
 
             fn __feed<K: Sink<S>>(this: Self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
-                let (order, mut run) = ($order(&this.children_of), Run::new(sink, acc));
+                let (order, mut run) = (Order::<_, $prefix>(this.children_of), Run::new(sink, acc));
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
                 let stack = &mut Some(vec![Task::Unfold(this.root)]);
                 walk(&order, &mut run, stack, forks, at, &mut Budget::start());
@@ -72,7 +71,7 @@ walk! {
     /// let heap = nearfork::iter::walk_tree(1, |&n| [2 * n, 2 * n + 1].into_iter().filter(|&c| c <= 100));
     /// assert_eq!(heap.sum::<u32>(), 5050);
     /// ```
-    fn walk_tree -> WalkTree, by Prefix,
+    fn walk_tree -> WalkTree, prefix: true,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -87,7 +86,7 @@ walk! {
     /// let contents: Vec<_> = nearfork::iter::walk_tree_prefix(1, subsections).collect();
     /// assert_eq!(contents, [1, 11, 111, 112, 12, 121, 122]);
     /// ```
-    fn walk_tree_prefix -> WalkTreePrefix, by Prefix,
+    fn walk_tree_prefix -> WalkTreePrefix, prefix: true,
     I: IntoIterator<Item = S, IntoIter: DoubleEndedIterator>
 }
 
@@ -102,7 +101,7 @@ walk! {
     /// let assembly: Vec<_> = nearfork::iter::walk_tree_postfix(1, parts).collect();
     /// assert_eq!(assembly, [111, 112, 11, 121, 122, 12, 1]);
     /// ```
-    fn walk_tree_postfix -> WalkTreePostfix, by Postfix, I: IntoIterator<Item = S>
+    fn walk_tree_postfix -> WalkTreePostfix, prefix: false, I: IntoIterator<Item = S>
 }
 
 /// One thread's current block. It may span several stacks.
@@ -130,8 +129,8 @@ impl Budget {
 }
 
 /// Runs the tasks of a stack, nesting at most `forks` deep.
-fn walk<N: Send, K: Sink<N>>(
-    order: &impl Order<N>,
+fn walk<N: Send, I: IntoIterator<Item = N>, K: Sink<N>, const PREFIX: bool>(
+    order: &Order<impl Fn(&N) -> I + Sync, PREFIX>,
     run: &mut Run<'_, N, K>,
     tasks: &mut Option<Vec<Task<N>>>,
     forks: usize,
@@ -147,9 +146,9 @@ fn walk<N: Send, K: Sink<N>>(
             return;
         }
         if forks == 0 {
-            let mut block = Block { stack: mem::take(stack), credit: 2 * batch, yielded: 0 };
-            let nodes = at.guard(|| Vec::from_iter(block.nodes(order)));
-            (*stack, batch) = (block.stack, LARGEST_BATCH.min(2 * batch));
+            let mut block = Block { order, stack, credit: 2 * batch, yielded: 0 };
+            let nodes = at.guard(|| Vec::from_iter(&mut block));
+            batch = LARGEST_BATCH.min(2 * batch);
             run.feed(&mut Some(nodes.into_par_iter()), &at);
             continue;
         }
@@ -157,11 +156,10 @@ fn walk<N: Send, K: Sink<N>>(
         if !budget.offering || matches!(stack[..], [Task::Yield(_)]) {
             budget.offering = false;
             run.advance(&at, |sink, acc| {
-                let Budget { credit, yielded, .. } = *budget;
-                let mut block = Block { stack: mem::take(stack), credit, yielded };
-                let acc = sink.feed(acc, block.nodes(order), &at);
-                (*stack, budget.credit, budget.yielded) =
-                    (block.stack, block.credit, block.yielded);
+                let mut block =
+                    Block { order, stack, credit: budget.credit, yielded: budget.yielded };
+                let acc = sink.feed(acc, &mut block, &at);
+                (budget.credit, budget.yielded) = (block.credit, block.yielded);
                 acc
             });
         } else if stack.len() > 1 {
@@ -171,7 +169,12 @@ fn walk<N: Send, K: Sink<N>>(
             let steal = |run: &mut Run<'_, N, K>, tasks: &mut _| {
                 walk(order, run, tasks, forks - 1, &right_at, &mut Budget::start());
             };
-            run.fork(|run| walk(order, run, top, forks - 1, &at, budget), tasks, &right_at, steal);
+            run.fork(
+                |run| walk(order, run, top, forks - 1, &at, budget),
+                tasks,
+                || right_at,
+                steal,
+            );
         } else if let Some(Task::Unfold(node)) = stack.pop() {
             // Its children go on offer before a node is run, for it may be slow.
             let node = at.guard(|| order.unfold(node, stack));
