@@ -20,6 +20,7 @@ fn compare_keys<T>(a: &(u64, T), b: &(u64, T)) -> std::cmp::Ordering {
     a.0.cmp(&b.0)
 }
 
+#[inline]
 fn compare_floats(a: &f64, b: &f64) -> std::cmp::Ordering {
     a.partial_cmp(b).expect("there is no NaN")
 }

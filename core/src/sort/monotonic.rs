@@ -38,6 +38,15 @@ pub(super) fn settle_by<T: Send>(
     if !scan.passes(&items[..GLANCE_LEN.min(len)]) {
         return false;
     }
+    if len > PASS_LEN {
+        // Long runs, and items that were pushed onto one, would otherwise show only late.
+        let in_order =
+            |a: &&T, b: &&T| if goes_down { !order.less(a, b) } else { !order.less(b, a) };
+        let spread = items.iter().step_by(len / GLANCE_LEN);
+        if !(spread.is_sorted_by(in_order) && scan.passes(&items[len - GLANCE_LEN..])) {
+            return false;
+        }
+    }
     if !goes_down {
         return scan.covers(items);
     }

@@ -71,7 +71,9 @@ fn pop(bits: &mut u64) -> usize {
 #[inline(never)]
 pub(super) fn round<T>(items: &mut [T], pivot: &T, front: Front, order: &impl Order<T>) -> usize {
     // Lomuto's partition moves every item twice, and narrow loads wait long for narrow stores.
-    if const { is_bulky::<T>() || size_of::<T>() < 4 } {
+    // Up to some size, it still wins on short slices by its fewer branches.
+    let size = size_of::<T>();
+    if is_bulky::<T>() || size < 4 || size > 16 && items.len() > 4 * BLOCK_LEN {
         return gently(items, pivot, front, order);
     }
     match front {
