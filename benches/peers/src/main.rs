@@ -14,6 +14,8 @@ mod iterators;
 mod iterators_more;
 #[cfg(feature = "latency")]
 mod latency;
+#[cfg(feature = "loops")]
+mod loops;
 #[cfg(feature = "matmul")]
 mod matmul;
 #[cfg(feature = "scheduler")]
@@ -47,6 +49,8 @@ const SUITES: &[Suite] = &[
     ("iterators-more", iterators_more::run),
     #[cfg(feature = "latency")]
     ("latency", latency::run),
+    #[cfg(feature = "loops")]
+    ("loops", loops::run),
     #[cfg(feature = "matmul")]
     ("matmul", matmul::run),
     #[cfg(feature = "scheduler")]

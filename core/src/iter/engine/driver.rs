@@ -197,7 +197,7 @@ impl<State: Default> Hand<'_, State> {
                 self.split(run, left, front);
                 continue;
             }
-            let (right, hand) = (&(plan, span, self.pace.block), &mut *self);
+            let (right, hand) = (&(plan, span, self.pace.bequest()), &mut *self);
             let first = move |run: &mut Run<'_, _, _>| match hand.pace.is_one_block(front.len) {
                 true => hand.block(run, left, front),
                 false => hand.split(run, left, front),
@@ -207,7 +207,10 @@ impl<State: Default> Hand<'_, State> {
                 plan.begin(run, rest, span, Role::Thief { block });
             };
             run.fork(first, rest, move || right.0.position(right.1), steal);
-            if self.pace.separates(len) && rest.is_some() {
+            if const { size_of::<(S::Acc, State)>() > 0 }
+                && self.pace.separates(len)
+                && rest.is_some()
+            {
                 return self.separately(run, rest, span, len > plan.policy.max_len);
             }
         }

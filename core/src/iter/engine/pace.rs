@@ -97,7 +97,7 @@ pub(super) enum Role {
 
 /// One thread's estimate of what a loop's items cost.
 pub(crate) struct Pace {
-    pub(super) block: usize,
+    block: usize,
     smallest: usize,
     largest: usize,
     max_len: usize,
@@ -239,6 +239,13 @@ impl Pace {
             true => self.block.min(len - self.smallest),
             false => 0,
         }
+    }
+
+    /// The block that a thief may start with. One that no clock has confirmed says nothing, and
+    /// nor does a number of halvings, which may be far from equal.
+    #[inline]
+    pub(super) fn bequest(&self) -> usize {
+        if self.worked > 0 && self.units != Units::Halvings { self.block } else { 1 }
     }
 
     /// Whether `cut` is sure to give zero.
