@@ -24,6 +24,12 @@ fn large_accumulators_fit_in_a_workers_stack() {
         assert!(chunks().fold(zero, count).reduce(zero, merge) == expected);
     });
     on_each_pool(&|| {
+        let children = |&n: &usize| 2 * n..(2 * n + 2).min(10_001);
+        let nodes = nearfork::iter::walk_tree_postfix(1, children);
+        let counts = nodes.fold(zero, |counts, n| count(counts, &numbers[4 * (n - 1)..][..4]));
+        assert!(counts.reduce(zero, merge) == expected);
+    });
+    on_each_pool(&|| {
         let parts = numbers.par_chunks(400).map(|chunk| count(zero(), chunk));
         assert!(parts.reduce(zero, merge) == expected);
     });

@@ -1,6 +1,6 @@
 //! Other crates' types as sources.
 
-use super::engine::Piece;
+use super::engine::{Piece, exact_iterator};
 use super::sources::declare::indexed_source;
 
 /// A sequence that can be cut at any index. [`from_source`] makes a parallel iterator of it.
@@ -124,39 +124,24 @@ impl<I: Iterator> Promised<I> {
     }
 }
 
-impl<I: Iterator> Iterator for Promised<I> {
-    type Item = I::Item;
-
-    #[inline]
-    fn next(&mut self) -> Option<I::Item> {
-        self.take_by(I::next)
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        (self.len, Some(self.len))
-    }
-
-    #[inline]
-    fn fold<A, F: FnMut(A, I::Item) -> A>(mut self, mut acc: A, mut f: F) -> A {
-        if self.len > 0 {
-            for _ in 0..std::mem::take(&mut self.len) {
-                acc = f(acc, self.inner.next().unwrap_or_else(|| broken_promise("fewer")));
+exact_iterator! {
+    impl[I: DoubleEndedIterator] Promised<I>, Item = I::Item;
+    |self| len self.len;
+    next self.take_by(I::next);
+    next_back self.take_by(I::next_back);
+    {
+        #[inline]
+        fn fold<A, F: FnMut(A, I::Item) -> A>(mut self, mut acc: A, mut f: F) -> A {
+            if self.len > 0 {
+                for _ in 0..std::mem::take(&mut self.len) {
+                    acc = f(acc, self.inner.next().unwrap_or_else(|| broken_promise("fewer")));
+                }
+                self.check_end();
             }
-            self.check_end();
+            acc
         }
-        acc
     }
 }
-
-impl<I: DoubleEndedIterator> DoubleEndedIterator for Promised<I> {
-    #[inline]
-    fn next_back(&mut self) -> Option<I::Item> {
-        self.take_by(I::next_back)
-    }
-}
-
-impl<I: Iterator> ExactSizeIterator for Promised<I> {}
 
 #[cold]
 fn broken_promise(how_many: &str) -> ! {

@@ -6,6 +6,20 @@ use super::plumbing::{AsPiece, Consumer, ProducerCallback};
 use super::{IntoParallelIterator, ParallelExtend, ParallelIterator, collect, scan};
 use std::cmp::Ordering;
 
+/// Declares methods that ask one question of `partial_cmp`.
+macro_rules! comparisons {
+    ($($(#[$doc:meta])* $name:ident if $test:ident;)*) => {$(
+        $(#[$doc])*
+        fn $name<I>(self, other: I) -> bool
+        where
+            I: IntoParallelIterator<Iter: IndexedParallelIterator>,
+            Self::Item: PartialOrd<I::Item>,
+        {
+            self.partial_cmp(other).is_some_and(Ordering::$test)
+        }
+    )*};
+}
+
 /// A parallel iterator with a known length, which can be split at any index.
 #[allow(clippy::len_without_is_empty)]
 pub trait IndexedParallelIterator: ParallelIterator {
@@ -280,60 +294,38 @@ pub trait IndexedParallelIterator: ParallelIterator {
         !self.eq(other)
     }
 
-    /// Whether the items sort before `other`, by [`partial_cmp`](Self::partial_cmp).
-    ///
-    /// ```
-    /// # use nearfork::prelude::*;
-    /// assert!((1..4).into_par_iter().lt(1..5));
-    /// ```
-    fn lt<I>(self, other: I) -> bool
-    where
-        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
-        Self::Item: PartialOrd<I::Item>,
-    {
-        self.partial_cmp(other).is_some_and(Ordering::is_lt)
-    }
+    comparisons! {
+        /// Whether the items sort before `other`, by [`partial_cmp`](Self::partial_cmp).
+        ///
+        /// ```
+        /// # use nearfork::prelude::*;
+        /// assert!((1..4).into_par_iter().lt(1..5));
+        /// ```
+        lt if is_lt;
 
-    /// Whether the items sort before `other` or equal it, by [`partial_cmp`](Self::partial_cmp).
-    ///
-    /// ```
-    /// # use nearfork::prelude::*;
-    /// assert!((1..4).into_par_iter().le(1..4));
-    /// ```
-    fn le<I>(self, other: I) -> bool
-    where
-        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
-        Self::Item: PartialOrd<I::Item>,
-    {
-        self.partial_cmp(other).is_some_and(Ordering::is_le)
-    }
+        /// Whether the items sort before `other` or equal it, by [`partial_cmp`](Self::partial_cmp).
+        ///
+        /// ```
+        /// # use nearfork::prelude::*;
+        /// assert!((1..4).into_par_iter().le(1..4));
+        /// ```
+        le if is_le;
 
-    /// Whether the items sort after `other`, by [`partial_cmp`](Self::partial_cmp).
-    ///
-    /// ```
-    /// # use nearfork::prelude::*;
-    /// assert!((1..4).into_par_iter().gt(0..9));
-    /// ```
-    fn gt<I>(self, other: I) -> bool
-    where
-        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
-        Self::Item: PartialOrd<I::Item>,
-    {
-        self.partial_cmp(other).is_some_and(Ordering::is_gt)
-    }
+        /// Whether the items sort after `other`, by [`partial_cmp`](Self::partial_cmp).
+        ///
+        /// ```
+        /// # use nearfork::prelude::*;
+        /// assert!((1..4).into_par_iter().gt(0..9));
+        /// ```
+        gt if is_gt;
 
-    /// Whether the items sort after `other` or equal it, by [`partial_cmp`](Self::partial_cmp).
-    ///
-    /// ```
-    /// # use nearfork::prelude::*;
-    /// assert!((1..4).into_par_iter().ge(1..3));
-    /// ```
-    fn ge<I>(self, other: I) -> bool
-    where
-        I: IntoParallelIterator<Iter: IndexedParallelIterator>,
-        Self::Item: PartialOrd<I::Item>,
-    {
-        self.partial_cmp(other).is_some_and(Ordering::is_ge)
+        /// Whether the items sort after `other` or equal it, by [`partial_cmp`](Self::partial_cmp).
+        ///
+        /// ```
+        /// # use nearfork::prelude::*;
+        /// assert!((1..4).into_par_iter().ge(1..3));
+        /// ```
+        ge if is_ge;
     }
 
     /// Pairs each item with its index.
@@ -391,10 +383,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// let at = vec![4, -1, 6, -2].into_par_iter().position_any(|x| x < 0);
     /// assert!(matches!(at, Some(1 | 3)));
     /// ```
-    fn position_any<P>(self, predicate: P) -> Option<usize>
-    where
-        P: Fn(Self::Item) -> bool + Sync + Send,
-    {
+    fn position_any<P: Fn(Self::Item) -> bool + Sync + Send>(self, predicate: P) -> Option<usize> {
         self.map(predicate).enumerate().find_any(is_hit).map(index_of)
     }
 
@@ -403,10 +392,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     #[deprecated(
         note = "call `position_any`, `position_first` or `position_last`, which say which match they return"
     )]
-    fn position<P>(self, predicate: P) -> Option<usize>
-    where
-        P: Fn(Self::Item) -> bool + Sync + Send,
-    {
+    fn position<P: Fn(Self::Item) -> bool + Sync + Send>(self, predicate: P) -> Option<usize> {
         self.position_any(predicate)
     }
 
@@ -431,10 +417,7 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// let at = vec![4, -1, 6, -2].into_par_iter().position_last(|x| x < 0);
     /// assert_eq!(at, Some(3));
     /// ```
-    fn position_last<P>(self, predicate: P) -> Option<usize>
-    where
-        P: Fn(Self::Item) -> bool + Sync + Send,
-    {
+    fn position_last<P: Fn(Self::Item) -> bool + Sync + Send>(self, predicate: P) -> Option<usize> {
         self.map(predicate).enumerate().rev().find_first(is_hit).map(index_of)
     }
 

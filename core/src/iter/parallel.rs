@@ -59,10 +59,7 @@ pub trait ParallelIterator: Sized + Send {
     /// levels.par_iter_mut().for_each(|level| *level *= 10);
     /// assert_eq!(levels, [10, 50, 90]);
     /// ```
-    fn for_each<OP>(self, op: OP)
-    where
-        OP: Fn(Self::Item) + Sync + Send,
-    {
+    fn for_each<OP: Fn(Self::Item) + Sync + Send>(self, op: OP) {
         engine::run(self, &Aggregate::new(|| (), |(), item| op(item), |(), ()| ()));
     }
 
@@ -174,11 +171,7 @@ pub trait ParallelIterator: Sized + Send {
     /// let lengths: Vec<_> = ["to", "and", "fro"].par_iter().map(|word| word.len()).collect();
     /// assert_eq!(lengths, [2, 3, 3]);
     /// ```
-    fn map<F, R>(self, map_op: F) -> Map<Self, F>
-    where
-        F: Fn(Self::Item) -> R + Sync + Send,
-        R: Send,
-    {
+    fn map<F: Fn(Self::Item) -> R + Sync + Send, R: Send>(self, map_op: F) -> Map<Self, F> {
         Map::new(self, map_op)
     }
 
@@ -264,10 +257,7 @@ pub trait ParallelIterator: Sized + Send {
     /// let total: i32 = (1..5).into_par_iter().inspect(|n| println!("adding {n}")).sum();
     /// assert_eq!(total, 10);
     /// ```
-    fn inspect<OP>(self, inspect_op: OP) -> Inspect<Self, OP>
-    where
-        OP: Fn(&Self::Item) + Sync + Send,
-    {
+    fn inspect<OP: Fn(&Self::Item) + Sync + Send>(self, inspect_op: OP) -> Inspect<Self, OP> {
         Inspect::new(self, inspect_op)
     }
 
@@ -289,10 +279,7 @@ pub trait ParallelIterator: Sized + Send {
     ///     .collect();
     /// assert_eq!(done.into_inner(), squares.len());
     /// ```
-    fn report_progress<F>(self, report: F) -> ReportProgress<Self, F>
-    where
-        F: Fn(usize) + Sync + Send,
-    {
+    fn report_progress<F: Fn(usize) + Sync + Send>(self, report: F) -> ReportProgress<Self, F> {
         ReportProgress::new(self, report)
     }
 
@@ -303,10 +290,7 @@ pub trait ParallelIterator: Sized + Send {
     /// let rows = vec![[2, 1], [4, 3]].into_par_iter().update(|row| row.sort());
     /// assert_eq!(rows.collect::<Vec<_>>(), [[1, 2], [3, 4]]);
     /// ```
-    fn update<F>(self, update_op: F) -> Update<Self, F>
-    where
-        F: Fn(&mut Self::Item) + Sync + Send,
-    {
+    fn update<F: Fn(&mut Self::Item) + Sync + Send>(self, update_op: F) -> Update<Self, F> {
         Update::new(self, update_op)
     }
 
@@ -317,10 +301,7 @@ pub trait ParallelIterator: Sized + Send {
     /// let divisors: Vec<_> = (1..11).into_par_iter().filter(|d| 10 % d == 0).collect();
     /// assert_eq!(divisors, [1, 2, 5, 10]);
     /// ```
-    fn filter<P>(self, filter_op: P) -> Filter<Self, P>
-    where
-        P: Fn(&Self::Item) -> bool + Sync + Send,
-    {
+    fn filter<P: Fn(&Self::Item) -> bool + Sync + Send>(self, filter_op: P) -> Filter<Self, P> {
         Filter::new(self, filter_op)
     }
 
@@ -459,7 +440,7 @@ pub trait ParallelIterator: Sized + Send {
         OP: Fn(T, T) -> Self::Item + Sync + Send,
         Self::Item: Try<Output = T>,
     {
-        engine::run(self, &TryReducing::new(op))
+        engine::run(self, &TryReducing(op, Default::default()))
     }
 
     /// Folds stretches of adjacent items, and yields one value for each stretch.
@@ -540,10 +521,7 @@ pub trait ParallelIterator: Sized + Send {
     /// # use nearfork::prelude::*;
     /// assert_eq!((1..101).into_par_iter().sum::<i32>(), 5050);
     /// ```
-    fn sum<S>(self) -> S
-    where
-        S: Send + Sum<Self::Item> + Sum<S>,
-    {
+    fn sum<S: Send + Sum<Self::Item> + Sum<S>>(self) -> S {
         engine::run(self, &Summing(PhantomData))
     }
 
@@ -553,10 +531,7 @@ pub trait ParallelIterator: Sized + Send {
     /// # use nearfork::prelude::*;
     /// assert_eq!([2, 3, 7].par_iter().product::<i32>(), 42);
     /// ```
-    fn product<P>(self) -> P
-    where
-        P: Send + Product<Self::Item> + Product<P>,
-    {
+    fn product<P: Send + Product<Self::Item> + Product<P>>(self) -> P {
         engine::run(self, &Multiplying(PhantomData))
     }
 
@@ -659,10 +634,7 @@ pub trait ParallelIterator: Sized + Send {
     /// let ends: Vec<_> = (0..2).into_par_iter().chain(98..100).collect();
     /// assert_eq!(ends, [0, 1, 98, 99]);
     /// ```
-    fn chain<C>(self, chain: C) -> Chain<Self, C::Iter>
-    where
-        C: IntoParallelIterator<Item = Self::Item>,
-    {
+    fn chain<C: IntoParallelIterator<Item = Self::Item>>(self, chain: C) -> Chain<Self, C::Iter> {
         Chain::new(self, chain.into_par_iter())
     }
 
@@ -685,10 +657,7 @@ pub trait ParallelIterator: Sized + Send {
     #[deprecated(
         note = "call `find_any`, `find_first` or `find_last`, which say which match they return"
     )]
-    fn find<P>(self, predicate: P) -> Option<Self::Item>
-    where
-        P: Fn(&Self::Item) -> bool + Sync + Send,
-    {
+    fn find<P: Fn(&Self::Item) -> bool + Sync + Send>(self, predicate: P) -> Option<Self::Item> {
         self.find_any(predicate)
     }
 
@@ -704,7 +673,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         P: Fn(&Self::Item) -> bool + Sync + Send,
     {
-        engine::run(self, &FindFirst::new(predicate))
+        engine::run(self, &FindFirst(predicate, Default::default()))
     }
 
     /// The last item that `predicate` accepts.
@@ -720,7 +689,7 @@ pub trait ParallelIterator: Sized + Send {
     where
         P: Fn(&Self::Item) -> bool + Sync + Send,
     {
-        engine::run(self, &FindLast::new(predicate))
+        engine::run(self, &FindLast(predicate, Default::default()))
     }
 
     /// Some value for which `predicate` returns `Some`, found as by [`find_any`](Self::find_any).
@@ -735,7 +704,7 @@ pub trait ParallelIterator: Sized + Send {
         P: Fn(Self::Item) -> Option<R> + Sync + Send,
         R: Send,
     {
-        engine::run(self, &FindAny::new(predicate))
+        engine::run(self, &FindAny(predicate, Default::default()))
     }
 
     /// The first value for which `predicate` returns `Some`.
@@ -774,10 +743,7 @@ pub trait ParallelIterator: Sized + Send {
     /// # use nearfork::prelude::*;
     /// assert!((2..91).into_par_iter().any(|d| 91 % d == 0));
     /// ```
-    fn any<P>(self, predicate: P) -> bool
-    where
-        P: Fn(Self::Item) -> bool + Sync + Send,
-    {
+    fn any<P: Fn(Self::Item) -> bool + Sync + Send>(self, predicate: P) -> bool {
         self.find_map_any(|item| predicate(item).then_some(())).is_some()
     }
 
@@ -787,10 +753,7 @@ pub trait ParallelIterator: Sized + Send {
     /// # use nearfork::prelude::*;
     /// assert!((2..97).into_par_iter().all(|d| 97 % d != 0));
     /// ```
-    fn all<P>(self, predicate: P) -> bool
-    where
-        P: Fn(Self::Item) -> bool + Sync + Send,
-    {
+    fn all<P: Fn(Self::Item) -> bool + Sync + Send>(self, predicate: P) -> bool {
         !self.any(|item| !predicate(item))
     }
 
@@ -838,10 +801,7 @@ pub trait ParallelIterator: Sized + Send {
     /// assert_eq!(["1", "2"].par_iter().map(parse).collect::<Result<Vec<_>, _>>(), Ok(vec![1, 2]));
     /// assert_eq!(["1", "b", "c"].par_iter().map(parse).collect::<Result<Vec<_>, _>>(), Err("b"));
     /// ```
-    fn collect<C>(self) -> C
-    where
-        C: FromParallelIterator<Self::Item>,
-    {
+    fn collect<C: FromParallelIterator<Self::Item>>(self) -> C {
         C::from_par_iter(self)
     }
 

@@ -33,9 +33,7 @@ pub trait ParallelScan<T: Clone + Send + Sync>: sealed::Slice {
     /// records.par_scan_inclusive(|a, b| *a.max(b));
     /// assert_eq!(records, [3, 3, 4, 4, 5]);
     /// ```
-    fn par_scan_inclusive<OP>(&mut self, op: OP)
-    where
-        OP: Fn(&T, &T) -> T + Sync + Send;
+    fn par_scan_inclusive<OP: Fn(&T, &T) -> T + Sync + Send>(&mut self, op: OP);
 
     /// Replaces each element by the total of `init` and the elements before it, and returns the
     /// total of them all.
@@ -46,9 +44,7 @@ pub trait ParallelScan<T: Clone + Send + Sync>: sealed::Slice {
     /// let end = sizes.par_scan_exclusive(100, |a, b| a + b);
     /// assert_eq!((sizes, end), ([100, 104, 106], 111));
     /// ```
-    fn par_scan_exclusive<OP>(&mut self, init: T, op: OP) -> T
-    where
-        OP: Fn(&T, &T) -> T + Sync + Send;
+    fn par_scan_exclusive<OP: Fn(&T, &T) -> T + Sync + Send>(&mut self, init: T, op: OP) -> T;
 }
 
 mod sealed {
@@ -57,17 +53,11 @@ mod sealed {
 }
 
 impl<T: Clone + Send + Sync> ParallelScan<T> for [T] {
-    fn par_scan_inclusive<OP>(&mut self, op: OP)
-    where
-        OP: Fn(&T, &T) -> T + Sync + Send,
-    {
+    fn par_scan_inclusive<OP: Fn(&T, &T) -> T + Sync + Send>(&mut self, op: OP) {
         in_place::<false, T>(self, None, op);
     }
 
-    fn par_scan_exclusive<OP>(&mut self, init: T, op: OP) -> T
-    where
-        OP: Fn(&T, &T) -> T + Sync + Send,
-    {
+    fn par_scan_exclusive<OP: Fn(&T, &T) -> T + Sync + Send>(&mut self, init: T, op: OP) -> T {
         in_place::<true, T>(self, Some(init), op).expect("`init` counts towards the total")
     }
 }

@@ -1,7 +1,7 @@
 //! One iterator after another.
 
 use super::splits_as;
-use crate::iter::engine::{Piece, Position, Run, Sink, Source, adapt, combined};
+use crate::iter::engine::{Piece, Position, Run, Sink, Source, adapt, combined, exact_iterator};
 use crate::iter::plumbing::{Reducer, indexed_methods, unindexed_methods};
 use crate::iter::{IndexedParallelIterator, ParallelIterator};
 
@@ -113,30 +113,15 @@ impl<A: Piece, B: Piece<Item = A::Item>> Piece for Chained<A, B> {
 /// std's chain is not exact because its length may overflow. Ours has been checked.
 struct ExactChain<I>(I);
 
-impl<I: Iterator> Iterator for ExactChain<I> {
-    type Item = I::Item;
-
-    #[inline]
-    fn next(&mut self) -> Option<I::Item> {
-        self.0.next()
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
-
-    #[inline]
-    fn fold<V, F: FnMut(V, I::Item) -> V>(self, init: V, f: F) -> V {
-        self.0.fold(init, f)
+exact_iterator! {
+    impl[I: DoubleEndedIterator] ExactChain<I>, Item = I::Item;
+    |self| len self.0.size_hint().0;
+    next self.0.next();
+    next_back self.0.next_back();
+    {
+        #[inline]
+        fn fold<V, F: FnMut(V, I::Item) -> V>(self, init: V, f: F) -> V {
+            self.0.fold(init, f)
+        }
     }
 }
-
-impl<I: DoubleEndedIterator> DoubleEndedIterator for ExactChain<I> {
-    #[inline]
-    fn next_back(&mut self) -> Option<I::Item> {
-        self.0.next_back()
-    }
-}
-
-impl<I: Iterator> ExactSizeIterator for ExactChain<I> {}

@@ -31,7 +31,12 @@ impl<T, F: Fn(usize) + Sync + Copy + Send> ItemStage<T> for Reporting<F> {
     #[inline]
     fn converter(self, (): &mut ()) -> impl FnMut(T) -> T {
         let mut tally = Tally { items: 0, report: self.0 };
-        move |item| tally.count(item)
+        move |item| {
+            // Borrowed whole, so that the closure owns it and not just its count.
+            let tally = &mut tally;
+            tally.items += 1;
+            item
+        }
     }
 }
 
@@ -39,14 +44,6 @@ impl<T, F: Fn(usize) + Sync + Copy + Send> ItemStage<T> for Reporting<F> {
 struct Tally<F: Fn(usize)> {
     items: usize,
     report: F,
-}
-
-impl<F: Fn(usize)> Tally<F> {
-    #[inline]
-    fn count<T>(&mut self, item: T) -> T {
-        self.items += 1;
-        item
-    }
 }
 
 impl<F: Fn(usize)> Drop for Tally<F> {

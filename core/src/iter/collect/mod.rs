@@ -39,9 +39,7 @@ pub trait FromParallelIterator<T: Send> {
     const __FROM_VEC: Option<fn(Vec<T>) -> Self> = None;
 
     /// Builds the collection from the items, in their order.
-    fn from_par_iter<I>(par_iter: I) -> Self
-    where
-        I: IntoParallelIterator<Item = T>;
+    fn from_par_iter<I: IntoParallelIterator<Item = T>>(par_iter: I) -> Self;
 }
 
 /// A collection that can take in the items of a parallel iterator.
@@ -59,9 +57,7 @@ pub trait ParallelExtend<T: Send> {
     /// powers.par_extend((1..4).into_par_iter().map(|n| 1 << n));
     /// assert_eq!(powers, [1, 2, 4, 8]);
     /// ```
-    fn par_extend<I>(&mut self, par_iter: I)
-    where
-        I: IntoParallelIterator<Item = T>;
+    fn par_extend<I: IntoParallelIterator<Item = T>>(&mut self, par_iter: I);
 }
 
 /// Builds a collection by extending an empty one.

@@ -18,6 +18,7 @@ pub(crate) use driver::{Portions, drive_indexed};
 pub(crate) use erased::enter;
 pub(crate) use pace::Pace;
 pub use piece::Piece;
+pub(crate) use piece::exact_iterator;
 pub(crate) use policy::{Policy, Runs, Units};
 pub(crate) use portion::Portion;
 pub(crate) use position::Position;

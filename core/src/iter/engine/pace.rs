@@ -72,12 +72,6 @@ thread_local! {
     static LENGTHS: [Cell<(usize, u64)>; 13] = const { [const { Cell::new((0, 0)) }; 13] };
 }
 
-/// The length of `Runs::Few`, given that of the largest block.
-#[inline]
-fn few_runs(largest: usize) -> usize {
-    (largest / FEW_RUNS).max(SHORTEST_RUN)
-}
-
 /// Notes the length of a loop, and returns what was noted before.
 #[inline(never)]
 fn swap_length(name: usize, nanos: u64) -> u64 {
@@ -170,7 +164,7 @@ impl Pace {
             max_len: policy.max_len,
             longest_run: match policy.runs {
                 Runs::Many => SHORTEST_RUN,
-                Runs::Few => few_runs(largest),
+                Runs::Few => SHORTEST_RUN.max(largest / FEW_RUNS),
                 Runs::Whole | Runs::UntilSlower => usize::MAX,
             },
             runs: policy.runs,
@@ -322,7 +316,7 @@ impl Pace {
         let is_slow = per_unit > self.cheapest * f32::from(SLOWER);
         self.slower = if is_slow { self.slower.saturating_add(1) } else { 0 };
         if self.slower == SLOWER && self.runs == Runs::UntilSlower {
-            self.longest_run = few_runs(self.largest);
+            self.longest_run = SHORTEST_RUN.max(self.largest / FEW_RUNS);
         }
     }
 

@@ -46,3 +46,38 @@ pub trait Piece: Send + Sized {
         sink.feed(acc, self.block(state), at)
     }
 }
+
+/// Makes a type an iterator that [`Piece::items`] can return. The last braces hold any other methods.
+macro_rules! exact_iterator {
+    (
+        impl[$($generics:tt)*] $type:ty, Item = $item:ty;
+        |$this:ident| len $len:expr; next $next:expr; next_back $next_back:expr;
+        $({ $($methods:tt)* })?
+    ) => {
+        impl<$($generics)*> Iterator for $type {
+            type Item = $item;
+
+            #[inline]
+            fn next(&mut $this) -> Option<$item> {
+                $next
+            }
+
+            #[inline]
+            fn size_hint(&$this) -> (usize, Option<usize>) {
+                ($len, Some($len))
+            }
+
+            $($($methods)*)?
+        }
+
+        impl<$($generics)*> DoubleEndedIterator for $type {
+            #[inline]
+            fn next_back(&mut $this) -> Option<$item> {
+                $next_back
+            }
+        }
+
+        impl<$($generics)*> ExactSizeIterator for $type {}
+    };
+}
+pub(crate) use exact_iterator;

@@ -2,7 +2,7 @@
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;
-use crate::iter::engine::{Piece, adapt, adapted};
+use crate::iter::engine::{Piece, adapt, adapted, exact_iterator};
 use crate::iter::plumbing::indexed_methods;
 
 /// The indexed methods of an adaptor with a `base` and a `chunk_size`.
@@ -143,11 +143,10 @@ struct Groups<'a, P: Piece, G> {
     state: &'a mut P::State,
 }
 
-impl<P: Piece, G: Gather<P::Item>> Iterator for Groups<'_, P, G> {
-    type Item = G::Out;
-
-    #[inline]
-    fn next(&mut self) -> Option<G::Out> {
+exact_iterator! {
+    impl[P: Piece, G: Gather<P::Item>] Groups<'_, P, G>, Item = G::Out;
+    |self| len self.len.div_ceil(self.size);
+    next {
         let rest = self.rest.take().filter(|_| self.len > 0)?;
         self.len = self.len.saturating_sub(self.size);
         if self.len == 0 {
@@ -156,36 +155,25 @@ impl<P: Piece, G: Gather<P::Item>> Iterator for Groups<'_, P, G> {
         let (group, rest) = rest.split_at(self.size);
         self.rest = Some(rest);
         Some(self.gather.gather(group, self.state))
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        let groups = self.len.div_ceil(self.size);
-        (groups, Some(groups))
-    }
-
-    #[inline]
-    fn fold<A, F: FnMut(A, G::Out) -> A>(self, mut acc: A, mut f: F) -> A {
-        let Self { rest: Some(mut rest), len: len @ 1.., size, gather, state } = self else {
-            return acc;
-        };
-        for _ in 0..(len - 1) / size {
-            let group;
-            (group, rest) = rest.split_at(size);
-            acc = f(acc, gather.gather(group, state));
-        }
-        f(acc, gather.gather(rest, state))
-    }
-}
-
-impl<P: Piece, G: Gather<P::Item>> DoubleEndedIterator for Groups<'_, P, G> {
-    #[inline]
-    fn next_back(&mut self) -> Option<G::Out> {
+    };
+    next_back {
         let start = self.len.checked_sub(1)? / self.size * self.size;
         let (rest, group) = self.rest.take()?.split_at(start);
         (self.rest, self.len) = (Some(rest), start);
         Some(self.gather.gather(group, self.state))
+    };
+    {
+        #[inline]
+        fn fold<A, F: FnMut(A, G::Out) -> A>(self, mut acc: A, mut f: F) -> A {
+            let Self { rest: Some(mut rest), len: len @ 1.., size, gather, state } = self else {
+                return acc;
+            };
+            for _ in 0..(len - 1) / size {
+                let group;
+                (group, rest) = rest.split_at(size);
+                acc = f(acc, gather.gather(group, state));
+            }
+            f(acc, gather.gather(rest, state))
+        }
     }
 }
-
-impl<P: Piece, G: Gather<P::Item>> ExactSizeIterator for Groups<'_, P, G> {}

@@ -3,7 +3,7 @@
 use super::{Take, indexed};
 use crate::iter::IndexedParallelIterator;
 use crate::iter::adaptors::splits_as;
-use crate::iter::engine::{Piece, adapt, combined};
+use crate::iter::engine::{Piece, adapt, combined, exact_iterator};
 use crate::iter::plumbing::indexed_methods;
 use std::ops::Range;
 
@@ -99,31 +99,12 @@ impl<A: Piece, B: Piece<Item = A::Item>> Piece for Alternating<A, B> {
     }
 }
 
-impl<A: Iterator, B: Iterator<Item = A::Item>> Iterator for Alternating<A, B> {
-    type Item = A::Item;
-
-    #[inline]
-    fn next(&mut self) -> Option<A::Item> {
-        if self.turns.is_of_a(self.indices.next()?) { self.a.next() } else { self.b.next() }
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.indices.size_hint()
-    }
+exact_iterator! {
+    impl[A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>] Alternating<A, B>, Item = A::Item;
+    |self| len self.indices.len();
+    next if self.turns.is_of_a(self.indices.next()?) { self.a.next() } else { self.b.next() };
+    next_back match self.turns.is_of_a(self.indices.next_back()?) {
+        true => self.a.next_back(),
+        false => self.b.next_back(),
+    };
 }
-
-impl<A: DoubleEndedIterator, B: DoubleEndedIterator<Item = A::Item>> DoubleEndedIterator
-    for Alternating<A, B>
-{
-    #[inline]
-    fn next_back(&mut self) -> Option<A::Item> {
-        if self.turns.is_of_a(self.indices.next_back()?) {
-            self.a.next_back()
-        } else {
-            self.b.next_back()
-        }
-    }
-}
-
-impl<A: Iterator, B: Iterator<Item = A::Item>> ExactSizeIterator for Alternating<A, B> {}

@@ -22,16 +22,8 @@ fn first_of<T>(preferred: Option<T>, other: Option<T>) -> Option<T> {
     if preferred.is_some() { then_drop(preferred, other) } else { other }
 }
 
-pub(crate) struct FindFirst<P> {
-    predicate: P,
-    leftmost: Leftmost,
-}
-
-impl<P> FindFirst<P> {
-    pub(crate) fn new(predicate: P) -> Self {
-        Self { predicate, leftmost: Leftmost::default() }
-    }
-}
+/// A predicate, and where it has matched.
+pub(crate) struct FindFirst<P>(pub(crate) P, pub(crate) Leftmost);
 
 impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
     one_answer!(T);
@@ -45,8 +37,7 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
         mut items: impl Iterator<Item = T>,
         at: &Position<'_>,
     ) -> Option<T> {
-        let first =
-            acc.or_else(|| items.find(&self.predicate).inspect(|_| self.leftmost.record(at)));
+        let first = acc.or_else(|| items.find(&self.0).inspect(|_| self.1.record(at)));
         then_drop(first, items)
     }
 
@@ -56,31 +47,22 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindFirst<P> {
 
     #[inline]
     fn is_full(&self, acc: Option<&Option<T>>, at: &Position<'_>) -> bool {
-        acc.is_some_and(Option::is_some) || self.leftmost.is_left_of(at)
+        acc.is_some_and(Option::is_some) || self.1.is_left_of(at)
     }
 }
 
-pub(crate) struct FindLast<P> {
-    predicate: P,
-    rightmost: Rightmost,
-}
-
-impl<P> FindLast<P> {
-    pub(crate) fn new(predicate: P) -> Self {
-        Self { predicate, rightmost: Rightmost::default() }
-    }
-}
+/// A predicate, and where it has matched.
+pub(crate) struct FindLast<P>(pub(crate) P, pub(crate) Rightmost);
 
 impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
     one_answer!(T);
 
     #[inline]
     fn feed(&self, acc: Option<T>, items: impl Iterator<Item = T>, at: &Position<'_>) -> Option<T> {
-        let last =
-            items.fold(None, |last, item| first_of(Some(item).filter(&self.predicate), last));
+        let last = items.fold(None, |last, item| first_of(Some(item).filter(&self.0), last));
         // A run's first match already stops every run to its left.
         if last.is_some() && acc.is_none() {
-            self.rightmost.record(at);
+            self.1.record(at);
         }
         first_of(last, acc)
     }
@@ -91,25 +73,16 @@ impl<T: Send, P: Fn(&T) -> bool + Sync> Sink<T> for FindLast<P> {
 
     #[inline]
     fn is_full(&self, _: Option<&Option<T>>, at: &Position<'_>) -> bool {
-        self.rightmost.is_right_of(at)
+        self.1.is_right_of(at)
     }
 }
 
 /// How many items of a long block are tested between two looks at the flag.
 const STRETCH: usize = 16;
 
-/// Stops every thread, within a few items, once `test` has returned `Some` on any of them.
-pub(crate) struct FindAny<P> {
-    test: P,
-    /// Only a hint to stop: the answer travels in the accumulator.
-    found: AtomicBool,
-}
-
-impl<P> FindAny<P> {
-    pub(crate) fn new(test: P) -> Self {
-        Self { test, found: AtomicBool::new(false) }
-    }
-}
+/// Stops every thread, within a few items, once its test has returned `Some` on any of them. The
+/// flag is only a hint to stop: the answer travels in the accumulator.
+pub(crate) struct FindAny<P>(pub(crate) P, pub(crate) AtomicBool);
 
 impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
     one_answer!(R);
@@ -123,19 +96,19 @@ impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
     ) -> Option<R> {
         let answer = acc.or_else(|| {
             // Slow items come in short blocks, and so are never run in stretches.
-            while items.size_hint().0 >= STRETCH && !self.found.load(Relaxed) {
+            while items.size_hint().0 >= STRETCH && !self.1.load(Relaxed) {
                 for _ in 0..STRETCH {
-                    if let Some(answer) = (self.test)(items.next()?) {
-                        self.found.store(true, Relaxed);
+                    if let Some(answer) = (self.0)(items.next()?) {
+                        self.1.store(true, Relaxed);
                         return Some(answer);
                     }
                 }
             }
-            let search = items.try_for_each(|item| match (self.test)(item) {
-                None if !self.found.load(Relaxed) => Continue(()),
+            let search = items.try_for_each(|item| match (self.0)(item) {
+                None if !self.1.load(Relaxed) => Continue(()),
                 answer => Break(answer),
             });
-            search.break_value()?.inspect(|_| self.found.store(true, Relaxed))
+            search.break_value()?.inspect(|_| self.1.store(true, Relaxed))
         });
         then_drop(answer, items)
     }
@@ -146,6 +119,6 @@ impl<T, R: Send, P: Fn(T) -> Option<R> + Sync> Sink<T> for FindAny<P> {
 
     #[inline]
     fn is_full(&self, _: Option<&Option<R>>, _: &Position<'_>) -> bool {
-        self.found.load(Relaxed)
+        self.1.load(Relaxed)
     }
 }

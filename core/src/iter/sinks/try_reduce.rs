@@ -3,16 +3,8 @@
 use super::Try;
 use crate::iter::engine::{Leftmost, Position, Sink, Wants, then_drop};
 
-pub(crate) struct TryReducing<OP> {
-    op: OP,
-    failure: Leftmost,
-}
-
-impl<OP> TryReducing<OP> {
-    pub(crate) fn new(op: OP) -> Self {
-        Self { op, failure: Leftmost::default() }
-    }
-}
+/// An operation, and where it or an item has failed.
+pub(crate) struct TryReducing<OP>(pub(crate) OP, pub(crate) Leftmost);
 
 impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryReducing<OP> {
     type Acc = Result<Option<R::Output>, R>;
@@ -35,9 +27,9 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
         let Some(first) = total.map(Ok).or_else(|| items.next().map(R::into_output)) else {
             return Ok(None);
         };
-        let step = |total, item: R| (self.op)(total, item.into_output()?).into_output();
+        let step = |total, item: R| (self.0)(total, item.into_output()?).into_output();
         let total = first.and_then(|first| items.try_fold(first, step));
-        then_drop(total.map(Some).inspect_err(|_| self.failure.record(at)), items)
+        then_drop(total.map(Some).inspect_err(|_| self.1.record(at)), items)
     }
 
     fn finish(&self, acc: Self::Acc, _: &Position<'_>) -> Option<R> {
@@ -54,6 +46,6 @@ impl<R: Try + Send, OP: Fn(R::Output, R::Output) -> R + Sync> Sink<R> for TryRed
 
     #[inline]
     fn is_full(&self, acc: Option<&Self::Acc>, at: &Position<'_>) -> bool {
-        acc.is_some_and(Result::is_err) || self.failure.is_left_of(at)
+        acc.is_some_and(Result::is_err) || self.1.is_left_of(at)
     }
 }

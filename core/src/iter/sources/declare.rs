@@ -153,3 +153,18 @@ macro_rules! iterated_as_slice {
     };
 }
 pub(super) use iterated_as_slice;
+
+/// Lets a collection be drained whole, by way of a vector, into the `Drain` that is in scope.
+macro_rules! drained {
+    (impl[$($generics:tt)*] $collection:ty => $drain:ty, Item = $item:ty) => {
+        impl<$($generics)*> $crate::iter::ParallelDrainFull for $collection {
+            type Iter = $drain;
+            type Item = $item;
+
+            fn par_drain(self) -> $drain {
+                Drain::new(vec::IntoIter::gather(self.drain()))
+            }
+        }
+    };
+}
+pub(super) use drained;

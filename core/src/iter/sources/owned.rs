@@ -1,6 +1,6 @@
 //! Moving items out of a buffer that someone else will free.
 
-use crate::iter::engine::Piece;
+use crate::iter::engine::{Piece, exact_iterator};
 use std::mem::{self, MaybeUninit};
 use std::ops::Range;
 use std::{fmt, slice};
@@ -29,30 +29,14 @@ impl<T> Drop for Owned<'_, T> {
     }
 }
 
-impl<T> Iterator for Owned<'_, T> {
-    type Item = T;
-
-    #[inline]
-    fn next(&mut self) -> Option<T> {
-        // SAFETY: each slot is initialised, and is yielded once.
-        self.0.next().map(|slot| unsafe { slot.assume_init_read() })
-    }
-
-    #[inline]
-    fn size_hint(&self) -> (usize, Option<usize>) {
-        self.0.size_hint()
-    }
+exact_iterator! {
+    impl[T] Owned<'_, T>, Item = T;
+    |self| len self.0.len();
+    // SAFETY: each slot is initialised, and is yielded once.
+    next self.0.next().map(|slot| unsafe { slot.assume_init_read() });
+    // SAFETY: as in `next`.
+    next_back self.0.next_back().map(|slot| unsafe { slot.assume_init_read() });
 }
-
-impl<T> DoubleEndedIterator for Owned<'_, T> {
-    #[inline]
-    fn next_back(&mut self) -> Option<T> {
-        // SAFETY: as in `next`.
-        self.0.next_back().map(|slot| unsafe { slot.assume_init_read() })
-    }
-}
-
-impl<T> ExactSizeIterator for Owned<'_, T> {}
 
 impl<T: Send> Piece for Owned<'_, T> {
     type Item = T;

@@ -143,10 +143,6 @@ pub struct RepeatN<T> {
     count: usize,
 }
 
-impl<T> RepeatN<T> {
-    const NONE: Self = Self { element: None, count: 0 };
-}
-
 indexed_source! {
     impl[T: Clone + Send] RepeatN<T>, Item = T;
     len |this| this.count;
@@ -160,8 +156,8 @@ impl<T: Clone + Send> Piece for RepeatN<T> {
     #[inline]
     fn split_at(self, index: usize) -> (Self, Self) {
         match (index, self.count - index) {
-            (0, _) => (Self::NONE, self),
-            (_, 0) => (self, Self::NONE),
+            (0, _) => (Self { element: None, count: 0 }, self),
+            (_, 0) => (self, Self { element: None, count: 0 }),
             (left, right) => (Self { count: left, ..self.clone() }, Self { count: right, ..self }),
         }
     }

@@ -19,11 +19,7 @@ use std::{fmt, iter};
 /// });
 /// assert_eq!(parts.collect::<Vec<_>>().join(" "), text);
 /// ```
-pub fn split<D, S>(data: D, splitter: S) -> Split<D, S>
-where
-    D: Send,
-    S: Fn(D) -> (D, Option<D>) + Sync,
-{
+pub fn split<D: Send, S: Fn(D) -> (D, Option<D>) + Sync>(data: D, splitter: S) -> Split<D, S> {
     Split { data, splitter }
 }
 

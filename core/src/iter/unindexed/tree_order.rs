@@ -1,5 +1,10 @@
 //! The serial part of a tree walk: running a stack of tasks until the credit for a block is spent.
 
+use std::marker::PhantomData;
+
+/// A larger accumulator is kept out of recursive frames.
+const LARGEST_ACC: usize = 256;
+
 /// Recursion goes no deeper than this before it leaves the rest to the stack of tasks.
 const MAX_DEPTH: usize = 24;
 
@@ -72,6 +77,9 @@ where
     /// Recursion spares the nodes their way over the stack.
     #[inline]
     fn fold<A, F: FnMut(A, N) -> A>(self, mut acc: A, mut f: F) -> A {
+        if const { size_of::<A>() > LARGEST_ACC } {
+            return std::iter::from_fn(|| (&mut *self).next()).fold(acc, f);
+        }
         while let Some(task) = self.pop() {
             let node = match task {
                 Task::Unfold(node) => node,
@@ -83,10 +91,15 @@ where
             // Only yields are charged, so this also bounds the unfolding that goes unpaid.
             let (start, credit, depth) =
                 (self.stack.len(), self.credit + 1, MAX_DEPTH.min(self.credit));
-            let mut descent =
-                Descent { order: self.order, f: &mut f, stack: self.stack, unspent: 0 };
+            let mut descent = Descent {
+                order: self.order,
+                f: &mut f,
+                stack: self.stack,
+                unspent: 0,
+                acc: PhantomData,
+            };
             let left;
-            (acc, left) = descent.visit(node, depth, credit, acc);
+            (acc, left) = descent.visit(node, depth, (acc, credit));
             let yielded = credit - left - descent.unspent;
             let unpaid = if !PREFIX && self.stack.len() > start { depth + 1 } else { 0 };
             self.stack[start..].reverse();
@@ -98,38 +111,28 @@ where
 }
 
 /// A walk by recursion. Once its credit is zero, it stacks what is left, upside down.
-struct Descent<'a, N, B, F, const PREFIX: bool> {
+struct Descent<'a, N, A, B, F, const PREFIX: bool> {
     order: &'a Order<B, PREFIX>,
     f: &'a mut F,
     stack: &'a mut Vec<Task<N>>,
     /// The credit that it had when it came too deep.
     unspent: usize,
+    acc: PhantomData<A>,
 }
 
-impl<N, B: Fn(&N) -> I, I: IntoIterator<Item = N>, F, const PREFIX: bool>
-    Descent<'_, N, B, F, PREFIX>
+impl<N, A, B: Fn(&N) -> I, I: IntoIterator<Item = N>, F: FnMut(A, N) -> A, const PREFIX: bool>
+    Descent<'_, N, A, B, F, PREFIX>
 {
-    /// Takes some credit, and returns what is left.
+    /// Takes an accumulator and some credit, and returns what has become of both.
     #[inline(never)]
-    fn visit<A>(&mut self, node: N, depth: usize, credit: usize, acc: A) -> (A, usize)
-    where
-        F: FnMut(A, N) -> A,
-    {
-        self.level::<A, 2>(node, depth, credit, acc)
+    fn visit(&mut self, node: N, depth: usize, state: (A, usize)) -> (A, usize) {
+        self.level::<2>(node, depth, state)
     }
 
     /// One call takes three levels, so that most leaves cost none.
     #[inline(always)]
-    fn level<A, const BELOW: u8>(
-        &mut self,
-        node: N,
-        depth: usize,
-        mut credit: usize,
-        mut acc: A,
-    ) -> (A, usize)
-    where
-        F: FnMut(A, N) -> A,
-    {
+    fn level<const BELOW: u8>(&mut self, node: N, depth: usize, state: (A, usize)) -> (A, usize) {
+        let (mut acc, mut credit) = state;
         let (children, mut node) = ((self.order.0)(&node), Some(node));
         if PREFIX && let Some(node) = node.take() {
             (acc, credit) = ((self.f)(acc, node), credit - 1);
@@ -138,11 +141,11 @@ impl<N, B: Fn(&N) -> I, I: IntoIterator<Item = N>, F, const PREFIX: bool>
             (acc, credit) = if credit == 0 || depth == 0 {
                 (acc, self.postpone(Task::Unfold(child), credit))
             } else if const { BELOW == 2 } {
-                self.level::<A, 1>(child, depth - 1, credit, acc)
+                self.level::<1>(child, depth - 1, (acc, credit))
             } else if const { BELOW == 1 } {
-                self.level::<A, 0>(child, depth - 1, credit, acc)
+                self.level::<0>(child, depth - 1, (acc, credit))
             } else {
-                self.visit(child, depth - 1, credit, acc)
+                self.visit(child, depth - 1, (acc, credit))
             };
         }
         match node {

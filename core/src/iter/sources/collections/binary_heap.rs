@@ -1,7 +1,6 @@
 //! Parallel iterators over `BinaryHeap`.
 
-use crate::iter::ParallelDrainFull;
-use crate::iter::sources::declare::wrapper;
+use crate::iter::sources::declare::{drained, wrapper};
 use crate::iter::sources::{slice, vec};
 use std::collections::BinaryHeap;
 
@@ -32,11 +31,4 @@ wrapper! {
 // Rayon's only borrows the items, and so is `Unpin` whatever they are.
 impl<T> Unpin for Drain<'_, T> {}
 
-impl<'a, T: Ord + Send> ParallelDrainFull for &'a mut BinaryHeap<T> {
-    type Iter = Drain<'a, T>;
-    type Item = T;
-
-    fn par_drain(self) -> Self::Iter {
-        Drain::new(vec::IntoIter::gather(self.drain()))
-    }
-}
+drained!(impl['a, T: Ord + Send] &'a mut BinaryHeap<T> => Drain<'a, T>, Item = T);

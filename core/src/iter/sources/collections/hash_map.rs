@@ -1,7 +1,6 @@
 //! Parallel iterators over `HashMap`.
 
-use crate::iter::ParallelDrainFull;
-use crate::iter::sources::declare::wrapper;
+use crate::iter::sources::declare::{drained, wrapper};
 use crate::iter::sources::vec;
 use std::collections::HashMap;
 
@@ -33,11 +32,4 @@ wrapper! {
     impl['a, K: Send, V: Send] Item = (K, V);
 }
 
-impl<'a, K: Send, V: Send, S> ParallelDrainFull for &'a mut HashMap<K, V, S> {
-    type Iter = Drain<'a, K, V>;
-    type Item = (K, V);
-
-    fn par_drain(self) -> Self::Iter {
-        Drain::new(vec::IntoIter::gather(self.drain()))
-    }
-}
+drained!(impl['a, K: Send, V: Send, S] &'a mut HashMap<K, V, S> => Drain<'a, K, V>, Item = (K, V));

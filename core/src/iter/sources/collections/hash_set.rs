@@ -1,7 +1,6 @@
 //! Parallel iterators over `HashSet`.
 
-use crate::iter::ParallelDrainFull;
-use crate::iter::sources::declare::wrapper;
+use crate::iter::sources::declare::{drained, wrapper};
 use crate::iter::sources::vec;
 use std::collections::HashSet;
 
@@ -26,11 +25,4 @@ wrapper! {
     impl['a, T: Send] Item = T;
 }
 
-impl<'a, T: Send, S> ParallelDrainFull for &'a mut HashSet<T, S> {
-    type Iter = Drain<'a, T>;
-    type Item = T;
-
-    fn par_drain(self) -> Self::Iter {
-        Drain::new(vec::IntoIter::gather(self.drain()))
-    }
-}
+drained!(impl['a, T: Send, S] &'a mut HashSet<T, S> => Drain<'a, T>, Item = T);

@@ -43,78 +43,65 @@ fn between(byte: u8, low: u8, high: u8) -> bool {
     byte.wrapping_sub(low) <= high - low
 }
 
-impl Pattern for char {
-    #[inline]
-    fn accepts(&self, c: char) -> bool {
-        c == *self
-    }
+/// Implements [`Pattern`] for each type by the two expressions.
+macro_rules! pattern {
+    (
+        $([$($generics:tt)*] $type:ty),+ => |$this:ident, $c:ident, $window:ident|
+        accepts $accepts:expr; candidates $candidates:expr
+    ) => {$(
+        impl<$($generics)*> Pattern for $type {
+            #[inline]
+            fn accepts(&$this, $c: char) -> bool {
+                $accepts
+            }
 
-    #[inline]
-    fn candidates(&self, window: &Window) -> u64 {
+            #[inline]
+            fn candidates(&$this, $window: &Window) -> u64 {
+                $candidates
+            }
+        }
+    )+};
+}
+
+pattern! {
+    [] char => |self, c, window|
+    accepts c == *self;
+    candidates {
         let first = self.encode_utf8(&mut [0; 4]).as_bytes()[0];
         mask(window, |byte| byte == first)
     }
 }
 
-macro_rules! character_sets {
-    ($([$($generics:tt)*] $set:ty),*) => {$(
-        impl<$($generics)*> Pattern for $set {
-            #[inline]
-            fn accepts(&self, c: char) -> bool {
-                self.contains(&c)
-            }
-
-            #[inline]
-            fn candidates(&self, window: &Window) -> u64 {
-                self.iter().fold(0, |mask, c| mask | c.candidates(window))
-            }
-        }
-    )*};
+pattern! {
+    [] &[char], [const N: usize] [char; N], [const N: usize] &[char; N] => |self, c, window|
+    accepts self.contains(&c);
+    candidates self.iter().fold(0, |mask, c| mask | c.candidates(window))
 }
-character_sets!([] &[char], [const N: usize] [char; N], [const N: usize] &[char; N]);
 
-impl<F: Fn(char) -> bool + Sync + Send> Pattern for F {
-    #[inline]
-    fn accepts(&self, c: char) -> bool {
-        self(c)
-    }
-
-    #[inline]
-    fn candidates(&self, window: &Window) -> u64 {
-        mask(window, |byte| if byte.is_ascii() { self(byte.into()) } else { byte >= 0xC0 })
-    }
+pattern! {
+    [F: Fn(char) -> bool + Sync + Send] F => |self, c, window|
+    accepts self(c);
+    candidates mask(window, |byte| if byte.is_ascii() { self(byte.into()) } else { byte >= 0xC0 })
 }
 
 /// The characters of `char::is_whitespace`.
 pub(super) struct Whitespace;
 
-impl Pattern for Whitespace {
-    #[inline]
-    fn accepts(&self, c: char) -> bool {
-        c.is_whitespace()
-    }
-
-    #[inline]
-    fn candidates(&self, window: &Window) -> u64 {
-        mask(window, |b| {
-            (b == b' ') | between(b, b'\t', b'\r') | (b == 0xC2) | between(b, 0xE1, 0xE3)
-        })
-    }
+pattern! {
+    [] Whitespace => |self, c, window|
+    accepts c.is_whitespace();
+    candidates mask(window, |b| {
+        (b == b' ') | between(b, b'\t', b'\r') | (b == 0xC2) | between(b, 0xE1, 0xE3)
+    })
 }
 
 /// The characters of `char::is_ascii_whitespace`.
 pub(super) struct AsciiWhitespace;
 
-impl Pattern for AsciiWhitespace {
-    #[inline]
-    fn accepts(&self, c: char) -> bool {
-        c.is_ascii_whitespace()
-    }
-
-    #[inline]
-    fn candidates(&self, window: &Window) -> u64 {
-        mask(window, |b| (b == b' ') | (between(b, b'\t', b'\r') & (b != 0x0B)))
-    }
+pattern! {
+    [] AsciiWhitespace => |self, c, window|
+    accepts c.is_ascii_whitespace();
+    candidates mask(window, |b| (b == b' ') | (between(b, b'\t', b'\r') & (b != 0x0B)))
 }
 
 /// The byte ranges of the characters that a pattern accepts.
