@@ -1,12 +1,12 @@
-//! The whole suite also runs with real fences in place of the process-wide barrier.
+//! The whole suite also runs on the process-wide barrier, which few tests fork enough to turn to.
 
 use crate::support::child::{current_test, this_binary, transcript};
 
 #[test]
-fn every_other_test_passes_with_real_fences() {
+fn every_other_test_passes_on_the_barrier() {
     let output = this_binary()
         .args(["--quiet", "--skip", &current_test()])
-        .env("NEARFORK_BARRIER", "fence")
+        .env("NEARFORK_BARRIER", "process")
         .output()
         .unwrap();
     assert!(output.status.success(), "{}", transcript(&output));

@@ -1,5 +1,6 @@
 //! Runs random programs made of everything, with injected delays, and checks their results, their
 //! drops, isolation, the exclusiveness of indices, that they end, and that memory stays flat.
+//! Beside them, it compares other random programs with their runs on rayon.
 //!
 //! `SOAK_SECONDS=1800` runs for that long instead of a fixed few rounds. `SOAK_SEED` sets the first
 //! round's seed; a failure prints its own.
@@ -7,6 +8,8 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+#[path = "../pools/differential/mod.rs"]
+mod differential;
 mod program;
 mod world;
 
@@ -47,6 +50,13 @@ fn random_programs_do_what_they_should() {
         );
         assert!(output.status.success());
     }
+}
+
+#[test]
+fn random_programs_behave_as_on_rayon() {
+    // The seeds from 0 on belong to the quick run in `tests/pools`.
+    let first_seed = setting("SOAK_SEED").unwrap_or(1_000);
+    differential::compare(first_seed, 2, setting("SOAK_SECONDS").map(Duration::from_secs));
 }
 
 #[test]

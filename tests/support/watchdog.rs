@@ -6,7 +6,7 @@ use std::thread;
 use std::time::Duration;
 
 /// Far more than any test needs, even on a loaded machine. An emulator is many times slower.
-const PATIENCE: Duration = Duration::from_secs(if cfg!(nearfork_emulated) { 600 } else { 60 });
+const PATIENCE: Duration = Duration::from_secs(if cfg!(nearfork_emulated) { 600 } else { 10 });
 
 /// Runs `body` on a fresh thread, and panics if it panics or never ends.
 pub fn watchdog<R: Send + 'static>(body: impl FnOnce() -> R + Send + 'static) -> R {

@@ -18,6 +18,8 @@ mod latency;
 mod loops;
 #[cfg(feature = "matmul")]
 mod matmul;
+#[cfg(feature = "pools")]
+mod pools;
 #[cfg(feature = "scheduler")]
 mod scheduler;
 #[cfg(feature = "sort")]
@@ -53,6 +55,8 @@ const SUITES: &[Suite] = &[
     ("loops", loops::run),
     #[cfg(feature = "matmul")]
     ("matmul", matmul::run),
+    #[cfg(feature = "pools")]
+    ("pools", pools::run),
     #[cfg(feature = "scheduler")]
     ("scheduler", scheduler::run),
     #[cfg(feature = "sort")]
@@ -87,6 +91,12 @@ fn main() -> ExitCode {
     let options = &bench.options;
     if cfg!(debug_assertions) && options.probe.is_none() {
         eprintln!("warning: these times mean nothing without --release");
+    }
+    // These probes measure what it costs to start a pool, so none may exist yet.
+    #[cfg(feature = "pools")]
+    if let ("pools", Some(probe)) = (options.suite.as_str(), &options.probe) {
+        println!("{}", pools::probe(probe));
+        return ExitCode::SUCCESS;
     }
     let ours = nearfork::ThreadPoolBuilder::new().num_threads(THREADS);
     ours.build_global().expect("cannot start nearfork's pool");

@@ -65,6 +65,7 @@ pub(super) fn broadcast_in<R: Send>(
             let result = op(BroadcastContext::new(index, workers));
             *slots[index].lock().expect("one job uses each slot") = Some(result);
         });
+        group.wait_for_broadcast();
     });
     let result = |slot: Mutex<Option<R>>| slot.into_inner().ok().flatten().expect("every job ran");
     slots.into_iter().map(result).collect()

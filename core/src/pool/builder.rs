@@ -4,7 +4,9 @@ use super::build_error::{Cause, ThreadPoolBuildError};
 use super::placement::{Pin, Placement};
 use super::thread_pool::ThreadPool;
 use super::worker_thread::{CustomSpawn, DefaultSpawn, ThreadBuilder, ThreadSpawn};
-use crate::scheduler::parts::{Context, Settings, Size, Sizing, adopt, global, new_pool};
+use crate::scheduler::parts::{
+    Context, Settings, Size, Sizing, adopt, caller_waits, global, new_pool,
+};
 use crate::topology::Topology;
 use std::any::Any;
 use std::sync::Arc;
@@ -33,6 +35,7 @@ pub struct ThreadPoolBuilder<S = DefaultSpawn> {
 struct Options {
     sizing: Sizing,
     use_current_thread: bool,
+    caller_waits: Option<bool>,
     thread_name: Option<Box<dyn FnMut(usize) -> String>>,
     placement: Placement,
     settings: Settings,
@@ -223,6 +226,26 @@ impl<S> ThreadPoolBuilder<S> {
         self
     }
 
+    /// Sets whether threads that call into the global pool wait, as rayon's do, instead of running
+    /// items themselves. It overrides `NEARFORK_CALLER`. The callers of other pools always wait.
+    ///
+    /// Choose this if items must not run on the calling thread, as when that belongs to an async
+    /// runtime and they block on it. Each call then costs a wake, and the pool's size is never
+    /// exceeded for a caller's sake.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// nearfork::ThreadPoolBuilder::new().caller_waits(true).build_global()?;
+    /// let this_thread = || std::thread::current().id();
+    /// assert_ne!(nearfork::join(this_thread, || ()).0, this_thread());
+    /// # Ok::<(), nearfork::ThreadPoolBuildError>(())
+    /// ```
+    pub fn caller_waits(mut self, waits: bool) -> Self {
+        self.options.caller_waits = Some(waits);
+        self
+    }
+
     /// Sets where the panics of detached jobs and of the other handlers go. Without a handler, or
     /// if it panics itself, the process aborts.
     ///
@@ -291,8 +314,9 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     /// a pool. Threads that did start are ended, so another attempt starts afresh.
     pub fn build(self) -> Result<ThreadPool, ThreadPoolBuildError> {
         let Self { options, mut spawner } = self;
-        let Options { sizing, use_current_thread, mut thread_name, placement, mut settings } =
-            options;
+        let Options {
+            sizing, use_current_thread, mut thread_name, placement, mut settings, ..
+        } = options;
         if let Some(fault) = sizing.fault() {
             return Err(ThreadPoolBuildError(Cause::Setting(fault)));
         }
@@ -303,6 +327,8 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
         let topology =
             placement.resolve().map_err(|error| ThreadPoolBuildError(Cause::Placement(error)))?;
         let threads = sizing.resolve(topology.as_ref());
+        settings.is_sized = sizing.is_chosen();
+        settings.prepares_threads = S::CUSTOM || settings.start_handler.is_some();
         settings.adopts_builder = use_current_thread;
         settings.layout = placement.layout(topology);
         // An early return drops the pool, which ends the workers that have started.
@@ -331,7 +357,8 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     /// [`build`](Self::build), after which another attempt may be made.
     pub fn build_global(mut self) -> Result<(), ThreadPoolBuildError> {
         let settings = &mut self.options.settings;
-        settings.own_threads_only = S::CUSTOM
+        settings.own_threads_only = self.options.caller_waits.unwrap_or_else(caller_waits)
+            || S::CUSTOM
             || self.options.placement.binds_threads()
             || settings.stack_size.is_some()
             || settings.start_handler.is_some();

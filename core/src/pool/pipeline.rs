@@ -49,7 +49,7 @@ where
     with_context(|thread| {
         let threads = thread.registry.num_threads();
         let limit = Some(window);
-        let caller_maps = thread.can_help(&thread.registry);
+        let caller_maps = thread.is_inside() || thread.may_call(&thread.registry);
         let (window, most_helpers) = match (thread.is_sequential(), caller_maps) {
             (true, _) => (1, 0),
             // With a window of one there is nothing to overlap.
@@ -66,7 +66,10 @@ where
                 source.next().inspect(|_| measured.before_map())
             };
             // A coroutine may have suspended the source or sink past the end of `thread`'s binding.
-            let map_here = || with_context(|it| it.call(|| line.map_one(group, false)));
+            let map = || line.map_one(group, false);
+            let has_result = || line.has_oldest_result();
+            let map_here =
+                || with_context(|it| it.call_in_a_slot(&has_result, map)).unwrap_or(true);
             loop {
                 group.check_cancellation();
                 if let Some(result) = line.take_oldest_result() {

@@ -1,7 +1,7 @@
 //! Scopes: any number of jobs that may borrow from the caller.
 
 use super::broadcast::BroadcastContext;
-use crate::scheduler::parts::{Group, Order, enter, group_handle, with_context};
+use crate::scheduler::parts::{Group, Order, group_handle, scoped, with_context};
 use std::fmt;
 
 group_handle! {
@@ -41,7 +41,7 @@ where
     OP: FnOnce(&Scope<'scope>) -> R + Send,
     R: Send,
 {
-    enter(None, |_| in_place_scope(op))
+    scoped(op)
 }
 
 /// Like [`scope`], but each thread runs the jobs that it spawned oldest first.
@@ -61,7 +61,7 @@ where
     OP: FnOnce(&ScopeFifo<'scope>) -> R + Send,
     R: Send,
 {
-    enter(None, |_| in_place_scope_fifo(op))
+    scoped(op)
 }
 
 /// Like [`scope`], but `op` always stays on the calling thread, so it need not be `Send`.

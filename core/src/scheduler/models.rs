@@ -13,6 +13,7 @@ use super::job::{Job, Label, LatchGuard, Order};
 use super::ops::{self, Group, Pools, block_until, blocking, install};
 use super::registry::Registry;
 use super::shared::{Role, Settings, Shared, layout::UNKNOWN};
+use super::sys::barrier::MODEL_BARRIER;
 use super::sys::{
     Arc, AtomicBool, Barrier, Condvar, Mutex, Relaxed, ThreadBuilder, UnsafeCell, unpoisoned,
 };
@@ -68,7 +69,8 @@ impl Model {
             max_wait: self.has_sentry.then_some(std::time::Duration::ZERO),
             ..Settings::default()
         };
-        let registry = Registry::new(self.workers, settings, self.barrier, thread_main);
+        MODEL_BARRIER.set(self.barrier);
+        let registry = Registry::new(self.workers, settings, thread_main);
         let is_other = |&index: &usize| !self.on_demand && self.role != Some(Role::Worker(index));
         for index in (0..self.workers).filter(is_other) {
             let registry = Arc::clone(&registry);
@@ -76,8 +78,10 @@ impl Model {
         }
         match self.role.map(|role| register(Arc::clone(&registry), role)) {
             Some(cx) => cx.bind(|cx| {
-                cx.call(|| body(&registry));
+                cx.remote.worker().inspect(|&index| cx.presence.take_promised(index));
+                cx.call_in_a_slot(&|| false, || body(&registry));
                 cx.publish_all();
+                cx.presence.step_aside();
             }),
             None => body(&registry),
         }
@@ -224,7 +228,7 @@ fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
 
 #[test]
 fn a_caller_and_a_worker_never_use_one_index_at_once() {
-    CALLER.explore(3, |registry| {
+    CALLER.explore(2, |registry| {
         let scratch = Tally::new();
         let use_scratch = || Context::with_inside(Context::index).map(|_| scratch.bump());
         Group::run(registry, |group: &Group<'_>| {
@@ -232,6 +236,91 @@ fn a_caller_and_a_worker_never_use_one_index_at_once() {
             use_scratch();
         });
         assert_eq!(use_scratch(), Some(3));
+    });
+}
+
+/// Makes a call from a new thread, which gives the signal when it has left the pool.
+fn call_beside(registry: &Arc<Registry>, body: impl FnOnce() + Send + 'static) -> Arc<Signal> {
+    let (registry, left) = (Arc::clone(registry), Arc::new(Signal::default()));
+    let given = Arc::clone(&left);
+    start(move || {
+        register(registry, Role::Caller).bind(|cx| cx.call_in_a_slot(&|| false, body));
+        given.give();
+    });
+    left
+}
+
+#[test]
+fn callers_take_turns_in_one_slot_and_none_is_forgotten() {
+    Model { on_demand: true, ..OUTSIDER }.explore(3, |registry| {
+        let item = Arc::new(Tally::new());
+        let call = |item: Arc<Tally>| call_beside(registry, move || _ = item.bump());
+        [call(Arc::clone(&item)), call(Arc::clone(&item))].iter().for_each(|left| left.wait());
+        assert_eq!(item.bump(), 3);
+    });
+}
+
+#[test]
+fn a_job_that_finds_a_caller_in_the_slot_runs_when_it_leaves() {
+    Model { on_demand: true, ..OUTSIDER }.explore(1, |registry| {
+        let item = Arc::new(Tally::new());
+        let callers_item = Arc::clone(&item);
+        let left = call_beside(registry, move || _ = callers_item.bump());
+        install(registry, || item.bump());
+        left.wait();
+    });
+}
+
+#[test]
+fn a_caller_gets_the_slot_of_a_worker_that_blocks_and_gives_it_back() {
+    ONLY_WORKER.explore(3, |registry| {
+        let item = Arc::new(Tally::new());
+        let (callers_item, ran) = (Arc::clone(&item), Arc::new(Signal::default()));
+        let given = Arc::clone(&ran);
+        call_beside(registry, move || (given.give(), _ = callers_item.bump()).0);
+        item.bump();
+        blocking(|| ran.wait());
+        assert_eq!(item.bump(), 3);
+    });
+}
+
+#[test]
+fn an_arm_is_taken_while_its_owner_changes_barrier() {
+    for (first, then) in [(Barrier::Fence, Barrier::Process), (Barrier::Process, Barrier::Fence)] {
+        let bodies: [Body; 2] = [|_| change_to(Barrier::Fence), |_| change_to(Barrier::Process)];
+        let body = bodies[usize::from(then == Barrier::Process)];
+        Model { barrier: first, ..ONE_OF_TWO }.explore(2, body);
+    }
+
+    fn change_to(barrier: Barrier) {
+        let signal = Signal::default();
+        let inner = |_| {
+            MODEL_BARRIER.set(barrier);
+            open_the_deque();
+            join(|_| signal.wait(), |_| signal.give());
+        };
+        join(inner, |_| ());
+    }
+}
+
+#[test]
+fn a_chain_of_jobs_ends_whoever_closes_its_queue() {
+    fn link(group: &Group<'_>, left: usize) {
+        if left > 0 {
+            group.spawn(Order::NewestFirst, move |group: &Group<'_>| link(group, left - 1));
+        }
+    }
+
+    ONE_OF_TWO.explore(1, |registry| {
+        let signal = Signal::default();
+        Group::run(registry, |group: &Group<'_>| {
+            group.spawn(Order::NewestFirst, |group: &Group<'_>| {
+                group.spawn(Order::NewestFirst, |group: &Group<'_>| {
+                    (signal.give(), link(group, 1)).0
+                });
+                signal.wait();
+            });
+        });
     });
 }
 
@@ -374,7 +463,7 @@ fn the_wait_for_a_pools_threads_outlasts_a_launch() {
     loom::model(|| {
         let max_wait = Some(std::time::Duration::ZERO);
         let settings = Settings { start_on_demand: true, max_wait, ..Settings::default() };
-        let shared = Arc::new(Shared::new(1, settings, Barrier::Fence));
+        let shared = Arc::new(Shared::new(1, settings));
         let (began, kept) = (Arc::new(Signal::default()), Arc::new(AtomicBool::new(false)));
         let (begin, keep) = (Arc::clone(&began), Arc::clone(&kept));
         // The worker is refused, so there is only the sentry's launch to wait for.

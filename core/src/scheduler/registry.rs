@@ -1,8 +1,11 @@
 //! The parts of a pool, and its threads' handles.
 
 use crate::scheduler::idle::{Idle, Start};
-use crate::scheduler::shared::{Settings, Shared, layout};
-use crate::scheduler::sys::{Arc, Barrier, JoinHandle, Mutex, ThreadBuilder, process::Succession};
+use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
+use crate::scheduler::sys::{
+    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession,
+};
+use std::cell::Cell;
 
 /// What a thread that the pool starts does.
 pub type Main = fn(Arc<Registry>, Start);
@@ -12,8 +15,8 @@ pub type Main = fn(Arc<Registry>, Start);
 pub struct Registry {
     shared: Arc<Shared>,
     pub idle: Arc<Idle>,
-    /// Whether the thread that made the pool had a mask that its workers must not inherit.
-    pub made_by_bound_thread: bool,
+    /// The mask of the thread that made the pool, which its threads get, whoever starts them.
+    pub inherited: Inherited,
     pub succession: Succession<Self>,
     main: Main,
     threads: Mutex<Vec<JoinHandle<()>>>,
@@ -29,15 +32,16 @@ impl std::ops::Deref for Registry {
 }
 
 impl Registry {
-    pub fn new(threads: usize, settings: Settings, barrier: Barrier, main: Main) -> Arc<Self> {
-        let shared = Arc::new(Shared::new(threads, settings, barrier));
+    pub fn new(threads: usize, settings: Settings, main: Main) -> Arc<Self> {
+        Barrier::prepare();
+        let shared = Arc::new(Shared::new(threads, settings));
         Arc::new_cyclic(|registry: &std::sync::Weak<Self>| {
             let registry = registry.clone();
             let launch = move |start| registry.upgrade().is_some_and(|it| it.launch(start));
             let idle = Arc::new(Idle::new(Arc::clone(&shared), Box::new(launch)));
-            let made_by_bound_thread = layout::current_thread_is_bound();
+            let inherited = Inherited::from_current_thread();
             let (succession, threads) = Default::default();
-            Self { shared, idle, made_by_bound_thread, succession, main, threads }
+            Self { shared, idle, inherited, succession, main, threads }
         })
     }
 
@@ -51,13 +55,14 @@ impl Registry {
     fn renewed(&self) -> Arc<Self> {
         let settings = self.settings.clone();
         let settings = Settings { start_on_demand: true, adopts_builder: false, ..settings };
-        Self::new(self.num_threads(), settings, self.barrier.renewed(), self.main)
+        Self::new(self.num_threads(), settings, self.main)
     }
 
     fn launch(self: Arc<Self>, start: Start) -> bool {
-        let (registry, from_bound) = (Arc::clone(&self), layout::current_thread_is_bound());
+        let registry = Arc::clone(&self);
         let main = move || {
-            registry.settings.layout.settle(None, from_bound);
+            registry.inherited.restore();
+            registry.settings.layout.settle(None, registry.inherited.is_bound());
             (registry.main)(registry, start);
         };
         let sized = self.settings.stack_size.map(|size| ThreadBuilder::new().stack_size(size));
@@ -95,6 +100,26 @@ impl Registry {
 pub struct TerminateGuard(Arc<Registry>);
 
 impl TerminateGuard {
+    /// A guard that this thread's detached jobs share, so that they write to no count of the pool's.
+    pub fn shared(registry: &Arc<Registry>) -> Arc<Self> {
+        std::thread_local!(static LAST: Cell<std::sync::Weak<TerminateGuard>> = const { Cell::new(std::sync::Weak::new()) });
+        let reuse = |last: &Cell<std::sync::Weak<Self>>| {
+            let weak = last.take();
+            let (guard, weak) = match weak.upgrade().filter(|it| Arc::ptr_eq(&it.0, registry)) {
+                Some(guard) => (guard, weak),
+                None => {
+                    let guard = Arc::new(Self::new(registry));
+                    let weak = Arc::downgrade(&guard);
+                    (guard, weak)
+                }
+            };
+            last.set(weak);
+            guard
+        };
+        let reused = (!MODELLED).then(|| LAST.try_with(reuse).ok()).flatten();
+        reused.unwrap_or_else(|| Arc::new(Self::new(registry)))
+    }
+
     pub fn new(registry: &Arc<Registry>) -> Self {
         registry.add_user();
         Self(Arc::clone(registry))

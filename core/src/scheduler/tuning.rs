@@ -13,6 +13,21 @@ pub const ANSWER: u64 = 6_000;
 /// The least time between two barriers of one pool, since each interrupts every running thread.
 pub const BARRIER_GAP: u64 = 20_000;
 
+/// A barrier is given up once this many in a row have taken this long.
+pub const SLOW_BARRIERS: usize = 4;
+pub const SLOW_BARRIER: u64 = 1_000_000;
+
+/// How many forks with real fences cost about as much as registering for the barrier, and how many
+/// a thread makes before it reports them.
+pub const FENCED_FORKS: usize = 1 << 19;
+pub const FENCED_BATCH: u32 = 1 << 12;
+
+/// How long after its first pool a process reads the topology, which takes 0.1 ms for each CPU.
+pub const DETECT_AFTER: u64 = 5_000_000;
+
+/// How many external threads without work thieves may have to pass over.
+pub const IDLE_EXTERNALS: usize = 8;
+
 /// How long a thief tries only its own node while something there looks promising.
 pub const NEAR_FIRST: u64 = 30_000;
 
@@ -30,6 +45,21 @@ pub const MAX_BATCH: usize = 128;
 
 /// The largest buffer that is kept for reuse, in jobs.
 pub const MAX_KEPT: usize = 4 * MAX_BATCH;
+
+/// With more queues than this, a job joins an older queue of its scope instead of opening one.
+pub const FEW_QUEUES: usize = 8;
+
+/// After this many jobs of one queue in a row, a thread expects the last to spawn another.
+pub const LONG_RUN: usize = if cfg!(nearfork_loom) { 0 } else { 8 };
+
+/// The most detached jobs that a thread runs in a row before it searches as usual.
+pub const DETACHED_RUN: usize = 256;
+
+/// How often a worker that has run a broadcast job yields for the next. Waking all costs far more.
+pub const BROADCAST_YIELDS: usize = 16;
+
+/// How long a broadcast job waits for a stream of local jobs to end.
+pub const PINNED_WAIT: u64 = 1_000_000_000;
 
 /// How far into a queue a labelled job is looked for, which keeps a task's join constant in cost.
 pub const LABEL_REACH: usize = 32;
@@ -53,11 +83,15 @@ pub const GLANCE: u64 = 30_000;
 /// The pause between searches doubles between these, since each disturbs the victims' caches.
 pub const PAUSE: [u64; 2] = [250, 4_000];
 
+/// A yield that takes this long shows that other programs want every core. For the second time
+/// after that, threads sleep instead: one that has slept gets its core back at once.
+pub const CROWDED: [u64; 2] = [500_000, 250_000_000];
+
 /// A timed park doubles between these. The longest is the delay that unannounced arms can suffer.
 pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 
 /// How long a pool keeps a poller after it was last used.
-pub const POLL: u64 = 40_000_000;
+pub const POLL: u64 = 1_500_000;
 
 /// How many of a pool's threads may search at once.
 pub fn most_searchers(threads: usize) -> usize {
@@ -77,6 +111,63 @@ pub const LINGER: u64 = 40_000_000;
 
 /// How long a pool does without a worker that the system refused, before it asks again.
 pub const RETRY: u64 = 50_000_000;
+
+// Slots.
+
+/// How long a thread spins for a slot before it sleeps. A searcher gives its own up within this.
+pub const CLAIM_SPIN: u64 = 10_000;
+
+/// How long no new caller may start before running threads make room for one.
+pub const OVERDUE: u64 = 300_000;
+
+/// For how long, and how often, the last worker sees whether callers get on without it.
+pub const TRIAL: [u64; 2] = [150_000, 3_000_000];
+
+/// How long a waiter sleeps before a spare may take its place.
+pub const GRACE: u64 = 5_000_000;
+
+/// The longest pause between two looks at a pool that may have stalled.
+pub const WATCH: u64 = 10_000_000;
+
+/// How long the holders of slots may pass no job and no fork before they are taken to be stuck, by
+/// what the liveliest of them is doing.
+#[derive(Clone, Copy)]
+pub struct Patience {
+    pub blocked: u64,
+    pub asleep: u64,
+    pub running: u64,
+    /// Whether it is shorter when the pool has lately stalled.
+    pub hastens: bool,
+}
+
+const fn patience(millis: [u64; 3], hastens: bool) -> Patience {
+    let [blocked, asleep, running] = millis;
+    const NANOS: u64 = 1_000_000;
+    Patience { blocked: blocked * NANOS, asleep: asleep * NANOS, running: running * NANOS, hastens }
+}
+
+const NEVER: u64 = u64::MAX >> 20;
+
+/// Before a new caller starts without a slot.
+pub const FOR_A_NEW_CALLER: Patience = patience([100, 100, 1_000], true);
+pub const FOR_A_NEW_CALLER_BESIDE_INDICES: Patience = patience([1_000; 3], false);
+
+/// Before a worker starts a job, or a thread that lent its slot goes on, without one. A program
+/// with one caller gets here too, so only a deadlock is reason to hurry.
+pub const FOR_THE_POOL: Patience = patience([100, 3_000, 3_000], true);
+
+/// Before a waiter makes way for a spare, in a pool whose threads the program prepares.
+pub const FOR_A_STRANGER: Patience = patience([50, 3_000, 3_000], true);
+
+/// Before a thread that has no slot is told an index that a blocked thread has too.
+pub const FOR_AN_INDEX: Patience = patience([3_000, NEVER, NEVER], false);
+
+/// The most patience there is where the system does not say what threads are doing.
+pub const UNOBSERVED: u64 = 3_000_000_000;
+
+/// Each stall divides patience by four, up to this in all, until there has been none for `FORGET`.
+pub const HASTIEST: u64 = 256;
+pub const FORGET: u64 = 4_000_000_000;
 
 /// The most spare threads of a pool, unless its builder says otherwise.
 pub const MOST_SPARES: usize = 256;

@@ -21,6 +21,11 @@ pub(crate) fn within_mask(count: usize) -> usize {
     system::cpus_of_thread(0).map_or(count, |cpus| count.min(cpus.len()).max(1))
 }
 
+/// This thread's affinity mask.
+pub(crate) fn thread_cpus() -> Option<Vec<usize>> {
+    system::cpus_of_thread(0)
+}
+
 /// Confines this thread, and any that it starts, to `cpus`. Returns whether the kernel agreed.
 pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
     system::pin_current_thread(cpus)

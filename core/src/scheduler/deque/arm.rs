@@ -2,7 +2,8 @@
 
 use super::local::{CLOSED, Frame, Local, out_of_order};
 use crate::scheduler::profile;
-use crate::scheduler::sys::{Payload, UnsafeCell, catch, graver, lose};
+use crate::scheduler::sys::{Barrier, Payload, UnsafeCell, catch, graver, lose};
+use crate::scheduler::tuning::FENCED_BATCH;
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::panic::resume_unwind;
 
@@ -104,12 +105,24 @@ pub fn fork<H: Host, T: Send, R: Send, RA>(
 #[cold]
 #[inline(never)]
 unsafe fn link_at_split<H: Host, A>(first: A) -> (bool, A) {
-    let linked = Local::with(Local::fence_and_load_split) != CLOSED || H::announce();
+    let is_open = Local::with(Local::fence_and_load_split) != CLOSED;
+    let linked = is_open && !Local::with(Local::count_fork) || announce::<H>(is_open);
     if !linked {
         // SAFETY: the head is the new arm, and nobody reads the list behind a whole view.
         Local::with(|local| unsafe { local.set_head(Frame::older(Local::head())) });
     }
     (linked, first)
+}
+
+/// Announces a fork at a closed split point, or one that ends a batch of fenced forks: the thread
+/// then learns whether the barrier is ready.
+#[cold]
+#[inline(never)]
+extern "C" fn announce<H: Host>(is_open: bool) -> bool {
+    if is_open {
+        Barrier::count_fenced_forks(FENCED_BATCH as usize);
+    }
+    H::announce() || is_open
 }
 
 /// Unlinks an arm. Returns true if it was stolen, once its result is there.

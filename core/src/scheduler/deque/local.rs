@@ -2,8 +2,9 @@
 
 use crate::scheduler::sys::{
     Acquire, AtomicBool, AtomicPtr, AtomicUsize, Barrier, MODELLED, Relaxed, Release, SeqCst,
-    UnsafeCell, abort_with, compiler_fence, const_thread_local, fence,
+    UnsafeCell, abort_with, compiler_fence, const_thread_local, fence, unmodelled,
 };
+use crate::scheduler::tuning::FENCED_BATCH;
 use std::cell::Cell;
 use std::ptr;
 
@@ -54,6 +55,7 @@ pub(super) struct Local {
     /// the same.
     fenced_split: AtomicUsize,
     fenced: AtomicBool,
+    fenced_forks: unmodelled::AtomicU32,
 }
 
 const_thread_local! {
@@ -62,6 +64,7 @@ const_thread_local! {
         split: AtomicUsize::new(CLOSED),
         fenced_split: AtomicUsize::new(CLOSED),
         fenced: AtomicBool::new(false),
+        fenced_forks: unmodelled::AtomicU32::new(0),
     };
     /// How many [`Nested`] guards this thread has.
     static DEPTH: Cell<usize> = Cell::new(0);
@@ -123,9 +126,22 @@ impl Local {
         self.fenced.load(Relaxed)
     }
 
-    /// For the owner, while the split point is closed and no request stands.
+    /// Counts a fork that took the slow path. Returns whether it ends a batch.
+    #[inline(always)]
+    pub fn count_fork(&self) -> bool {
+        let forks = self.fenced_forks.load(Relaxed).wrapping_add(1);
+        self.fenced_forks.store(forks, Relaxed);
+        forks.is_multiple_of(FENCED_BATCH)
+    }
+
+    /// For the owner, under the lock. If the barrier changes, the split point is closed, and a
+    /// standing request must be ended under the same lock.
+    #[inline]
     pub fn use_barrier(&self, barrier: Barrier) {
-        self.fenced.store(barrier == Barrier::Fence, Relaxed);
+        if self.is_fenced() != (barrier == Barrier::Fence) {
+            self.set_split(CLOSED);
+            self.fenced.store(barrier == Barrier::Fence, Relaxed);
+        }
     }
 
     /// For the holder of the deque's lock.

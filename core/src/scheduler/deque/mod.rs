@@ -43,6 +43,8 @@ struct Published {
     /// The lowest address among this and the older arms of its segment.
     floor: usize,
     since: Moment,
+    /// Its place among all the arms that its thread has published.
+    serial: u64,
     /// Whether a thief published it, behind a barrier.
     forced: bool,
     /// What the owner must wait for, once the arm is stolen.
@@ -61,6 +63,8 @@ struct Segment {
     start: usize,
     /// Its oldest arm that is not stolen.
     next: usize,
+    /// How many are not.
+    available: usize,
     outer_head: *const Frame,
 }
 
@@ -72,6 +76,7 @@ pub struct Deque {
     published: Vec<Published>,
     segments: Vec<Segment>,
     available: usize,
+    serial: u64,
     has_owner: bool,
 }
 
@@ -82,7 +87,15 @@ unsafe impl Send for Deque {}
 impl Default for Deque {
     fn default() -> Self {
         let (published, segments) = (Vec::with_capacity(16), vec![Segment::default()]);
-        Self { view: View::Whole, requests: 0, published, segments, available: 0, has_owner: false }
+        Self {
+            view: View::Whole,
+            requests: 0,
+            published,
+            segments,
+            available: 0,
+            serial: 0,
+            has_owner: false,
+        }
     }
 }
 
@@ -132,14 +145,17 @@ impl Deque {
         }
         let (first, since) = (self.published.len(), Moment::now());
         while frame != newest {
-            self.published.push(Published { frame, floor, since, forced, thief: None });
+            self.published.push(Published { frame, floor, since, serial: 0, forced, thief: None });
             frame = older(frame);
         }
         self.published[first..].reverse();
         for arm in &mut self.published[first..] {
             floor = floor.min(arm.frame.addr());
-            arm.floor = floor;
+            (arm.floor, arm.serial) = (floor, self.serial);
+            self.serial += 1;
         }
-        self.available += self.published.len() - first;
+        let (added, newest) = (self.published.len() - first, self.segments.len() - 1);
+        self.available += added;
+        self.segments[newest].available += added;
     }
 }

@@ -22,9 +22,8 @@ pub struct OwnerKey(*const Deque, *const Local);
 
 impl OwnerKey {
     /// Makes the calling thread the owner of a deque, which must not move afterwards.
-    pub fn claim(deque: &mut Deque, barrier: Barrier) -> Self {
+    pub fn claim(deque: &mut Deque) -> Self {
         assert!(!std::mem::replace(&mut deque.has_owner, true), "a deque has one owner");
-        Local::with(|local| local.use_barrier(barrier));
         Self(deque, Local::with(ptr::from_ref))
     }
 }
@@ -67,10 +66,7 @@ impl<'a> Owner<'a> {
     /// whole, in which case threads may have gone to sleep on the strength of that.
     #[inline]
     pub fn open(&mut self, publish: bool) -> bool {
-        if Barrier::was_refused() {
-            self.local.set_split(CLOSED);
-            self.local.use_barrier(Barrier::Fence);
-        }
+        self.local.use_barrier(Barrier::current());
         if self.deque.segment().private {
             self.local.set_split(WIDE_OPEN);
             return false;
@@ -86,6 +82,18 @@ impl<'a> Owner<'a> {
         matches!(std::mem::replace(&mut self.deque.view, View::Partial(self.local)), View::Whole)
     }
 
+    /// Publishes the arms that are older than a job about to be queued, so that thieves take those
+    /// first. Returns how many arms the thread has ever published.
+    #[inline]
+    pub fn publish_older(&mut self) -> u64 {
+        let is_hidden =
+            || self.deque.newest().map_or(ptr::null(), |arm| arm.frame) != Local::head();
+        if self.deque.is_partial() && is_hidden() {
+            self.open(true);
+        }
+        self.deque.serial
+    }
+
     /// Settles an arm that the owner has just unlinked. Returns what to wait for if it was stolen.
     pub fn settle(&mut self, frame: *const Frame) -> Option<Arc<Latch>> {
         let (deque, mut thief) = (&mut *self.deque, None);
@@ -93,6 +101,7 @@ impl<'a> Owner<'a> {
             thief = deque.published.pop()?.thief;
             let segment = deque.segments.last_mut()?;
             segment.next = segment.next.min(deque.published.len());
+            segment.available -= usize::from(thief.is_none());
             deque.available -= usize::from(thief.is_none());
         }
         if deque.is_partial() || deque.segment().private {
@@ -106,7 +115,8 @@ impl<'a> Owner<'a> {
         self.publish_all();
         let (start, outer_head) = (self.deque.published.len(), Local::head());
         let ancestors = self.deque.ancestors().with(AncestorFilter::of(ancestry.as_deref()));
-        let segment = Segment { ancestry, ancestors, private, start, next: start, outer_head };
+        let segment =
+            Segment { ancestry, ancestors, private, start, next: start, available: 0, outer_head };
         self.deque.segments.push(segment);
         // SAFETY: null needs no frame.
         unsafe { self.local.set_head(ptr::null()) };

@@ -1,30 +1,38 @@
 //! What any thread may do to a deque: steal a published arm, request more, and force the answer.
 
 use super::local::{CLOSED, Frame};
-use super::{Deque, View};
+use super::{Deque, Published, View};
 use crate::scheduler::job::{Latch, LatchGuard};
 use crate::scheduler::sys::{Arc, Barrier, Moment, Parker};
 
-/// Names one closing of one deque's split point.
+/// Names one closing of one deque's split point, and the barrier that its owner counts on.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Request(*const Deque, u64);
+pub struct Request(*const Deque, u64, Barrier);
 
-/// A request that was made before a barrier, and whether the system issued that barrier.
-pub struct Covered(Request, bool);
+/// A request that was made before a barrier of the kind that it names.
+pub struct Covered(Request);
 
-/// Issues one barrier for the requests of all these owners.
-pub fn cover<T>(barrier: Barrier, silent: Vec<(T, Request)>) -> impl Iterator<Item = (T, Covered)> {
+/// Issues one barrier for the requests of all these owners, and returns those that it covers.
+pub fn cover<T>(silent: Vec<(T, Request)>) -> impl Iterator<Item = (T, Covered)> {
+    let is_fenced = |(_, request): &(T, Request)| request.2 == Barrier::Fence;
+    let barrier = if silent.iter().all(is_fenced) { Barrier::Fence } else { Barrier::Process };
     let issued = barrier.issue();
-    silent.into_iter().map(move |(owner, request)| (owner, Covered(request, issued)))
+    let covered = silent.into_iter().filter(move |it| issued || is_fenced(it));
+    covered.map(|(owner, request)| (owner, Covered(request)))
 }
 
-/// The oldest arm of a segment that is still there to steal.
+/// An arm that is still there to steal.
 #[derive(Clone, Copy)]
 pub struct Offer<'a> {
-    pub segment: usize,
+    pub place: Place,
     pub since: Moment,
+    pub serial: u64,
     pub latch: Option<&'a Latch>,
 }
+
+/// An arm's segment, and its index among the published ones.
+#[derive(Clone, Copy)]
+pub struct Place(usize, usize);
 
 /// An arm that this thread has stolen. Its owner waits until the guard is dropped.
 pub struct StolenArm {
@@ -51,33 +59,46 @@ impl StolenArm {
 pub struct Thief<'a>(pub &'a mut Deque);
 
 impl Thief<'_> {
-    /// The arm of the oldest segment that has one and that `wanted` accepts.
+    fn offer(&self, place @ Place(segment, index): Place) -> Offer<'_> {
+        let (Published { since, serial, .. }, segment) =
+            (&self.0.published[index], &self.0.segments[segment]);
+        Offer { place, since: *since, serial: *serial, latch: segment.ancestry.as_deref() }
+    }
+
+    /// The oldest arm of the oldest segment that has one and that `wanted` accepts.
     pub fn oldest(&self, wanted: impl Fn(Option<&Latch>) -> bool) -> Option<Offer<'_>> {
-        let (mut end, mut unseen, mut found) = (self.0.published.len(), self.0.available, None);
+        let (mut unseen, mut found) = (self.0.available, None);
         for (index, segment) in self.0.segments.iter().enumerate().rev() {
             if unseen == 0 {
                 break;
             }
-            let latch = segment.ancestry.as_deref();
-            if segment.next < end && wanted(latch) {
-                let since = self.0.published[segment.next].since;
-                found = Some(Offer { segment: index, since, latch });
+            if segment.available > 0 && wanted(segment.ancestry.as_deref()) {
+                found = Some(Place(index, segment.next));
             }
-            unseen -= end - segment.next;
-            end = segment.start;
+            unseen -= segment.available;
         }
-        found
+        found.map(|place| self.offer(place))
     }
 
-    /// Steals the arm that `oldest` offered under the same lock. Its end will wake `owner`.
-    pub fn steal(&mut self, segment: usize, owner: &Arc<Parker>) -> StolenArm {
-        let segment = &mut self.0.segments[segment];
-        let arm = &mut self.0.published[segment.next];
+    pub fn newest(&self) -> Option<Offer<'_>> {
+        let published = self.0.has_available().then_some(&self.0.published)?;
+        let index = published.iter().rposition(|arm| arm.thief.is_none())?;
+        Some(self.offer(Place(self.0.segments.iter().rposition(|it| it.start <= index)?, index)))
+    }
+
+    /// Steals an arm that was offered under the same lock. Its end will wake `owner`.
+    pub fn steal(&mut self, Place(segment, index): Place, owner: &Arc<Parker>) -> StolenArm {
+        let Deque { segments, published, available, .. } = &mut *self.0;
+        let end = segments.get(segment + 1).map_or(published.len(), |newer| newer.start);
+        let (segment, arm) = (&mut segments[segment], &mut published[index]);
         let guard = LatchGuard::new(&Latch::new(segment.ancestry.clone(), Arc::clone(owner)));
         assert!(arm.thief.replace(Arc::clone(guard.latch())).is_none(), "an arm is stolen once");
-        segment.next += 1;
-        self.0.available -= 1;
-        StolenArm { frame: arm.frame, guard, forced: arm.forced }
+        let stolen = StolenArm { frame: arm.frame, guard, forced: arm.forced };
+        segment.next +=
+            published[segment.next..end].iter().take_while(|it| it.thief.is_some()).count();
+        segment.available -= 1;
+        *available -= 1;
+        stolen
     }
 
     /// Closes the split point of an owner that may have more to publish. Returns the request, new
@@ -89,20 +110,22 @@ impl Thief<'_> {
             self.0.requests += 1;
             self.0.view = View::Requested(local, Moment::now());
         }
-        let View::Requested(_, since) = self.0.view else { return None };
-        Some((Request(self.0, self.0.requests), since))
+        let View::Requested(local, since) = self.0.view else { return None };
+        // SAFETY: as above. Whether it is fenced does not change while a request stands.
+        let barrier =
+            if unsafe { &*local }.is_fenced() { Barrier::Fence } else { Barrier::Process };
+        Some((Request(self.0, self.0.requests, barrier), since))
     }
 
     /// Publishes the arms of an owner that has not answered the request.
-    pub fn force(&mut self, Covered(request, issued): Covered) {
-        let View::Requested(local, _) = self.0.view else { return };
-        // SAFETY: the owner is alive, since its view is not whole.
-        let local = unsafe { &*local };
-        // Whether it is fenced changes only under the lock, and never while a request stands.
-        if request == Request(self.0, self.0.requests) && (issued || local.is_fenced()) {
-            // SAFETY: the split point has been closed since the request, and `cover` has since
-            // issued the barrier, or the fence that pairs with a fenced owner's.
-            unsafe { self.0.publish(local, true) };
+    pub fn force(&mut self, Covered(Request(deque, number, _)): Covered) {
+        if let View::Requested(local, _) = self.0.view
+            && std::ptr::eq(deque, self.0)
+            && number == self.0.requests
+        {
+            // SAFETY: the owner is alive, since its view is not whole. The split point has been
+            // closed since the request, and `cover` has since issued the barrier that it names.
+            unsafe { self.0.publish(&*local, true) };
             self.0.view = View::Whole;
         }
     }

@@ -2,8 +2,8 @@
 //!
 //! Two rules hold between calls of this module:
 //!
-//! 1. If some thread has work or a partial view, and a worker sleeps on a free slot or a stand-in
-//!    is due, then some thread is searching or polling.
+//! 1. If some thread has work or a partial view, and a slot is free for a worker or a spare, then
+//!    some thread is searching or polling. No slot is free while a thread that could use it waits.
 //! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
 //!    queued, published or behind a partial view.
 //!
@@ -11,25 +11,33 @@
 //! stops looking writes that, fences, then reads what work there is: every transition ends so. All
 //! these fences are SeqCst and pair with each other, so one side sees the other.
 
+mod claims;
 mod presence;
+mod restore;
+mod seat;
 mod slots;
 mod spares;
+mod stall;
 mod state;
 mod transition;
+mod workers;
 
-pub use {presence::*, spares::Duty, transition::Wakes};
+pub use {presence::*, spares::Duty};
 
 use crate::scheduler::job::Latch;
-use crate::scheduler::shared::{ExternalsCopy, Locked, Shared, Status, layout::UNKNOWN};
+use crate::scheduler::shared::{Shared, layout::UNKNOWN};
 use crate::scheduler::sys::{
-    Arc, AtomicBool, AtomicU64, AtomicUsize, Condvar, Mutex, Relaxed, SeqCst, fence, unpoisoned,
+    Arc, AtomicBool, AtomicU64, AtomicUsize, Condvar, Mutex, Relaxed, SeqCst, fence, unmodelled,
+    unpoisoned,
 };
 use crate::scheduler::tuning::{MOST_SPARES, most_searchers};
 use crossbeam_utils::CachePadded;
-use slots::{Slot, Slots, Worker};
+use slots::{Holder, Slots};
 use spares::Spares;
+use stall::Haste;
 use state::{State, Summary};
 use transition::Transition;
+use workers::{Worker, Workers};
 
 /// Whether new work is worth a system call.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,6 +45,8 @@ pub enum Urgency {
     /// It may be over in nanoseconds: a thread that wakes by itself shortly is enough.
     Lazy,
     Now,
+    /// As `Now`, for a detached or outside job, which no caller will ever run.
+    Unattended,
 }
 
 /// A thread for the system to start.
@@ -52,6 +62,7 @@ pub type Launch = Box<dyn Fn(Start) -> bool + Send + Sync>;
 pub struct Idle {
     shared: Arc<Shared>,
     launch: Launch,
+    slots: Slots,
     state: CachePadded<Mutex<State>>,
     news: Condvar,
     summary: CachePadded<AtomicU64>,
@@ -59,17 +70,35 @@ pub struct Idle {
     searching: CachePadded<AtomicUsize>,
     /// Set once a worker is known to have a thread.
     staffed: AtomicBool,
+    has_given_an_index: unmodelled::AtomicBool,
+    haste: Haste,
 }
 
 impl Idle {
     pub fn new(shared: Arc<Shared>, launch: Launch) -> Self {
-        let settings = &shared.settings;
+        let (settings, slots) = (&shared.settings, Slots::new(shared.num_threads()));
         let worker = if settings.start_on_demand { Worker::Unstarted } else { Worker::Active };
+        let workers = Workers::new(shared.num_threads(), worker);
+        if worker == Worker::Active {
+            slots.all().for_each(|slot| _ = slots.take(slot, Holder::PROMISE));
+        }
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
-        let state = State::new(Slots::new(shared.num_threads(), worker), spares);
-        let summary = AtomicU64::new(state.summary().bits()).into();
-        let (state, (news, searching, staffed)) = (Mutex::new(state).into(), Default::default());
-        Self { shared, launch, state, news, summary, searching, staffed }
+        let state = State { workers, spares, ..State::default() };
+        let summary = AtomicU64::new(state.summary(&slots).bits()).into();
+        let (state, (news, searching, staffed, has_given_an_index, haste)) =
+            (Mutex::new(state).into(), Default::default());
+        Self {
+            shared,
+            launch,
+            slots,
+            state,
+            news,
+            summary,
+            searching,
+            staffed,
+            has_given_an_index,
+            haste,
+        }
     }
 
     /// Exact only after a fence.
@@ -87,11 +116,11 @@ impl Idle {
         Transition::run(self, place, change).0
     }
 
-    /// Sleeps until `ready` gives something. It is asked again whenever the slots have news.
-    fn wait_for<R>(&self, ready: impl Fn(&Slots) -> Option<R>) -> R {
+    /// Sleeps until `ready` gives something. It is asked again whenever the workers have news.
+    fn wait_for<R>(&self, ready: impl Fn(&Workers) -> Option<R>) -> R {
         let mut state = self.state.lock();
         loop {
-            match ready(&state.slots) {
+            match ready(&state.workers) {
                 Some(result) => return result,
                 None => state = unpoisoned(self.news.wait(state)),
             }
@@ -103,32 +132,30 @@ impl Idle {
     pub fn notify(&self, urgency: Urgency, latch: Option<&Latch>, place: usize) {
         // Pairs with the fence in `Transition::restore`.
         fence(SeqCst);
-        let (summary, urgent) = (self.summary(), urgency == Urgency::Now);
+        let (summary, urgent) = (self.summary(), urgency != Urgency::Lazy);
         let has = |flags| summary.intersects(flags);
         if latch.is_some() && (has(Summary::UNTIMED_WAITER) || urgent && has(Summary::TIMED_WAITER))
         {
             self.wake_waiters(urgent, latch);
         }
-        let may_wake = has(Summary::WAKEABLE | Summary::STAND_IN_DUE)
-            && (urgent || !has(Summary::POLLED))
-            && self.searching.load(Relaxed) == 0;
+        // A pool of one has no thread for an arm but the one that forked it, until that one sleeps.
+        let is_shared = urgent || !has(Summary::POLLED) && self.slots.all().len() > 1;
+        let may_wake = is_shared && has(Summary::WAKEABLE) && !has(Summary::WANTED);
         let may_post = self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
-        // Only these jobs have a sentry, or wake a worker whose slot a caller counts against.
-        // They are always announced as urgent.
-        let unattended =
-            || self.shared.overall_status(&mut <_>::default()).contains(Status::DETACHED);
-        if may_wake && has(Summary::FREE_WORKER | Summary::STAND_IN_DUE)
-            || urgent && has(Summary::ALL_WAITING | Summary::REFUSED)
-            || urgent && (may_wake || may_post) && unattended()
+        if may_wake && self.searching.load(Relaxed) == 0
+            || urgent && has(Summary::REFUSED)
+            || urgency == Urgency::Unattended && (may_post || has(Summary::UNWATCHED))
         {
-            self.change(place, |it| it.hurry(urgent));
+            self.change(place, |it| it.urgent = urgent);
         }
     }
 
     fn wake_waiters(&self, urgent: bool, latch: Option<&Latch>) {
         let parkers: Vec<_> = self.read(|state| {
-            let ancestors = state.waiters().filter(|it| it.latch.covers(latch));
-            ancestors.filter(|it| urgent || !it.timed).map(|it| it.latch.waiter.clone()).collect()
+            let waiters = state.waiters.iter().filter(|it| urgent || !it.timed);
+            let ancestors =
+                waiters.filter(|it| it.latch.as_ref().is_some_and(|it| it.covers(latch)));
+            ancestors.map(|it| Arc::clone(&it.parker)).collect()
         });
         parkers.iter().for_each(|parker| parker.unpark());
     }
@@ -141,32 +168,17 @@ impl Idle {
     /// Announces jobs that are reserved for a worker. One that is awake looks for them, ordered by
     /// the lock, before it sleeps.
     pub fn notify_reserved(&self, worker: usize) {
-        let sleeps = |state: &State| state.slots[worker].is_wakeable();
-        if self.read(sleeps) {
-            self.change(UNKNOWN, |it| it.state.slots[worker].is_free() && it.wake(worker));
+        if self.read(|state| state.workers[worker].is_wakeable()) {
+            self.change(UNKNOWN, |it| it.state.claims.oldest_new().is_none() && it.wake(worker));
         }
     }
 
     /// Announces the end of the pool.
     pub fn notify_ending(&self) {
-        self.notify_addressed();
-        let spares = &mut ExternalsCopy::default();
-        self.shared.externals.read(spares).iter().for_each(|remote| remote.parker.unpark());
-    }
-
-    /// Makes a caller that needs a slot count against a free one or, failing that, `fallback`.
-    pub fn count_caller(
-        &self,
-        caller: &mut Locked<'_>,
-        favourite: Option<usize>,
-        fallback: Option<usize>,
-    ) -> Option<Wakes<'_>> {
-        let place = caller.remote.place();
-        let count = |it: &mut Transition<'_, '_>, caller: &mut Locked<'_>| {
-            let free = it.unheld_slot(favourite).filter(|&slot| it.state.slots[slot].is_free());
-            it.move_weight(caller.replace_slot(free.or(fallback)), free.or(fallback));
-        };
-        caller.needs_slot().then(|| Transition::run(self, place, |it| count(it, caller)).1)
+        self.change(UNKNOWN, |it| {
+            let napping = it.state.waiters.iter().map(|waiter| Arc::clone(&waiter.parker));
+            it.state.spares.lingering().chain(napping).for_each(|spare| it.wakes.add(spare));
+        });
     }
 
     pub fn has_too_many_searchers(&self) -> bool {
@@ -179,8 +191,9 @@ impl Idle {
             it.forgive_refusals();
             workers.clone().for_each(|index| it.start(index));
         });
-        let answer = |slots: &Slots| slots[workers.clone()].iter().map(Slot::has_thread).collect();
-        self.wait_for(|slots| slots.is_settled().then(|| answer(slots)))
+        let answer =
+            |all: &Workers| all[workers.clone()].iter().map(|it| it.has_thread()).collect();
+        self.wait_for(|all| all.is_settled().then(|| answer(all)))
     }
 
     /// Whether the pool has a thread, after starting one if need be.
@@ -196,7 +209,7 @@ impl Idle {
     /// returned.
     pub fn wait_for_workers(&self) {
         let first = usize::from(self.shared.settings.adopts_builder);
-        let all_gone = |slots: &Slots| !slots[first..].iter().any(Slot::has_thread);
-        self.wait_for(|slots| (slots.is_settled() && all_gone(slots)).then_some(()));
+        let all_gone = |all: &Workers| !all[first..].iter().any(|it| it.has_thread());
+        self.wait_for(|all| (all.is_settled() && all_gone(all)).then_some(()));
     }
 }

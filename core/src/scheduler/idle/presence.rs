@@ -1,14 +1,15 @@
-//! One thread's handle to `Idle`: the slot that it holds, and each way in which it sleeps.
+//! One thread's handle to `Idle`: each way in which it sleeps.
 
-use super::slots::{Grant, Worker};
+use super::seat::Seat;
+use super::slots::Holder;
+use super::stall::Stall;
 use super::state::{Summary, Waiter};
-use super::transition::Transition;
+use super::workers::Worker;
 use super::{Duty, Idle, Urgency};
-use crate::scheduler::job::Latch;
-use crate::scheduler::shared::{Locked, Remote, Role, Status};
-use crate::scheduler::sys::{Arc, Relaxed};
-use crate::scheduler::tuning::LINGER;
-use std::cell::Cell;
+use crate::scheduler::job::{Ancestry, Latch};
+use crate::scheduler::shared::{Remote, Status};
+use crate::scheduler::sys::{Arc, Moment, Relaxed, clock};
+use crate::scheduler::tuning::{FOR_A_STRANGER, FOR_THE_POOL, GRACE, LINGER, RETRY, WATCH};
 
 /// Why a worker is searching again.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,26 +21,20 @@ pub enum Awakening {
     TimedOut,
 }
 
-pub struct Presence {
-    idle: Arc<Idle>,
-    remote: Arc<Remote>,
-    /// The slot that it holds while it runs.
-    held: Cell<Option<usize>>,
-    /// Whether it is inside `blocking`, and the slot that it let go of for that.
-    blocked: Cell<bool>,
-    lent: Cell<Option<usize>>,
-    /// The slot that a caller last counted against.
-    last: Cell<Option<usize>>,
+pub struct Presence(Seat);
+
+impl std::ops::Deref for Presence {
+    type Target = Seat;
+
+    #[inline]
+    fn deref(&self) -> &Seat {
+        &self.0
+    }
 }
 
 impl Presence {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
-        let (held, (blocked, lent, last)) = (Cell::new(remote.worker()), Default::default());
-        Self { idle, remote, held, blocked, lent, last }
-    }
-
-    fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
-        self.idle.change(self.remote.place(), change)
+        Self(Seat::new(idle, remote))
     }
 
     #[inline]
@@ -47,129 +42,94 @@ impl Presence {
         self.remote.locate(&self.idle.shared.settings.layout)
     }
 
-    // Slots.
-
-    #[inline]
-    pub fn held(&self) -> Option<usize> {
-        self.held.get()
-    }
-
-    #[inline]
-    pub fn is_blocked(&self) -> bool {
-        self.blocked.get()
-    }
-
-    fn await_grant(&self, hold: Result<usize, Grant>) -> usize {
-        hold.unwrap_or_else(|grant| self.idle.wait_for(|_| grant.get().copied()))
-    }
-
-    /// Takes, borrows or waits for a slot to hold. If it `unblocks`, the thread stops counting as
-    /// blocked once it has the slot.
-    pub fn take_index(&self, unblocks: bool) -> usize {
-        let mut granted = None;
-        while self.held().is_none() {
-            // An external thread keeps its lock, so that no thief gives it a slot meanwhile.
-            let mut own = self.remote.worker().is_none().then(|| self.remote.lock());
-            let counted = own.as_ref().and_then(Locked::slot);
-            let (hold, wakes) = Transition::run(&self.idle, self.remote.place(), |it| {
-                let kept = self.lent.take().or(counted.filter(|&slot| !it.state.slots[slot].held));
-                let best = kept.or_else(|| it.unheld_slot(None));
-                let slot = granted.map_or_else(|| it.state.slots.hold(best), Ok)?;
-                self.held.set(Some(slot));
-                if let Some(own) = &mut own {
-                    it.move_weight(own.replace_slot(Some(slot)), Some(slot));
-                }
-                it.state.spares.count_blocked(self.remote.role, -isize::from(unblocks));
-                Ok(slot)
-            });
-            drop((own, wakes));
-            granted = Some(self.await_grant(hold));
-        }
-        granted.expect("the thread held no slot")
-    }
-
-    /// Has a caller count against a free slot, so that no worker is woken for that one.
-    pub fn count_in<'a>(&self, lock: impl FnOnce() -> Locked<'a>) {
-        if self.remote.role == Role::Caller && self.idle.summary().contains(Summary::FREE_WORKER) {
-            self.locate();
-            let _wakes = self.idle.count_caller(&mut lock(), self.last.get(), None);
-        }
-    }
-
-    /// Gives up the slot that an external thread counted against, and held if it asked.
-    #[inline]
-    pub fn count_out(&self, counted: Option<usize>) {
-        if let Some(slot) = counted {
-            self.last.set(Some(slot));
-            self.change(|it| {
-                it.move_weight(Some(slot), None);
-                self.held.take().inspect(|&held| it.state.slots.release(held));
-            });
-        }
-    }
-
-    /// Whether another thread is waiting for the slot that this one holds.
-    pub fn slot_is_claimed(&self) -> bool {
-        let wants_it = |wanted: Option<usize>| wanted.is_none() || wanted == self.held();
-        self.held().is_some()
-            && self.idle.summary().contains(Summary::CLAIMED)
-            && self.idle.read(|state| state.slots.claims().any(wants_it))
-    }
-
     // Blocking.
 
-    /// Lets go of every slot, so that another thread can take this one's place. Returns whether
-    /// this is the outermost `blocking`, which alone is counted.
-    pub fn step_aside(&self, counted: Option<usize>) -> bool {
-        let outermost = !self.blocked.replace(true);
-        self.lent.set(self.held.take());
+    /// Lets go of the slot, so that another thread can take this one's place. Returns whether it
+    /// had one.
+    pub fn step_aside(&self) -> bool {
         self.locate();
-        self.change(|it| {
-            it.state.spares.count_blocked(self.remote.role, isize::from(outermost));
-            it.move_weight(counted, None);
-            self.lent.get().inspect(|&slot| it.state.slots.release(slot));
-        });
-        outermost
+        self.slot().is_some() && self.change(|_| self.release())
     }
 
-    pub fn step_back(&self, outermost: bool) {
-        if self.lent.get().is_some() && self.held().is_none() {
-            self.take_index(outermost);
-        } else if outermost {
-            self.change(|it| it.state.spares.count_blocked(self.remote.role, -1));
+    pub fn step_back(&self) {
+        if self.slot().is_none() {
+            self.come_back(&|| true, &|| false);
         }
-        self.blocked.set(!outermost);
     }
 
     // Waiting.
 
-    /// Sleeps in a wait for `latch`, with the slot lent, if `last_look` then says to. It returns
-    /// `None` to stay awake, and otherwise the time-out, if any.
+    fn list(&self, latch: Ancestry, timed: bool, keeps: bool) {
+        let parker = Arc::clone(&self.remote.parker);
+        self.change(|it| {
+            it.state.remove_waiter(&parker);
+            let keeps = self.holding().filter(|_| keeps);
+            keeps.inspect(|&(slot, _)| it.slots.set_waits(slot, true));
+            it.state.waiters.push(Waiter { parker, latch, keeps, lends: false, timed });
+        });
+    }
+
+    fn unlist(&self) {
+        self.change(|it| {
+            let keeps = it.state.remove_waiter(&self.remote.parker).and_then(|waiter| waiter.keeps);
+            keeps.inspect(|&(slot, _)| it.slots.set_waits(slot, false));
+        });
+    }
+
+    /// Sleeps in a wait for `latch`, if `last_look` then says to. It returns `None` to stay awake,
+    /// and otherwise the time-out, if any. The thread has had nothing to do `since` then. Returns
+    /// whether it was woken, and whether its slot has gone to another thread.
     pub fn sleep_in_wait(
         &self,
         latch: &Arc<Latch>,
+        since: Moment,
         last_look: impl FnOnce() -> Option<Option<u64>>,
-    ) {
-        let resident = self.remote.role != Role::Caller && !self.is_blocked();
-        let waiter = |lent, timed| Waiter { latch: Arc::clone(latch), lent, timed, resident };
-        latch.waiter.reset();
+    ) -> (bool, bool) {
+        let (parker, had_slot) = (&self.remote.parker, self.slot().is_some());
+        parker.reset();
         // A transition ends with the fence that rule 2 needs before the last look.
-        self.change(|it| it.state.put_waiter(waiter(None, false)));
-        let lent = last_look().and_then(|timeout| {
+        self.list(Some(Arc::clone(latch)), false, false);
+        let timeout = last_look();
+        if let Some(timeout) = timeout {
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
-            latch.waiter.park_after(timeout, || {
-                self.change(|it| {
-                    it.state.put_waiter(waiter(self.held(), timeout.is_some()));
-                    self.held().inspect(|&slot| it.state.slots.release(slot));
-                });
+            self.list(Some(Arc::clone(latch)), timeout.is_some(), true);
+            match timeout {
+                Some(_) => parker.park(timeout),
+                None => self.sleep_until_woken(since),
+            }
+        }
+        self.unlist();
+        (!parker.is_parked(), timeout.is_some() && had_slot && self.slot().is_none())
+    }
+
+    /// Keeps the slot at first, since most waits end by themselves.
+    fn sleep_until_woken(&self, since: Moment) {
+        let (parker, mut stall) =
+            (&self.remote.parker, Stall::over(&self.idle, self.idle.slots.all()));
+        if self.slot().is_some() && clock::EXISTS {
+            parker.park(Some(GRACE.saturating_sub(since.elapsed_nanos())));
+        }
+        // No spare is set up as this pool's own threads are, so none comes while these get on.
+        while self.idle.shared.settings.prepares_threads
+            && clock::RUNS
+            && parker.is_parked()
+            && self.slot().is_some()
+            && !stall.calls_for_the_way_out(FOR_A_STRANGER)
+        {
+            parker.park(stall.pause());
+        }
+        if parker.is_parked() && self.slot().is_some() {
+            self.change(|it| {
+                let is_own = |waiter: &&mut Waiter| Arc::ptr_eq(&waiter.parker, parker);
+                it.state.waiters.iter_mut().filter(is_own).for_each(|own| own.lends = true);
             });
-            self.held()
-        });
-        let hold = self.change(|it| {
-            it.state.remove_waiter(latch);
-            lent.map(|slot| it.state.slots.hold(Some(slot)))
-        });
-        hold.map(|hold| self.await_grant(hold));
+        }
+        // The spare that the system refused may be the only way on.
+        while clock::RUNS && parker.is_parked() && self.idle.summary().contains(Summary::REFUSED) {
+            parker.park(Some(RETRY));
+            self.change(|it| it.urgent = true);
+        }
+        parker.park(None);
     }
 
     // Searching, for workers and spares.
@@ -186,49 +146,88 @@ impl Presence {
         }
         self.remote.set_on_call(false);
         let result = job();
+        self.forget_index();
         self.remote.set_on_call(true);
         self.start_searching();
         result
     }
 
-    /// Stops searching for a while. The thread is its own poller meanwhile.
+    /// Stops searching for a while. The thread is its own poller meanwhile, unless it loses its slot.
     pub fn nap(&self, nanos: u64) {
-        self.idle.searching.fetch_sub(1, Relaxed);
         self.remote.parker.reset();
+        self.list(None, true, true);
+        self.idle.searching.fetch_sub(1, Relaxed);
         self.remote.parker.park(Some(nanos));
         self.start_searching();
+        self.unlist();
     }
 
     /// Has a worker give up its slot and its search. `sleep` follows.
     pub fn rest(&self, index: usize, would_poll: bool) {
         self.change(|it| {
             self.remote.set_on_call(false);
-            it.state.slots.deactivate(index, would_poll);
+            self.release();
+            it.state.workers.set(index, Worker::Asleep);
             // Jobs reserved since its last look woke nobody, and are meant for this worker.
-            if self.remote.status().contains(Status::JOBS) && it.state.slots[index].is_free() {
-                it.wake(index);
+            let is_called = self.remote.status().contains(Status::JOBS) && !self.is_claimed();
+            if !(is_called && it.wake(index))
+                && would_poll
+                && it.state.workers.poller().is_none()
+                && it.take(index, Holder::PROMISE)
+            {
+                it.state.workers.set(index, Worker::Polling);
             }
             self.idle.searching.fetch_sub(1, Relaxed);
         });
     }
 
-    /// Sleeps until this worker holds its slot and counts as searching.
+    /// Sleeps until this worker counts as searching. It then has its slot, unless the pool stalled.
     pub fn sleep(&self, index: usize, mut next_timeout: impl FnMut() -> u64) -> Awakening {
-        let mut awakening = Awakening::AtOnce;
+        let (mut awakening, mut stall) = (Awakening::AtOnce, None);
         loop {
             self.remote.parker.reset();
-            let (worker, poller) = self.idle.read(|it| (it.slots[index].worker, it.slots.poller()));
-            let polls = poller == Some(index);
-            if worker == Worker::Active {
-                return awakening;
-            }
-            if polls && awakening == Awakening::Woken && self.change(|it| it.wake(index)) {
-                return Awakening::TimedOut;
-            }
+            let timeout = match self.idle.read(|state| state.workers[index]) {
+                Worker::Active => break,
+                Worker::Polling if awakening == Awakening::Woken => {
+                    let polls = |it: &super::State| it.workers[index] == Worker::Polling;
+                    if self.change(|it| polls(it.state) && it.wake(index)) {
+                        awakening = Awakening::TimedOut;
+                    }
+                    continue;
+                }
+                Worker::Polling => Some(next_timeout()),
+                Worker::Watching => self.watch(index, &mut stall).then_some(WATCH),
+                _ => None,
+            };
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
-            self.remote.parker.park(polls.then(&mut next_timeout));
+            self.remote.parker.park(timeout);
             awakening = Awakening::Woken;
         }
+        self.take_promised(index);
+        awakening
+    }
+
+    /// Takes one look for a watching worker. Returns whether it should take another.
+    fn watch<'a>(&'a self, index: usize, stall: &mut Option<Stall<'a>>) -> bool {
+        let is_pinned = self.remote.status().contains(Status::PINNED);
+        let slots = if is_pinned { index..index + 1 } else { self.idle.slots.all() };
+        let watch = stall.get_or_insert_with(|| Stall::over(&self.idle, slots));
+        let is_wanted = self.idle.summary().contains(Summary::WANTED);
+        let stalled = is_wanted && watch.calls_for_the_way_out(FOR_THE_POOL);
+        if is_wanted && !stalled {
+            return true;
+        }
+        *stall = None;
+        // If it is wanted again by now, the transition ends by waking it.
+        self.change(|it| match it.state.workers[index] {
+            Worker::Watching if stalled => {
+                it.state.wary = it.slots.all().len() > 1;
+                it.activate(index);
+            }
+            Worker::Watching => _ = it.state.workers.set(index, Worker::Asleep),
+            _ => {}
+        });
+        false
     }
 
     /// Has a worker of a pool that is ending stop its search.
@@ -239,22 +238,24 @@ impl Presence {
 
     /// Ends this thread's time as a worker.
     pub fn retire(&self, index: usize) {
-        self.change(|it| it.state.slots.retire(index));
+        self.change(|it| (self.release(), it.state.workers.set(index, Worker::Gone)));
     }
 
     // Spares.
 
-    /// Whether more spares are engaged than threads are blocked.
-    pub fn is_surplus(&self) -> bool {
-        self.idle.summary().contains(Summary::SURPLUS)
+    /// Has the sentry sleep for that long, or until the pool ends.
+    pub fn stand_guard(&self, nanos: u64) {
+        self.remote.parker.reset();
+        self.list(None, true, false);
+        if !self.idle.shared.is_ending() {
+            self.remote.parker.park(Some(nanos));
+        }
+        self.unlist();
     }
 
-    /// Turns the sentry into a spare with a job to run. Another is posted if jobs are queued.
+    /// Has the sentry leave with a job to run. Another is posted if jobs are queued.
     pub fn leave_post(&self) {
-        self.change(|it| {
-            it.state.spares.count(Duty::Sentry, -1);
-            it.state.spares.count(Duty::Rescue, 1);
-        });
+        self.change(|it| it.state.spares.set_sentry(false));
     }
 
     /// Has a spare stop searching and wait a while for another duty. With none, it must end.
@@ -262,6 +263,7 @@ impl Presence {
         let parker = &self.remote.parker;
         parker.reset();
         self.change(|it| {
+            self.release();
             it.state.spares.linger(parker);
             self.idle.searching.fetch_sub(1, Relaxed);
         });

@@ -1,177 +1,130 @@
-//! Thread indices: who holds each, who counts against it, and the state of its worker.
+//! The *n* slots of a pool. A thread holds one while it runs jobs, and its number is the thread's
+//! index.
 //!
-//! Worker `i` holds slot `i` whenever it is awake. An external thread can be tied to a slot in two
-//! degrees. It *counts against* one once its work is shared, which keeps that worker from fork-join
-//! work. It *holds* one only after asking for its index. Whoever holds a slot lets go while asleep
-//! in a wait, and takes the same one back before going on.
+//! A caller takes a free slot, and gives it back, without the lock of `Idle`. Every other change of
+//! holder is made under that lock.
 
-use crate::scheduler::sys::{Arc, Moment, OnceLock};
-use crate::scheduler::tuning::RETRY;
+use crate::scheduler::sys::threads::{self, Activity};
+use crate::scheduler::sys::{AtomicUsize, MODELLED, Relaxed, SeqCst, fence, unmodelled};
+use crossbeam_utils::CachePadded;
 
-/// The state of the worker that a slot belongs to.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Worker {
-    /// Asleep with nothing to do.
-    Asleep,
-    /// Its thread starts when it is first woken.
-    Unstarted,
-    /// Searching, running a job, or waiting inside one.
-    Active,
-    /// Its thread has ended, or was refused a moment ago.
-    Gone,
-}
+/// What a slot says of the thread that holds it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Holder(usize);
 
-/// One thread index. Only [`Slots`] changes it.
-#[derive(Clone)]
-pub struct Slot {
-    pub worker: Worker,
-    /// Whether a running thread may be using the index.
-    pub held: bool,
-    /// External threads that count against it, in its worker's stead.
-    pub externals: usize,
-}
+const FREE: usize = 0;
+/// The holder knows its index, so the slot cannot be taken from it.
+const KNOWN: usize = 1;
+const CALLER: usize = 2;
+const THREAD_SHIFT: u32 = 2;
 
-impl Slot {
-    pub fn has_thread(&self) -> bool {
-        matches!(self.worker, Worker::Asleep | Worker::Active)
+impl Holder {
+    /// Keeps a slot for a thread of the pool that has yet to wake.
+    pub const PROMISE: Self = Self(KNOWN);
+
+    pub fn this_thread(is_caller: bool) -> Self {
+        Self(threads::current_id() << THREAD_SHIFT | if is_caller { CALLER } else { 0 })
     }
 
-    /// Its worker could be woken, at worst beside a thread that has not asked for the index.
-    pub fn is_wakeable(&self) -> bool {
-        !self.held && matches!(self.worker, Worker::Asleep | Worker::Unstarted)
+    /// The same thread, once it has been told its index.
+    pub fn knowing(self, knows: bool) -> Self {
+        Self(self.0 | usize::from(knows))
     }
 
-    pub fn is_free(&self) -> bool {
-        !self.held && self.externals == 0 && self.worker != Worker::Active
+    pub fn is_caller(self) -> bool {
+        self.0 & CALLER != 0
     }
 }
-
-/// Where a thread that must wait for a slot will find it. It is set and read under the lock.
-pub type Grant = Arc<OnceLock<usize>>;
 
 #[derive(Default)]
-pub struct Slots {
-    slots: Vec<Slot>,
-    /// The sleeping worker that wakes by itself to look for arms that nobody announced.
-    poller: Option<usize>,
-    /// The threads that cannot go on without an index, oldest first: a given one, or any.
-    claims: Vec<(Option<usize>, Grant)>,
-    /// When a worker's thread was last refused, unless it may be tried again already.
-    refused: Option<Moment>,
-    /// The threads, spares among them, that the system has yet to grant or refuse.
-    launches: usize,
-    /// Whether a claim was granted, a worker went or a launch ended since `take_news`.
-    news: bool,
+struct Slot {
+    holder: AtomicUsize,
+    /// Counts its holders and the jobs and forks that they pass, to tell when they are stuck.
+    steps: unmodelled::AtomicUsize,
+    /// Whether its holder sleeps in a wait.
+    waits: unmodelled::AtomicBool,
 }
 
-impl std::ops::Deref for Slots {
-    type Target = [Slot];
-
-    fn deref(&self) -> &[Slot] {
-        &self.slots
-    }
-}
+pub struct Slots(Box<[CachePadded<Slot>]>);
 
 impl Slots {
-    pub fn new(count: usize, worker: Worker) -> Self {
-        let slot = Slot { worker, held: worker == Worker::Active, externals: 0 };
-        Self { slots: vec![slot; count], ..Self::default() }
+    pub fn new(count: usize) -> Self {
+        Self((0..count).map(|_| CachePadded::default()).collect())
     }
 
-    pub fn poller(&self) -> Option<usize> {
-        self.poller
+    pub fn all(&self) -> std::ops::Range<usize> {
+        0..self.0.len()
     }
 
-    pub fn has_refusals(&self) -> bool {
-        self.refused.is_some()
+    /// Exact only after a fence.
+    #[inline]
+    pub fn holder(&self, slot: usize) -> Option<Holder> {
+        Some(self.0[slot].holder.load(Relaxed)).filter(|&word| word != FREE).map(Holder)
     }
 
-    /// The slot that each waiting thread wants, if it minds.
-    pub fn claims(&self) -> impl Iterator<Item = Option<usize>> {
-        self.claims.iter().map(|&(slot, _)| slot)
+    #[inline]
+    pub fn is_held_by(&self, slot: usize, thread: Holder) -> bool {
+        self.holder(slot).is_some_and(|it| it.knowing(true) == thread.knowing(true))
     }
 
-    pub fn take_news(&mut self) -> bool {
-        std::mem::take(&mut self.news)
+    /// Whether a worker or a spare holds it.
+    pub fn is_staffed(&self, slot: usize) -> bool {
+        self.holder(slot).is_some_and(|it| !it.is_caller())
     }
 
-    /// Holds the given slot if nobody does. Otherwise claims it, or with `None` the next released.
-    pub fn hold(&mut self, wanted: Option<usize>) -> Result<usize, Grant> {
-        if let Some(slot) = wanted.filter(|&slot| !self.slots[slot].held) {
-            self.slots[slot].held = true;
-            return Ok(slot);
-        }
-        let grant = Grant::default();
-        self.claims.push((wanted, Arc::clone(&grant)));
-        Err(grant)
+    /// Every change of holder is this one, so each holder sees what the last wrote under its index.
+    #[inline]
+    fn exchange(&self, slot: usize, old: usize, new: usize) -> bool {
+        self.0[slot].holder.compare_exchange(old, new, SeqCst, Relaxed).is_ok()
     }
 
-    /// Lets go of a slot; the longest-waiting claim on it, if any, gets it at once.
-    pub fn release(&mut self, slot: usize) {
-        let claim = self.claims().position(|wanted| wanted.is_none_or(|it| it == slot));
-        match claim {
-            Some(claim) => self.news |= self.claims.remove(claim).1.set(slot).is_ok(),
-            None => self.slots[slot].held = false,
-        }
+    #[inline]
+    pub fn take(&self, slot: usize, thread: Holder) -> bool {
+        self.holder(slot).is_none() && self.exchange(slot, FREE, thread.0)
     }
 
-    /// Adds an external thread's weight to a slot, or takes it off. Returns whether any is left.
-    pub fn weigh(&mut self, slot: usize, change: isize) -> bool {
-        self.slots[slot].externals = self.slots[slot].externals.wrapping_add_signed(change);
-        self.poller.take_if(|poller| *poller == slot && change > 0);
-        self.slots[slot].externals > 0
+    /// Takes the slot from a holder that does not know its index, and so can do without.
+    pub fn take_over(&self, slot: usize, thread: Holder) -> bool {
+        let holder = self.holder(slot).map_or(FREE, |it| it.0);
+        holder & KNOWN == 0 && self.exchange(slot, holder, thread.0)
     }
 
-    /// Counts launches in, or with a negative number out.
-    pub fn count_launches(&mut self, change: isize) {
-        self.launches = self.launches.wrapping_add_signed(change);
-        self.news |= change < 0;
+    /// Returns false if the slot is not `from`'s.
+    #[inline]
+    pub fn pass(&self, slot: usize, from: Holder, to: Holder) -> bool {
+        self.exchange(slot, from.0, to.0)
     }
 
-    /// Whether no launch is in flight.
-    pub fn is_settled(&self) -> bool {
-        self.launches == 0
-    }
-
-    /// Returns whether the worker needs a thread. If so it begins asleep.
-    pub fn start(&mut self, index: usize) -> bool {
-        let worker = &mut self.slots[index].worker;
-        (*worker == Worker::Unstarted).then(|| *worker = Worker::Asleep).is_some()
-    }
-
-    /// Notes that the system refused a worker its thread. Returns whether it had been made active.
-    pub fn refuse(&mut self, index: usize) -> bool {
-        self.refused = Some(Moment::now());
-        self.retire(index)
-    }
-
-    /// Lets the workers that were refused a while ago be started again. No other worker of a pool
-    /// that starts them on demand is gone before its end.
-    pub fn forgive_refusals(&mut self) {
-        if self.refused.take_if(|at| at.has_aged(RETRY)).is_some() {
-            let gone = self.slots.iter_mut().filter(|slot| slot.worker == Worker::Gone);
-            gone.for_each(|slot| slot.worker = Worker::Unstarted);
+    /// Frees the slot, unless it was taken over. A SeqCst load may follow as if after a fence.
+    #[inline]
+    pub fn release(&self, slot: usize, from: Holder) {
+        self.step(slot);
+        self.exchange(slot, from.0, FREE);
+        if MODELLED {
+            // Loom takes SeqCst accesses for weaker than they are.
+            fence(SeqCst);
         }
     }
 
-    pub fn activate(&mut self, index: usize) {
-        (self.slots[index].worker, self.slots[index].held) = (Worker::Active, true);
-        self.poller.take_if(|poller| *poller == index);
+    #[inline]
+    pub fn step(&self, slot: usize) {
+        let steps = &self.0[slot].steps;
+        steps.store(steps.load(Relaxed).wrapping_add(1), Relaxed);
     }
 
-    /// Puts a worker to sleep: as the poller if it is willing and there is none.
-    pub fn deactivate(&mut self, index: usize, would_poll: bool) {
-        self.slots[index].worker = Worker::Asleep;
-        self.release(index);
-        if would_poll && self.slots[index].is_free() {
-            self.poller.get_or_insert(index);
+    pub fn steps(&self, slot: usize) -> usize {
+        self.0[slot].steps.load(Relaxed)
+    }
+
+    pub fn set_waits(&self, slot: usize, waits: bool) {
+        self.0[slot].waits.store(waits, Relaxed);
+    }
+
+    /// What its holder is doing. A free slot counts as blocked: it leads nowhere by itself.
+    pub fn activity(&self, slot: usize) -> Activity {
+        match self.holder(slot).filter(|_| !self.0[slot].waits.load(Relaxed)) {
+            Some(holder) => threads::activity(holder.0 >> THREAD_SHIFT),
+            None => Activity::Blocked,
         }
-    }
-
-    /// Returns whether the worker was active.
-    pub fn retire(&mut self, index: usize) -> bool {
-        let was = std::mem::replace(&mut self.slots[index].worker, Worker::Gone);
-        self.news = true;
-        (was == Worker::Active).then(|| self.release(index)).is_some()
     }
 }

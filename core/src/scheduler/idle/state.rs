@@ -1,99 +1,97 @@
 //! All that lies under the lock of `Idle`, and the summary of it that is read without.
 
-use super::slots::{Slots, Worker};
+use super::claims::Claims;
+use super::slots::{Holder, Slots};
 use super::spares::Spares;
-use crate::scheduler::job::Latch;
+use super::workers::{Worker, Workers};
+use crate::scheduler::job::Ancestry;
 use crate::scheduler::shared::ExternalsCopy;
-use crate::scheduler::sys::Arc;
+use crate::scheduler::sys::{Arc, Parker};
 
-/// A thread asleep inside a job until `latch` is done.
+/// A thread that is asleep in a wait, or a spare that naps.
 pub struct Waiter {
-    pub latch: Arc<Latch>,
-    /// The slot that it will want back.
-    pub lent: Option<usize>,
-    /// It will wake by itself shortly.
+    pub parker: Arc<Parker>,
+    pub latch: Ancestry,
+    /// The slot that it still holds, which may be freed for a thread that needs it.
+    pub keeps: Option<(usize, Holder)>,
+    /// Whether it has slept so long that any thread or job may have that slot.
+    pub lends: bool,
+    /// It will search again shortly.
     pub timed: bool,
-    /// A worker or spare that is not counted as blocked already.
-    pub resident: bool,
 }
 
+#[derive(Default)]
 pub struct State {
-    pub slots: Slots,
+    pub workers: Workers,
     pub spares: Spares,
-    waiters: Vec<Waiter>,
+    pub claims: Claims,
+    pub waiters: Vec<Waiter>,
+    /// There is work, and no slot for a thread to run it in.
+    pub wanted: bool,
+    /// Whether a new caller was the last to be given a slot, and not a worker.
+    pub admitted_last: bool,
+    /// Whether callers have held every slot and stalled. They are then given the last with care.
+    pub wary: bool,
+    /// The threads that have made room for a new caller in the middle of their work.
+    pub displaced: usize,
     /// Spares each transition the lock of the externals.
     pub externals: ExternalsCopy,
 }
 
 bitflags::bitflags! {
     /// What the state was when it was last unlocked. It spares most wakers the lock.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, PartialEq, Eq)]
     pub struct Summary: u64 {
-        /// Some worker could be woken; and on a slot that nobody counts against.
+        /// Some slot may be free for a worker or a spare.
         const WAKEABLE = 1;
-        const FREE_WORKER = 1 << 1;
-        const POLLED = 1 << 2;
-        const UNTIMED_WAITER = 1 << 3;
-        const TIMED_WAITER = 1 << 4;
-        /// Every thread of the pool is in a wait or blocked, and some are in a wait.
-        const ALL_WAITING = 1 << 5;
-        const CLAIMED = 1 << 6;
-        const STAND_IN_DUE = 1 << 7;
-        /// More spares are engaged than threads are blocked.
-        const SURPLUS = 1 << 8;
-        const SENTRY = 1 << 9;
-        const REFUSED = 1 << 10;
+        const POLLED = 1 << 1;
+        const UNTIMED_WAITER = 1 << 2;
+        const TIMED_WAITER = 1 << 3;
+        const WANTED = 1 << 4;
+        /// Work is wanting a slot, and a detached or outside job would call for more than that.
+        const UNWATCHED = 1 << 5;
+        const RETURNING = 1 << 6;
+        const NEW_CALLER = 1 << 7;
+        const OVERDUE = 1 << 8;
+        const WARY = 1 << 9;
+        const SENTRY = 1 << 10;
+        const REFUSED = 1 << 11;
+        const TRUSTED = 1 << 12;
+        const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
 }
 
 impl State {
-    pub fn new(slots: Slots, spares: Spares) -> Self {
-        Self { slots, spares, waiters: Vec::new(), externals: ExternalsCopy::default() }
+    pub fn remove_waiter(&mut self, parker: &Arc<Parker>) -> Option<Waiter> {
+        let at = self.waiters.iter().position(|it| Arc::ptr_eq(&it.parker, parker))?;
+        Some(self.waiters.swap_remove(at))
     }
 
-    pub fn waiters(&self) -> std::slice::Iter<'_, Waiter> {
-        self.waiters.iter()
-    }
-
-    /// Lists a waiter, in place of any earlier entry of its thread.
-    pub fn put_waiter(&mut self, waiter: Waiter) {
-        self.remove_waiter(&waiter.latch);
-        self.waiters.push(waiter);
-    }
-
-    /// Unlists the thread that waits for `latch`.
-    pub fn remove_waiter(&mut self, latch: &Latch) {
-        self.waiters.retain(|it| !Arc::ptr_eq(&it.latch.waiter, &latch.waiter));
-    }
-
-    /// Whether a sleeping waiter will want this slot back.
-    pub fn is_lent(&self, slot: usize) -> bool {
-        self.waiters.iter().any(|waiter| waiter.lent == Some(slot))
-    }
-
-    pub fn summary(&self) -> Summary {
-        let (Self { slots, spares, waiters, .. }, counts) = (self, self.spares.counts());
-        let (mut summary, mut residents, mut waiting) = (Summary::empty(), counts.engaged, 0);
-        for (index, slot) in slots.iter().enumerate() {
-            residents += usize::from(slot.worker != Worker::Gone);
-            if slot.is_wakeable() {
+    pub fn summary(&self, slots: &Slots) -> Summary {
+        let Self { workers, spares, claims, wanted, .. } = self;
+        let (mut summary, mut sleeps, mut watched) = (Summary::empty(), false, false);
+        for (index, &worker) in workers.iter().enumerate() {
+            if worker == Worker::Polling {
+                summary |= Summary::POLLED | Summary::WAKEABLE;
+            } else if worker != Worker::Gone && !slots.is_staffed(index) {
                 summary |= Summary::WAKEABLE;
-                summary |= if slot.is_free() { Summary::FREE_WORKER } else { Summary::empty() };
-                // A worker is not woken onto a slot that a sleeping thread will want back.
-                waiting += usize::from(slot.externals > 0 && self.is_lent(index));
             }
+            sleeps |= worker.is_wakeable();
+            watched |= worker == Worker::Watching;
         }
-        for waiter in waiters {
+        for waiter in self.waiters.iter().filter(|it| it.latch.is_some()) {
+            summary |= if waiter.lends { Summary::WAKEABLE } else { Summary::empty() };
             summary |= if waiter.timed { Summary::TIMED_WAITER } else { Summary::UNTIMED_WAITER };
-            waiting += usize::from(waiter.resident);
         }
-        summary.set(Summary::ALL_WAITING, waiting > 0 && waiting + counts.blocked == residents);
-        summary.set(Summary::STAND_IN_DUE, spares.stand_in_is_due());
-        summary.set(Summary::SURPLUS, counts.engaged > counts.blocked);
-        summary.set(Summary::SENTRY, counts.sentries > 0);
-        summary.set(Summary::REFUSED, slots.has_refusals());
-        summary.set(Summary::POLLED, slots.poller().is_some());
-        summary.set(Summary::CLAIMED, slots.claims().next().is_some());
+        summary.set(Summary::WANTED, *wanted);
+        summary.set(Summary::UNWATCHED, *wanted && (sleeps && !watched || !spares.has_room()));
+        summary.set(Summary::RETURNING, !claims.returning.is_empty());
+        summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
+        summary.set(Summary::OVERDUE, claims.is_overdue());
+        summary.set(Summary::TRUSTED, claims.are_trusted());
+        summary.set(Summary::WARY, self.wary);
+        summary.set(Summary::SENTRY, spares.has_sentry());
+        summary.set(Summary::REFUSED, workers.has_refusals());
         summary
     }
 }

@@ -61,6 +61,13 @@ pub struct Heritage {
 }
 
 impl Heritage {
+    #[inline]
+    pub fn is(&self, other: &Self) -> bool {
+        let cancel = |it: &Self| it.cancel.as_ref().map(Arc::as_ptr);
+        cancel(self) == cancel(other) && self.affine == other.affine
+    }
+
+    #[inline]
     pub fn of(latch: Option<&Latch>) -> &Self {
         latch.map_or(&Self { cancel: None, affine: None }, |latch| &latch.heritage)
     }

@@ -1,11 +1,13 @@
-//! Queues of jobs, one for each scope, so that a waiter finds its descendants among strangers.
+//! Queues of jobs, each of one scope, so that a waiter finds its descendants among strangers.
 //!
-//! Each thread has a set of queues under its own lock, and each pool one for jobs from outside.
-//! A queue, not a job, holds its scope open: spawning into an existing queue writes nothing shared.
+//! Each thread has a set of queues under its own lock, oldest first, and each pool one for jobs
+//! from outside. A queue, not a job, holds its scope open: spawning into an existing queue writes
+//! nothing shared.
 
-use super::{Ancestry, Job, Label, Latch, LatchGuard};
+use super::{AncestorFilter, Ancestry, Job, Label, Latch, LatchGuard};
 use crate::scheduler::sys::{Arc, Moment};
-use crate::scheduler::tuning::{LABEL_REACH, MAX_BATCH, MAX_KEPT};
+use crate::scheduler::tuning::{FEW_QUEUES, LABEL_REACH, MAX_BATCH, MAX_KEPT};
+use std::cell::Cell;
 use std::collections::VecDeque;
 
 /// The order in which a thread runs the jobs that it spawned. Thieves take the oldest.
@@ -15,22 +17,27 @@ pub enum Order {
     OldestFirst,
 }
 
-/// Jobs that one latch waits for or, with no guard, detached ones. Never empty while in a set.
+/// Jobs that one latch waits for or, with no guard, detached ones. In a set only the newest
+/// may be empty, and only until `tidy`.
 pub struct Queue {
     guard: Option<LatchGuard>,
     order: Order,
     jobs: VecDeque<Job>,
-    /// When the queue was opened or last stolen from.
-    since: Moment,
+    /// When a thief first saw it, or last stole from it.
+    seen: Cell<Option<Moment>>,
     /// Whether its jobs are meant for the thread whose queues these are.
     reserved: bool,
+    /// How many arms its thread had ever published when it was last added to. Those are older.
+    after_arms: u64,
+    /// Of its latch and those of all older queues; perhaps of some that have gone, too.
+    ancestors: AncestorFilter,
 }
 
 impl Queue {
+    #[inline]
     fn new(guard: Option<LatchGuard>, order: Order, jobs: VecDeque<Job>) -> Self {
-        // Detached jobs are ripe at once, which spares them the clock.
-        let since = if guard.is_some() { Moment::now() } else { Moment::default() };
-        Self { guard, order, jobs, since, reserved: false }
+        let (seen, ancestors) = Default::default();
+        Self { guard, order, jobs, seen, reserved: false, after_arms: 0, ancestors }
     }
 
     /// One or more jobs that are meant for the thread that is given the queue.
@@ -39,6 +46,7 @@ impl Queue {
         Self { reserved: true, ..Self::new(guard, Order::OldestFirst, jobs.collect()) }
     }
 
+    #[inline]
     pub fn latch(&self) -> Option<&Latch> {
         self.guard.as_ref().map(|guard| &**guard.latch())
     }
@@ -51,13 +59,29 @@ impl Queue {
         self.reserved
     }
 
-    pub fn has_aged(&self, nanos: u64) -> bool {
-        self.since.has_aged(nanos)
+    /// Whether thieves have known of it for that long.
+    pub fn has_been_seen_for(&self, nanos: u64) -> bool {
+        let seen = self.seen.get().unwrap_or_else(Moment::now);
+        self.seen.set(Some(seen));
+        seen.has_aged(nanos)
+    }
+
+    /// Whether it was added to after the arm with this serial number was forked.
+    pub fn is_newer_than(&self, arm: u64) -> bool {
+        arm < self.after_arms
     }
 
     /// When its oldest job was queued.
     pub fn arrival(&self) -> u64 {
         self.jobs.front().map_or(0, |job| job.arrival)
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Job> {
+        match self.order {
+            Order::NewestFirst => self.jobs.pop_back(),
+            Order::OldestFirst => self.jobs.pop_front(),
+        }
     }
 
     #[inline]
@@ -71,7 +95,7 @@ pub struct Taken {
     pub job: Job,
     pub guard: Option<LatchGuard>,
     /// More jobs of the same latch, for the taker's own queues.
-    pub batch: Option<Queue>,
+    pub batch: Option<Box<Queue>>,
     /// A broadcast job may be a stranger to its taker's wait, and so may its scope's other jobs.
     pub is_pinned: bool,
 }
@@ -79,51 +103,91 @@ pub struct Taken {
 #[derive(Default)]
 pub struct Queues {
     queues: VecDeque<Queue>,
-    kept: VecDeque<Job>,
+    /// How many of them are detached.
+    detached: usize,
+    /// Empty buffers, for the next queues.
+    kept: Vec<VecDeque<Job>>,
 }
 
 impl Queues {
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.queues.is_empty()
+    }
+
+    #[inline]
+    pub fn has_detached(&self) -> bool {
+        self.detached > 0
+    }
+
+    /// Of every latch that its jobs belong to.
+    #[inline]
+    pub fn ancestors(&self) -> AncestorFilter {
+        self.queues.back().map_or_else(AncestorFilter::default, |queue| queue.ancestors)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &Queue> + ExactSizeIterator {
         self.queues.iter()
     }
 
-    /// Queues a job, and returns whether that opened a queue.
+    /// Queues a job as the newest, after that many arms. Returns whether that opened a queue.
     #[inline]
-    pub fn push(&mut self, latch: Option<&Arc<Latch>>, order: Order, job: Job) -> bool {
-        let is_its = |queue: &&mut Queue| queue.belongs_to(latch) && queue.order == order;
-        let Some(queue) = self.queues.iter_mut().rfind(is_its) else {
-            self.open(latch, order, job);
-            return true;
-        };
+    pub fn push(&mut self, latch: Option<&Arc<Latch>>, order: Order, job: Job, arms: u64) -> bool {
+        let is_its = |queue: &Queue| queue.belongs_to(latch) && queue.order == order;
+        if let Some(queue) = self.queues.back_mut().filter(|it| is_its(it) && it.after_arms == arms)
+        {
+            queue.jobs.push_back(job);
+            return false;
+        }
+        self.tidy();
+        // A queue of its own keeps the exact order of all jobs, for as long as queues are few.
+        let may_have_one = latch.map_or(self.detached > 0, |latch| !latch.is_done());
+        let joins =
+            may_have_one && (order == Order::OldestFirst || self.queues.len() >= FEW_QUEUES);
+        let older = joins.then(|| self.queues.iter().rposition(is_its)).flatten();
+        let mut queue = older.and_then(|index| self.remove(index)).unwrap_or_else(|| {
+            Queue::new(latch.map(LatchGuard::new), order, self.kept.pop().unwrap_or_default())
+        });
         queue.jobs.push_back(job);
-        false
+        queue.after_arms = arms;
+        self.add(queue);
+        older.is_none()
     }
 
     /// Queues a job from outside. A detached one joins only the newest queue, so it never overtakes.
     pub fn push_arrival(&mut self, latch: Option<&Arc<Latch>>, job: Job) {
-        let is_its = |queue: &Queue| queue.guard.is_none() && queue.order == Order::OldestFirst;
-        if latch.is_some() || self.queues.back().is_some_and(is_its) {
-            self.push(latch, Order::OldestFirst, job);
-        } else {
-            self.open(None, Order::OldestFirst, job);
+        let reach = if latch.is_some_and(|it| !it.is_done()) { usize::MAX } else { 1 };
+        let is_its = |it: &&mut Queue| it.belongs_to(latch) && it.order == Order::OldestFirst;
+        if let Some(queue) = self.queues.iter_mut().rev().take(reach).find(is_its) {
+            return queue.jobs.push_back(job);
         }
-    }
-
-    fn open(&mut self, latch: Option<&Arc<Latch>>, order: Order, job: Job) {
-        let mut jobs = std::mem::take(&mut self.kept);
+        let mut jobs = self.kept.pop().unwrap_or_default();
         jobs.push_back(job);
-        self.add(Queue::new(latch.map(LatchGuard::new), order, jobs));
+        self.add(Queue::new(latch.map(LatchGuard::new), Order::OldestFirst, jobs));
     }
 
-    pub fn add(&mut self, queue: Queue) {
+    #[inline]
+    pub fn add(&mut self, mut queue: Queue) {
+        queue.ancestors = self.ancestors().with(AncestorFilter::of(queue.latch()));
+        self.detached += usize::from(queue.guard.is_none());
         self.queues.push_back(queue);
     }
 
+    /// Adds jobs that were stolen, after that many arms.
+    pub fn add_batch(&mut self, batch: Queue, arms: u64) {
+        self.add(Queue { after_arms: arms, ..batch });
+    }
+
+    #[inline]
+    fn remove(&mut self, index: usize) -> Option<Queue> {
+        let is_newest = index + 1 == self.queues.len();
+        let queue = if is_newest { self.queues.pop_back() } else { self.queues.remove(index) }?;
+        self.detached -= usize::from(queue.guard.is_none());
+        Some(queue)
+    }
+
     pub fn take_all(&mut self) -> VecDeque<Queue> {
+        self.detached = 0;
         std::mem::take(&mut self.queues)
     }
 
@@ -133,10 +197,37 @@ impl Queues {
         Some(Taken { job: self.pop_at(index)?, guard, batch: None, is_pinned: false })
     }
 
-    /// The owner's next job of a latch on which it already has a guard.
-    pub fn pop_held(&mut self, guard: &LatchGuard) -> Option<Job> {
-        let index = self.queues.iter().rposition(|queue| queue.belongs_to(Some(guard.latch())))?;
-        self.pop_at(index)
+    /// The owner's next job of a latch that cannot be missed meanwhile, or its next detached one,
+    /// if that is among its newest. With `stay_open` the newest queue stays even if that empties it,
+    /// so that in a chain of jobs none has to open or announce one.
+    #[inline]
+    pub fn pop_of(&mut self, latch: Option<&Arc<Latch>>, stay_open: bool) -> Option<Job> {
+        self.tidy();
+        if let Some(queue) = self.queues.back_mut().filter(|it| stay_open && it.belongs_to(latch)) {
+            if queue.jobs.len() == 1 {
+                queue.seen.set(None);
+            }
+            return queue.pop();
+        }
+        let reach = if latch.is_some() { FEW_QUEUES } else { 1 };
+        let age = self.queues.iter().rev().take(reach).position(|it| it.belongs_to(latch))?;
+        self.pop_at(self.queues.len() - 1 - age)
+    }
+
+    /// Closes the queue that `pop_of` left open, unless it has been added to. All but that and
+    /// `push` expect this to have been done.
+    #[inline]
+    pub fn tidy(&mut self) {
+        if self.queues.back().is_some_and(|newest| newest.jobs.is_empty()) {
+            self.close_if_empty(self.queues.len() - 1);
+        }
+    }
+
+    /// The oldest job of all, if it is detached.
+    pub fn pop_oldest_detached(&mut self) -> Option<Job> {
+        let job = self.queues.front_mut().filter(|it| it.guard.is_none())?.jobs.pop_front();
+        self.close_if_empty(0);
+        job
     }
 
     /// The detached job with this label, if it is near either end of its queue.
@@ -154,12 +245,9 @@ impl Queues {
         job
     }
 
+    #[inline]
     fn pop_at(&mut self, index: usize) -> Option<Job> {
-        let queue = &mut self.queues[index];
-        let job = match queue.order {
-            Order::NewestFirst => queue.jobs.pop_back(),
-            Order::OldestFirst => queue.jobs.pop_front(),
-        };
+        let job = self.queues[index].pop();
         self.close_if_empty(index);
         job
     }
@@ -169,19 +257,23 @@ impl Queues {
         let queue = self.queues.get_mut(index)?;
         let (job, guard) = (queue.jobs.pop_front()?, queue.guard.clone());
         let more = if in_bulk && guard.is_some() { MAX_BATCH.min(queue.jobs.len() / 2) } else { 0 };
-        queue.since = Moment::now();
+        if guard.is_some() && queue.seen.get().is_some() {
+            queue.seen.set(Some(Moment::now()));
+        }
         let batch = (more > 0).then(|| queue.jobs.drain(..more).collect());
-        let batch = batch.map(|jobs| Queue::new(guard.clone(), Order::OldestFirst, jobs));
+        let batch = batch.map(|jobs| Box::new(Queue::new(guard.clone(), Order::OldestFirst, jobs)));
         self.close_if_empty(index);
         Some(Taken { job, guard, batch, is_pinned: false })
     }
 
+    #[inline]
     fn close_if_empty(&mut self, index: usize) {
         if self.queues[index].jobs.is_empty()
-            && let Some(queue) = self.queues.remove(index)
+            && let Some(queue) = self.remove(index)
             && queue.jobs.capacity() <= MAX_KEPT
+            && self.kept.len() < 2 * FEW_QUEUES
         {
-            self.kept = queue.jobs;
+            self.kept.push(queue.jobs);
         }
     }
 }

@@ -24,14 +24,13 @@ pub fn for_each_at_home(parts: usize, f: &(dyn Fn(usize) + Sync)) {
 }
 
 /// Gives each worker its share of `parts` numbered jobs: the same share every time, and to the
-/// workers of one node adjacent ones. A caller takes the share of the slot that it counts against,
+/// workers of one node adjacent ones. A caller takes the share of the slot that it holds,
 /// unless that belongs on another node.
 fn deal(cx: &Context, latch: &Arc<Latch>, parts: usize, job_for: &dyn Fn(usize) -> Job) {
     let (registry, layout) = (&cx.registry, &cx.registry.settings.layout);
     let notify = || registry.idle.notify(Urgency::Lazy, Some(latch), cx.presence.locate());
     cx.presence.locate();
-    cx.presence.count_in(|| cx.lock());
-    let own_slot = cx.remote.worker().or_else(|| cx.lock().slot());
+    let own_slot = cx.remote.worker().or_else(|| cx.presence.slot());
     let workers = layout.workers_by_node(registry.num_threads());
     let start = |turn: usize| (turn * parts).div_ceil(workers.len());
     let mut own_share = 0..0;

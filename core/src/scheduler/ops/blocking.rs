@@ -13,14 +13,13 @@ use std::time::Instant;
 /// Runs `f`, which may block. If this thread is inside a job, another takes its place meanwhile.
 pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
     Context::with_current(|cx| {
-        // Inside another `blocking` there is nothing to do, but to lend a slot taken since.
-        let has_a_place = |cx: &&Context| !cx.presence.is_blocked() || cx.presence.held().is_some();
-        let _aside = cx.filter(|cx| cx.is_inside()).filter(has_a_place).map(|cx| {
-            let outermost = cx.presence.step_aside(cx.withdraw());
+        let _aside = cx.filter(|cx| cx.is_inside()).map(|cx| {
+            cx.publish_all();
+            let had_slot = cx.presence.step_aside();
             if cx.remote.status().contains(Status::ARMS) {
                 cx.notify(Urgency::Now);
             }
-            (Nested::enter(), Finally(move || cx.presence.step_back(outermost)))
+            (Nested::enter(), had_slot.then(|| Finally(|| cx.presence.step_back())))
         });
         f()
     })

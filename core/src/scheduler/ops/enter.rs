@@ -46,8 +46,10 @@ pub(super) fn enter_erased(site: Option<Site>, f: &mut (dyn FnMut(bool) + Send))
         _ if profile::cores().is_some() => profile::region(|| f(false)),
         _ if cx.is_inside() => f(false),
         _ if cx.registry.settings.own_threads_only => install(&cx.registry, || f(true)),
-        Some(site) => cx.call(|| remembering(cx, site, f)),
-        None => cx.call(|| f(false)),
+        site => {
+            let call = || if let Some(site) = site { remembering(cx, site, f) } else { f(false) };
+            cx.call_in_a_slot(&|| false, call);
+        }
     });
 }
 

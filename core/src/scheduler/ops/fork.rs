@@ -52,6 +52,10 @@ unsafe impl Host for Pools {
     extern "C" fn settle(frame: *const Frame) -> bool {
         let settle = |cx: &Context| {
             let thief = cx.with_deque(|mut deque| deque.settle(frame));
+            // The next fork will announce itself, and make room for the caller.
+            if cx.presence.step() {
+                cx.publish_all();
+            }
             thief.map(|latch| wait(cx, &latch, &|| latch.is_done())).is_some()
         };
         Context::with_inside(settle).unwrap_or_else(|| deque::out_of_order())

@@ -1,7 +1,7 @@
 //! The pool that serves every thread that has no other.
 
 use crate::scheduler::registry::Registry;
-use crate::scheduler::shared::{Role, Settings, sizing::Sizing};
+use crate::scheduler::shared::{Role, Settings, sizing::Sizing, sizing::caller_waits};
 use crate::scheduler::sys::{
     Acquire, Arc, Finally, OnceLock, Release, const_thread_local, process, unmodelled,
 };
@@ -20,7 +20,9 @@ const_thread_local! {
 #[inline]
 pub fn registry() -> &'static Arc<Registry> {
     let make_default = || {
-        let settings = Settings { start_on_demand: true, ..Settings::default() };
+        let (own_threads_only, is_sized) = (caller_waits(), Sizing::default().is_chosen());
+        let settings =
+            Settings { start_on_demand: true, own_threads_only, is_sized, ..Settings::default() };
         let _ = set::<()>(|| Ok(new_pool(Sizing::default().resolve(None), settings)));
         GLOBAL.get().expect("it was just made")
     };

@@ -2,30 +2,39 @@
 //! `install` and `broadcast`.
 
 use super::blocking::new_latch;
+use super::enter::enter;
 use super::spawn::{push, send_to_all};
 use crate::scheduler::job::{Heritage, Job, Latch, Order};
-use crate::scheduler::profile::{self, Path};
+use crate::scheduler::profile::{self, Mark, Path};
 use crate::scheduler::registry::Registry;
 use crate::scheduler::sys::{
-    Arc, Cancellation, Mutex, Payload, abort_on_panic, catch, discard, graver, lose,
+    Arc, Cancellation, Mutex, Payload, Relaxed, catch, discard, graver, lose, unmodelled,
 };
-use crate::scheduler::worker::{Context, block_on, wait};
+use crate::scheduler::worker::{Context, block_on, wait, wait_outside};
 use std::collections::VecDeque;
-use std::iter::from_fn;
 use std::marker::PhantomData;
 use std::panic::resume_unwind;
 use std::ptr::NonNull;
+use std::rc::Rc;
 
 /// Exists only inside `Group::run`, which returns after all of its jobs.
 pub struct Group<'scope> {
     /// Borrowed by `run`. A clone would make every scope write to one shared counter.
     registry: NonNull<Arc<Registry>>,
     latch: Arc<Latch>,
-    /// Inside `sequential`, the jobs that the owner will run after the body.
-    deferred: Option<Mutex<VecDeque<(Job, Path)>>>,
+    deferred: Option<Box<Deferred>>,
     panic: Mutex<Option<Payload>>,
+    /// Spares most groups the lock. The latch orders it.
+    has_panicked: unmodelled::AtomicBool,
     /// Invariant, so that no job can borrow for less than `'scope`.
     scope: PhantomData<fn(&'scope ()) -> &'scope ()>,
+}
+
+/// Inside `sequential`, the jobs that the owner will run after the body, and the region of any
+/// measurement that they belong to.
+struct Deferred {
+    jobs: Mutex<VecDeque<(Job, Path)>>,
+    region: Mark,
 }
 
 // SAFETY: the pointer stands for a shared borrow of something Sync; all else is Send and Sync.
@@ -81,21 +90,21 @@ impl<'scope> GroupPtr<'scope> {
 impl<'scope> Group<'scope> {
     /// Runs `body` on this thread, then waits for the jobs that it gave to `registry`, and theirs.
     /// The body's panic wins over a job's, and an earlier job's over a later one's.
+    #[inline(always)]
     pub fn run<H: Handle<'scope>, R>(registry: &Arc<Registry>, body: impl FnOnce(&H) -> R) -> R {
         Self::run_as(new_latch(), registry, body)
     }
 
+    /// Nested scopes pile this frame up, so all but the body is done in calls of their own.
+    #[inline(always)]
     pub(super) fn run_as<H: Handle<'scope>, R>(
         latch: Arc<Latch>,
         registry: &Arc<Registry>,
         body: impl FnOnce(&H) -> R,
     ) -> R {
-        let sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
-        let (deferred, panic) = (sequential.then(Mutex::default), Mutex::new(None));
-        let group = Self { registry: registry.into(), latch, deferred, panic, scope: PhantomData };
-        let (outcome, job_panic) =
-            profile::region(|| (catch(|| body(group.handle())), group.finish()));
-        match (outcome, job_panic) {
+        let group = Self::new(latch, registry);
+        let outcome = catch(|| body(group.handle()));
+        match (outcome, group.finish()) {
             (Ok(result), None) => result,
             (Ok(result), Some(payload)) => lose(result, payload),
             (Err(payload), None) => resume_unwind(payload),
@@ -103,8 +112,24 @@ impl<'scope> Group<'scope> {
         }
     }
 
+    #[inline(never)]
+    fn new(latch: Arc<Latch>, registry: &Arc<Registry>) -> Self {
+        let is_sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
+        let deferred = is_sequential
+            .then(|| Box::new(Deferred { jobs: Mutex::default(), region: profile::open() }));
+        Self {
+            registry: registry.into(),
+            latch,
+            deferred,
+            panic: Mutex::new(None),
+            has_panicked: false.into(),
+            scope: PhantomData,
+        }
+    }
+
     #[cold]
     fn keep_panic(&self, payload: Payload) {
+        self.has_panicked.store(true, Relaxed);
         let mut kept = self.panic.lock();
         let is_graver = kept.as_ref().is_none_or(|first| first.is::<Cancellation>());
         let lost = if is_graver { kept.replace(payload) } else { Some(payload) };
@@ -112,19 +137,58 @@ impl<'scope> Group<'scope> {
         discard(lost);
     }
 
-    fn finish(&self) -> Option<Payload> {
-        let next_deferred = || self.deferred.as_ref()?.lock().pop_front();
-        let run = |(job, spawned_at): (Job, Path)| {
-            profile::start_job(spawned_at);
+    /// It is `extern "C"`, so that a fault in it aborts instead of unwinding past the jobs.
+    #[inline(never)]
+    #[allow(improper_ctypes_definitions)]
+    extern "C" fn finish(&self) -> Option<Payload> {
+        // This thread is the only waiter, so the jobs that it runs itself need no guard or segment.
+        for so_far in 0.. {
+            let Some(job) = self.next_own_job(so_far) else { break };
             job.run();
+        }
+        self.finish_by_waiting()
+    }
+
+    #[inline(never)]
+    fn next_own_job(&self, so_far: usize) -> Option<Job> {
+        let pop = |cx: &Context| {
+            cx.may_run_in_line(&self.latch).then(|| cx.pop_of(Some(&self.latch), so_far))?
         };
-        let after_a_wait = || {
+        (!self.is_idle()).then(|| Context::with_inside(pop))??
+    }
+
+    #[inline(never)]
+    fn finish_by_waiting(&self) -> Option<Payload> {
+        match &self.deferred {
+            None => self.wait_for_all(),
+            Some(deferred) => {
+                let next = || deferred.jobs.lock().pop_front();
+                // A broadcast job may have spawned more.
+                while let Some((job, spawned_at)) =
+                    next().or_else(|| (self.wait_for_all(), next()).1)
+                {
+                    profile::start_job(spawned_at);
+                    job.run();
+                }
+                profile::close(deferred.region);
+            }
+        }
+        self.has_panicked.load(Relaxed).then(|| self.panic.lock().take())?
+    }
+
+    #[inline]
+    pub fn wait_for_all(&self) {
+        if !self.is_idle() {
             self.wait_until(&|| self.is_idle());
-            // A broadcast job may have spawned more.
-            next_deferred()
-        };
-        abort_on_panic(|| from_fn(|| next_deferred().or_else(after_a_wait)).for_each(run));
-        self.panic.lock().take()
+        }
+    }
+
+    /// Waits for jobs that no thread but a worker may run, and so takes no slot from one.
+    pub fn wait_for_broadcast(&self) {
+        let is_outside = Context::with_inside(|_| ()).is_none();
+        if is_outside && !self.registry().injector.is_occupied() {
+            block_on(&self.latch, &|| self.is_idle());
+        }
     }
 
     /// Whether none of the group's jobs is queued or running.
@@ -142,9 +206,8 @@ impl<'scope> Group<'scope> {
         // A thread that was adopted since the group began has another parker than the latch's.
         let is_waiter = |cx: &&Context| Arc::ptr_eq(&cx.remote.parker, &self.latch.waiter);
         Context::with_current(|cx| match cx.filter(is_waiter) {
-            Some(cx) if cx.can_help(self.registry()) => {
-                cx.call(|| wait(cx, &self.latch, done));
-            }
+            Some(cx) if cx.is_inside() => wait(cx, &self.latch, done),
+            Some(cx) if cx.may_call(self.registry()) => wait_outside(cx, &self.latch, done),
             _ => block_on(&self.latch, done),
         });
     }
@@ -178,7 +241,7 @@ impl<'scope> Group<'scope> {
     #[inline]
     fn queue(&self, order: Order, job: Job) {
         match &self.deferred {
-            Some(deferred) => deferred.lock().push_back((job, profile::here())),
+            Some(deferred) => deferred.jobs.lock().push_back((job, profile::here())),
             None => push(self.registry(), Some(&self.latch), order, job),
         }
     }
@@ -198,6 +261,26 @@ impl<'scope> Group<'scope> {
         for job in send_to_all(self.registry(), Some(&self.latch), job_for) {
             self.queue(Order::OldestFirst, job);
         }
+    }
+}
+
+/// Runs `body` as a job with a group of its own.
+#[inline]
+pub fn scoped<'scope, H: Handle<'scope>, R: Send>(body: impl FnOnce(&H) -> R + Send) -> R {
+    #[cold]
+    #[inline(never)]
+    fn entering<'scope, H: Handle<'scope>, R: Send>(body: impl FnOnce(&H) -> R + Send) -> R {
+        enter(None, |_| in_a_job(Context::current().expect("it is in a job"), body))
+    }
+
+    #[inline(never)]
+    fn in_a_job<'scope, H: Handle<'scope>, R>(cx: Rc<Context>, body: impl FnOnce(&H) -> R) -> R {
+        Group::run(&cx.registry, body)
+    }
+
+    match Context::current().filter(|cx| cx.is_inside() && !std::thread::panicking()) {
+        Some(cx) => in_a_job(cx, body),
+        None => entering(body),
     }
 }
 

@@ -11,17 +11,16 @@ use crate::scheduler::worker::Context;
 #[inline]
 pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order, job: Job) {
     Context::with_current(|cx| {
-        let has_queues = |cx: &&Context| latch.is_some() || !cx.is_caller();
-        let Some(cx) = cx.filter(|cx| cx.works_in(registry)).filter(has_queues) else {
+        let Some(cx) = cx.filter(|cx| cx.works_in(registry)) else {
             return inject(registry, latch, job);
         };
-        if latch.is_none() {
-            cx.lock().queues().push(None, order, registry.stamped(job));
-            registry.idle.notify(Urgency::Now, None, cx.presence.locate());
-        } else if cx.lock().queues().push(latch, order, job) {
-            // Only if the queue is new: an earlier push has already woken a worker.
-            cx.presence.count_in(|| cx.lock());
-            registry.idle.notify(Urgency::Now, latch.map(|it| &**it), cx.presence.locate());
+        let (job, urgency) = match latch {
+            None => (registry.stamped(job), Urgency::Unattended),
+            Some(_) => (job, Urgency::Now),
+        };
+        // Only if the queue is new: an earlier push has already called for a thread.
+        if cx.push(latch, order, job) {
+            registry.idle.notify(urgency, latch.map(|it| &**it), cx.remote.place());
         }
     });
 }
@@ -29,7 +28,7 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
 fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) {
     registry.injector.with(|queues| queues.push_arrival(latch, registry.stamped(job)));
     let place = registry.settings.layout.locate(None);
-    registry.idle.notify(Urgency::Now, latch.map(|it| &**it), place);
+    registry.idle.notify(Urgency::Unattended, latch.map(|it| &**it), place);
 }
 
 /// Pins a job to each worker. The job of a worker that has no thread is handed back.
@@ -42,7 +41,7 @@ pub(super) fn send_to_all(
     for (index, has_thread) in registry.idle.staff(0..registry.num_threads()).iter().enumerate() {
         let (job, worker) = (job_for(index), &registry.workers[index]);
         match worker.lock().pinned().filter(|_| *has_thread) {
-            Some(pinned) => _ = pinned.push(latch, Order::OldestFirst, job),
+            Some(pinned) => pinned.push_arrival(latch, job),
             None => undelivered.push(job),
         }
         // For a worker that is asleep in a wait.
@@ -54,7 +53,7 @@ pub(super) fn send_to_all(
 
 /// Makes a job that keeps the pool alive and reports its own panic.
 fn detach(registry: &Arc<Registry>, label: Label, f: impl FnOnce() + Send + 'static) -> Job {
-    let guard = TerminateGuard::new(registry);
+    let guard = TerminateGuard::shared(registry);
     Job::new(label, move || report_panic(&guard.registry().settings.panic_handler, f))
 }
 

@@ -171,7 +171,7 @@ pub fn open() -> Mark {
     report(Trace::open).unwrap_or_default()
 }
 
-fn close(mark: Mark) {
+pub fn close(mark: Mark) {
     report(|trace| trace.close(mark));
 }
 

@@ -1,7 +1,8 @@
-//! The external threads of a pool: its callers and its spares.
+//! The external threads of a pool that may have work: its callers and its spares.
 
 use super::Remote;
 use crate::scheduler::sys::{Arc, AtomicUsize, Mutex, Relaxed};
+use crate::scheduler::tuning::IDLE_EXTERNALS;
 
 type List = Arc<[Arc<Remote>]>;
 
@@ -18,8 +19,14 @@ pub struct Externals {
 pub struct ExternalsCopy(usize, List);
 
 impl Externals {
+    /// Lists a thread, which holds its own lock. Threads that have no work are struck off once there
+    /// are several, so that idle callers cost thieves nothing; each lists itself again when it must.
     pub fn add(&self, remote: &Arc<Remote>) {
-        self.update(|list| list.iter().chain([remote]).cloned().collect());
+        self.update(|list| {
+            let idle = list.iter().filter(|it| it.status().is_empty()).count();
+            let stays = |it: &&Arc<Remote>| idle < IDLE_EXTERNALS || !it.unlist_if_idle();
+            list.iter().filter(stays).chain([remote]).cloned().collect()
+        });
     }
 
     pub fn remove(&self, remote: &Arc<Remote>) {

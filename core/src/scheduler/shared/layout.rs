@@ -1,7 +1,10 @@
 //! Where a pool's threads are, and how far from each other: the one table from which thieves
 //! order their victims and wakers their sleepers.
 
-use crate::scheduler::sys::{MODELLED, OnceLock};
+use crate::scheduler::sys::{
+    MODELLED, OnceLock, Relaxed, clock::exact_nanos, unmodelled::AtomicBool,
+};
+use crate::scheduler::tuning::DETECT_AFTER;
 use crate::topology::{Distance, Topology, os};
 use std::cell::Cell;
 
@@ -36,7 +39,7 @@ pub struct Home {
 
 #[derive(Clone, Default)]
 pub struct Layout {
-    /// `None` stands for this machine's, which the first worker detects.
+    /// `None` stands for this machine's, which a worker detects once the pool has lasted.
     topology: Option<Topology>,
     /// Whether workers are taken to be at home, wherever the system runs them.
     simulated: bool,
@@ -71,6 +74,28 @@ pub fn unbinder() -> impl FnOnce() + Send + 'static {
     move || _ = inherited.then(|| os::pin_current_thread(Topology::current().cpus()))
 }
 
+/// The CPUs that a thread was free to use.
+pub struct Inherited {
+    cpus: Option<Vec<usize>>,
+    is_bound: bool,
+}
+
+impl Inherited {
+    pub fn from_current_thread() -> Self {
+        Self { cpus: os::thread_cpus().filter(|_| !MODELLED), is_bound: current_thread_is_bound() }
+    }
+
+    /// Whether we had narrowed them, so that they say nothing of what the program wants.
+    pub fn is_bound(&self) -> bool {
+        self.is_bound
+    }
+
+    /// Gives them to the calling thread.
+    pub fn restore(&self) {
+        self.cpus.as_deref().map(os::pin_current_thread);
+    }
+}
+
 impl Layout {
     pub fn new(topology: Option<Topology>, simulated: bool, binding: Binding) -> Self {
         Self { topology, simulated, binding, map: OnceLock::new() }
@@ -93,6 +118,16 @@ impl Layout {
     pub fn home(&self, worker: usize) -> Home {
         let homes = self.homes();
         homes[worker % homes.len()]
+    }
+
+    /// Finds out how far CPUs are from each other, unless the process is too young to repay that or
+    /// another thread is at it. Until then all are equally near.
+    pub fn detect_in_time(&self) {
+        static BUSY: AtomicBool = AtomicBool::new(false);
+        if self.map.get().is_none() && exact_nanos() >= DETECT_AFTER && !BUSY.swap(true, Relaxed) {
+            self.homes();
+            BUSY.store(false, Relaxed);
+        }
     }
 
     /// The indices of that many workers, those of one node together.
@@ -145,7 +180,7 @@ impl Layout {
 
     /// Puts a new thread of the pool in its place. A refused binding only costs speed.
     pub fn settle(&self, worker: Option<usize>, started_by_bound_thread: bool) {
-        self.homes();
+        self.topology.as_ref().inspect(|_| _ = self.homes());
         if self.binding != Binding::None || started_by_bound_thread {
             os::pin_current_thread(&self.mask(worker));
             BOUND.set(self.binding != Binding::None);

@@ -11,7 +11,7 @@ pub use {counters::*, externals::*, injector::*, remote::*};
 
 use crate::scheduler::job::Job;
 use crate::scheduler::sys::{
-    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Barrier, OnceLock, Payload, Relaxed, clock,
+    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, OnceLock, Payload, Relaxed, clock,
     store_if_changed, unmodelled,
 };
 use crate::scheduler::tuning::BARRIER_GAP;
@@ -34,6 +34,10 @@ pub struct Settings {
     pub exit_handler: Handler<usize>,
     /// Whether work must run on the pool's own threads, never on a caller.
     pub own_threads_only: bool,
+    /// Whether the program or its user chose the size, which is then a strict limit.
+    pub is_sized: bool,
+    /// Whether the program sets its workers up, by a start or spawn handler.
+    pub prepares_threads: bool,
     /// Whether the pool starts its workers itself, as they are first needed.
     pub start_on_demand: bool,
     /// Whether worker 0 is the thread that built the pool.
@@ -47,7 +51,6 @@ pub struct Settings {
 #[derive(Default)]
 pub struct Shared {
     pub settings: Settings,
-    pub barrier: Barrier,
     pub workers: Box<[Arc<Remote>]>,
     pub externals: Externals,
     pub injector: CachePadded<Injector>,
@@ -63,14 +66,14 @@ pub struct Shared {
 }
 
 impl Shared {
-    pub fn new(threads: usize, settings: Settings, barrier: Barrier) -> Self {
+    pub fn new(threads: usize, settings: Settings) -> Self {
         let workers: Box<[_]> = (0..threads).map(Role::Worker).map(Remote::new).collect();
         // A thread that is still starting will look in its own queues first.
         let starting = workers.iter().skip(usize::from(settings.adopts_builder));
         starting.for_each(|remote| remote.set_on_call(!settings.start_on_demand));
         let counters = (0..=threads).map(|_| CachePadded::default()).collect();
         let users = CachePadded::new(AtomicUsize::new(1));
-        Self { settings, barrier, workers, counters, users, ..Self::default() }
+        Self { settings, workers, counters, users, ..Self::default() }
     }
 
     pub fn num_threads(&self) -> usize {

@@ -45,10 +45,8 @@ struct State {
     deque: Deque,
     queues: Queues,
     pinned: Option<Queues>,
-    /// Set while a caller is in a call: it takes a slot before its work is shared.
-    calling: bool,
-    /// The slot that an external thread counts against.
-    slot: Option<usize>,
+    /// Whether thieves know of it. A worker is always listed, an external thread when it has work.
+    listed: bool,
 }
 
 #[derive(Default)]
@@ -58,8 +56,6 @@ pub struct Remote {
     state: CachePadded<Mutex<State>>,
     /// Apart from the lock, since searchers poll it.
     status: AtomicU64,
-    /// Set on a worker whose slot an external thread counts against: it leaves fork-join work alone.
-    crowded: AtomicBool,
     /// Set on a worker that is awake and between jobs: it will start its reserved jobs at once.
     on_call: AtomicBool,
     /// The CPU on which it was last seen.
@@ -68,7 +64,9 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(role: Role) -> Arc<Self> {
-        let state = Mutex::new(State { pinned: Some(Queues::default()), ..State::default() });
+        let listed = matches!(role, Role::Worker(_));
+        let state =
+            Mutex::new(State { pinned: Some(Queues::default()), listed, ..State::default() });
         Arc::new(Self { role, state: state.into(), place: UNKNOWN.into(), ..Self::default() })
     }
 
@@ -79,21 +77,14 @@ impl Remote {
     }
 
     /// A hint while searching. Before sleep it is exact, by the fences of `idle`.
+    #[inline]
     pub fn status(&self) -> Status {
         Status::from_bits_retain(self.status.load(Relaxed))
     }
 
-    pub fn is_crowded(&self) -> bool {
-        self.crowded.load(Relaxed)
-    }
-
-    pub fn set_crowded(&self, crowded: bool) {
-        self.crowded.store(crowded, Relaxed);
-    }
-
     /// Whether its reserved jobs are best left to it.
     pub fn is_coming(&self) -> bool {
-        self.on_call.load(Relaxed) && !self.is_crowded()
+        self.on_call.load(Relaxed)
     }
 
     pub fn set_on_call(&self, on_call: bool) {
@@ -117,6 +108,12 @@ impl Remote {
         Locked { remote: self, state: self.state.lock() }
     }
 
+    /// Notes that thieves no longer know of it, if it has no work. Returns whether that is so.
+    pub fn unlist_if_idle(&self) -> bool {
+        let idle = self.try_lock().filter(|_| self.status().is_empty());
+        idle.map(|mut locked| locked.state.listed = false).is_some()
+    }
+
     pub fn try_lock(&self) -> Option<Locked<'_>> {
         Some(Locked { remote: self, state: self.state.try_lock()? })
     }
@@ -129,11 +126,20 @@ pub struct Locked<'a> {
 }
 
 impl Locked<'_> {
+    #[inline]
     pub fn deque(&mut self) -> &mut Deque {
         &mut self.state.deque
     }
 
+    #[inline]
     pub fn queues(&mut self) -> &mut Queues {
+        self.state.queues.tidy();
+        &mut self.state.queues
+    }
+
+    /// For the owner to push to and pop from.
+    #[inline]
+    pub fn untidied_queues(&mut self) -> &mut Queues {
         &mut self.state.queues
     }
 
@@ -142,25 +148,15 @@ impl Locked<'_> {
         self.state.pinned.as_mut()
     }
 
+    /// Notes that thieves know of it. Returns whether they did.
+    #[inline]
+    pub fn list(&mut self) -> bool {
+        std::mem::replace(&mut self.state.listed, true)
+    }
+
     /// Takes no more pinned jobs, unless some are left. Returns whether none were.
     pub fn resign(&mut self) -> bool {
         self.state.pinned.take_if(|pinned| pinned.is_empty()).is_some()
-    }
-
-    pub fn set_calling(&mut self, calling: bool) {
-        self.state.calling = calling;
-    }
-
-    pub fn needs_slot(&self) -> bool {
-        self.state.calling && self.state.slot.is_none()
-    }
-
-    pub fn slot(&self) -> Option<usize> {
-        self.state.slot
-    }
-
-    pub fn replace_slot(&mut self, slot: Option<usize>) -> Option<usize> {
-        std::mem::replace(&mut self.state.slot, slot)
     }
 }
 
@@ -177,13 +173,9 @@ impl Drop for Locked<'_> {
             status.set(Status::AFFINE, Heritage::of(deque.working_for()).affine.is_some());
         }
         status.set(Status::PINNED, pinned.as_ref().is_some_and(|it| !it.is_empty()));
-        // Most threads have no queues, and an iterator over none is not free.
-        if !queues.is_empty() {
-            for latch in queues.iter().map(|queue| queue.latch()) {
-                status |= Status::JOBS | latch.map_or(Status::DETACHED, |_| Status::empty());
-                ancestors = ancestors.with(AncestorFilter::of(latch));
-            }
-        }
+        status.set(Status::JOBS, !queues.is_empty());
+        status.set(Status::DETACHED, queues.has_detached());
+        ancestors = ancestors.with(queues.ancestors());
         store_if_changed!(self.remote.status, status.bits() | ancestors.0);
     }
 }

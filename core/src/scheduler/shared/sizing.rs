@@ -1,7 +1,8 @@
-//! How many threads a pool gets.
+//! How many threads a pool gets, and whether its callers are among them.
 
 use super::layout;
-use crate::topology::Topology;
+use crate::topology::{Topology, os};
+use std::ffi::OsStr;
 use std::io::Write;
 use std::num::IntErrorKind;
 
@@ -41,6 +42,11 @@ impl Sizing {
         }
     }
 
+    /// Whether the program or its user has said anything of the size.
+    pub fn is_chosen(&self) -> bool {
+        self.size.or_else(from_environment).is_some() || self.max.is_some()
+    }
+
     /// The number of threads on the given part of the machine, or on all of it.
     pub fn resolve(&self, part: Option<&Topology>) -> usize {
         let threads = match self.size.or_else(from_environment).unwrap_or(Size::PerCpu(1.0)) {
@@ -56,13 +62,30 @@ impl Sizing {
     }
 }
 
-/// std's count is the quicker to get. But it sees only this thread's mask, and no mask at all past
-/// 1,024 CPUs.
+/// std's count is the quicker to get. But it sees only this thread's mask, and no mask at all where
+/// the kernel has room for over 1,024 CPUs.
 fn usable_cpus() -> usize {
     match std::thread::available_parallelism().map_or(1, usize::from) {
-        count if count <= 1024 && !layout::current_thread_is_bound() => count,
+        count if count <= 1024 && !layout::current_thread_is_bound() => os::within_mask(count),
         _ => Topology::current().parallelism(),
     }
+}
+
+fn complain(name: &str, value: &OsStr, complaint: &str) {
+    // Unlike `eprintln!`, this does not panic if stderr is closed.
+    _ = writeln!(std::io::stderr(), "nearfork: {name}={value:?} {complaint}; using the default");
+}
+
+/// Whether `NEARFORK_CALLER` says that the global pool's callers run no items.
+pub fn caller_waits() -> bool {
+    static WARNED: std::sync::Once = std::sync::Once::new();
+    let (name, value) =
+        ("NEARFORK_CALLER", std::env::var_os("NEARFORK_CALLER").unwrap_or_default());
+    let word = value.to_str().map(str::trim);
+    if !matches!(word, Some("" | "works" | "waits")) {
+        WARNED.call_once(|| complain(name, &value, "is neither `works` nor `waits`"));
+    }
+    word == Some("waits")
 }
 
 fn from_environment() -> Option<Size> {
@@ -72,11 +95,8 @@ fn from_environment() -> Option<Size> {
     let size = value.to_str().and_then(|text| parse(text.trim()));
     if size.is_none() {
         static WARNED: std::sync::Once = std::sync::Once::new();
-        let complaint = "is neither a thread count nor a factor like x0.5; using the default";
-        // Unlike `eprintln!`, this does not panic if stderr is closed.
-        WARNED.call_once(|| {
-            _ = writeln!(std::io::stderr(), "nearfork: {name}={value:?} {complaint}")
-        });
+        let complaint = "is neither a thread count nor a factor like x0.5";
+        WARNED.call_once(|| complain(name, &value, complaint));
     }
     size.filter(|&size| size != Size::Threads(0))
 }

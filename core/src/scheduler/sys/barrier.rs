@@ -1,63 +1,115 @@
 //! The thief's half of the fence that a fork leaves out.
+//!
+//! A process starts on real fences. It turns to the system's barrier once that is ready, and back
+//! for good if the barrier is refused or slow. Each owner follows at its next slow path.
 
-use super::sync::{OnceLock, Relaxed, SeqCst, fence, unmodelled::AtomicBool};
+use super::clock::exact_nanos;
+use super::sync::{MODELLED, Relaxed, SeqCst, fence, unmodelled::AtomicUsize};
+use crate::scheduler::tuning::{FENCED_FORKS, SLOW_BARRIER, SLOW_BARRIERS};
 
-/// Only a hint to owners: a forced publish goes by what its owner says under the lock.
-static REFUSED: AtomicBool = AtomicBool::new(false);
+const UNREGISTERED: usize = 0;
+const REGISTERING: usize = 1;
+const READY: usize = 2;
+const GIVEN_UP: usize = 3;
+
+/// Only advice to owners: a forced publish goes by what its owner said under the lock.
+static STAGE: AtomicUsize = AtomicUsize::new(UNREGISTERED);
 
 /// How an owner's store to its list is ordered before its load of its split point.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Barrier {
     /// The thief interrupts every running thread of the process; owners pay nothing.
     Process,
     /// Both sides issue real fences.
-    #[default]
     Fence,
 }
 
+#[cfg(nearfork_loom)]
+std::thread_local! {
+    /// All threads of a model are one thread of the system.
+    pub static MODEL_BARRIER: std::cell::Cell<Barrier> = const { std::cell::Cell::new(Barrier::Process) };
+}
+
+fn advance(from: usize, to: usize) -> bool {
+    STAGE.compare_exchange(from, to, Relaxed, Relaxed).is_ok()
+}
+
+fn register() {
+    let is_quick = || (0..SLOW_BARRIERS).any(|_| issue_timed());
+    advance(REGISTERING, if system::register() && is_quick() { READY } else { GIVEN_UP });
+}
+
+/// Returns whether the system issued a barrier, and was quick about it.
+fn issue_timed() -> bool {
+    let start = exact_nanos();
+    system::issue() && exact_nanos() - start < SLOW_BARRIER
+}
+
 impl Barrier {
-    /// Chooses once for the process, before any pool has a thread.
-    pub fn get() -> Self {
-        static CHOSEN: OnceLock<Barrier> = OnceLock::new();
-        *CHOSEN.get_or_init(|| {
-            let declined = std::env::var_os("NEARFORK_BARRIER").is_some_and(|name| name == "fence");
-            if !declined && system::register() { Self::Process } else { Self::Fence }
-        })
+    /// The one that owners should use.
+    #[inline]
+    #[allow(unreachable_code)]
+    pub fn current() -> Self {
+        #[cfg(nearfork_loom)]
+        return MODEL_BARRIER.get();
+        if STAGE.load(Relaxed) == READY { Self::Process } else { Self::Fence }
     }
 
-    /// The choice of a forked child, whose parent chose `self`.
-    pub fn renewed(self) -> Self {
-        if self == Self::Process && !system::register() {
-            // A thread may come to this pool from a later one, which took it off real fences.
-            REFUSED.store(true, Relaxed);
-            return Self::Fence;
+    /// Registers for the barrier if that costs nothing, or the user says so. Call it before a pool
+    /// has a thread.
+    pub fn prepare() {
+        if matches!(STAGE.load(Relaxed), UNREGISTERED | REGISTERING) {
+            let choice = std::env::var_os("NEARFORK_BARRIER").unwrap_or_default();
+            if choice == "fence" {
+                STAGE.store(GIVEN_UP, Relaxed);
+            } else if choice == "process" || system::registers_at_once() {
+                // The thread that was registering may have been left behind by a fork.
+                advance(UNREGISTERED, REGISTERING);
+                register();
+            }
         }
-        self
     }
 
-    /// Acts as a full fence in this thread and, at some point of its program, in every owner.
-    /// Returns false if the system refused, as a sandbox entered after `get` may.
+    /// Notes forks that paid for a real fence. Registering takes many milliseconds, which even the
+    /// end of the process waits for, so it is begun only when they have cost as much.
+    pub fn count_fenced_forks(forks: usize) {
+        static FORKS: AtomicUsize = AtomicUsize::new(0);
+        if STAGE.load(Relaxed) == UNREGISTERED
+            && FORKS.fetch_add(forks, Relaxed) >= FENCED_FORKS
+            && advance(UNREGISTERED, REGISTERING)
+            && std::thread::Builder::new().stack_size(1 << 16).spawn(register).is_err()
+        {
+            register();
+        }
+    }
+
+    /// Acts as a full fence in this thread and, at some point of its program, in every owner that
+    /// uses this barrier. Returns false if the system has no way to do that.
     #[must_use]
     pub fn issue(self) -> bool {
+        static SLOW_IN_A_ROW: AtomicUsize = AtomicUsize::new(0);
         // Pairs with the fence in `Local::fence_and_load_split`, or the one that the system runs.
         fence(SeqCst);
-        // A process that was restored from a checkpoint may have lost its registration.
-        let issued =
-            self == Self::Fence || !Self::was_refused() && (system::issue() || system::register());
-        if !issued {
-            REFUSED.store(true, Relaxed);
+        if self == Self::Fence || MODELLED {
+            return true;
         }
-        issued
-    }
-
-    /// Whether the system has stopped issuing barriers, so that owners must turn to real fences.
-    pub fn was_refused() -> bool {
-        REFUSED.load(Relaxed)
+        let start = exact_nanos();
+        // A process that was restored from a checkpoint may have lost its registration.
+        let issued = system::issue() || system::register() && system::issue();
+        let is_slow = exact_nanos() - start >= SLOW_BARRIER;
+        let slow = if is_slow { SLOW_IN_A_ROW.load(Relaxed) + 1 } else { 0 };
+        SLOW_IN_A_ROW.store(slow, Relaxed);
+        if !issued || slow >= SLOW_BARRIERS {
+            STAGE.store(GIVEN_UP, Relaxed);
+        }
+        issued || system::visit_every_cpu()
     }
 }
 
 #[cfg(all(target_os = "linux", not(any(miri, nearfork_loom))))]
 mod system {
+    use std::os::unix::fs::MetadataExt;
+
     const PRIVATE_EXPEDITED: libc::c_int = 1 << 3;
     const REGISTER_PRIVATE_EXPEDITED: libc::c_int = 1 << 4;
 
@@ -66,40 +118,68 @@ mod system {
         unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
     }
 
+    /// The kernel waits for a grace period unless this is the process's only thread. The folder of
+    /// threads has two links, and one for each.
+    pub fn registers_at_once() -> bool {
+        std::fs::metadata("/proc/self/task").is_ok_and(|folder| folder.nlink() == 3)
+    }
+
     pub fn register() -> bool {
-        membarrier(REGISTER_PRIVATE_EXPEDITED) && issue()
+        membarrier(REGISTER_PRIVATE_EXPEDITED)
     }
 
     pub fn issue() -> bool {
         membarrier(PRIVATE_EXPEDITED)
     }
+
+    /// A barrier for a process whose sandbox has come to refuse `membarrier`. Whatever thread was
+    /// running on a CPU has been switched out by the time that this one runs there, and a switch is
+    /// a full fence.
+    pub fn visit_every_cpu() -> bool {
+        type Mask = [libc::c_ulong; 8192 / libc::c_ulong::BITS as usize];
+        let call = |number, mask: &mut Mask| {
+            // SAFETY: both calls take a thread, and the size and address of a mask, which is live.
+            let result = unsafe { libc::syscall(number, 0, size_of::<Mask>(), mask.as_mut_ptr()) };
+            usize::try_from(result).map_err(|_| std::io::Error::last_os_error().raw_os_error())
+        };
+        let (bits, mut own): (_, Mask) = (libc::c_ulong::BITS as usize, [0; _]);
+        let Ok(bytes) = call(libc::SYS_sched_getaffinity, &mut own) else { return false };
+        let visit = |cpu: usize| {
+            let mut one: Mask = [0; _];
+            one[cpu / bits] = 1 << (cpu % bits);
+            // It is invalid if it is offline or outside the process's cpuset.
+            matches!(call(libc::SYS_sched_setaffinity, &mut one), Ok(_) | Err(Some(libc::EINVAL)))
+        };
+        let visited = (0..bytes * 8).all(visit);
+        call(libc::SYS_sched_setaffinity, &mut own).is_ok() && visited
+    }
 }
 
-#[cfg(all(windows, not(any(miri, nearfork_loom))))]
+#[cfg(not(all(target_os = "linux", not(any(miri, nearfork_loom)))))]
 mod system {
-    #[link(name = "kernel32")]
-    unsafe extern "system" {
-        safe fn FlushProcessWriteBuffers();
+    const EXISTS: bool = cfg!(all(windows, not(any(miri, nearfork_loom))));
+
+    pub fn registers_at_once() -> bool {
+        true
     }
 
     pub fn register() -> bool {
-        true
+        EXISTS
     }
 
     pub fn issue() -> bool {
-        FlushProcessWriteBuffers();
-        true
+        #[cfg(all(windows, not(any(miri, nearfork_loom))))]
+        {
+            #[link(name = "kernel32")]
+            unsafe extern "system" {
+                safe fn FlushProcessWriteBuffers();
+            }
+            FlushProcessWriteBuffers();
+        }
+        EXISTS
     }
-}
 
-#[cfg(any(not(any(target_os = "linux", windows)), miri, nearfork_loom))]
-mod system {
-    pub fn register() -> bool {
+    pub fn visit_every_cpu() -> bool {
         false
-    }
-
-    /// Under loom, owners run the fence themselves.
-    pub fn issue() -> bool {
-        cfg!(nearfork_loom)
     }
 }

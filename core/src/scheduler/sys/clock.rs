@@ -17,7 +17,7 @@ const COUNTS_CYCLES: bool = cfg!(all(target_arch = "x86_64", not(any(miri, nearf
 static RATE: AtomicU64 = AtomicU64::new(24_273);
 
 /// A reading of the cheap clock. It compares only with readings taken shortly before.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Moment(u64);
 
 impl Moment {

@@ -29,14 +29,8 @@ impl Parker {
 
     /// Blocks until an `unpark` since `reset`, or for that many nanoseconds.
     pub fn park(&self, timeout: Option<u64>) {
-        self.park_after(timeout, || ());
-    }
-
-    /// As `park`, but first runs `last_words`, during which the thread already counts as parked.
-    pub fn park_after(&self, timeout: Option<u64>, last_words: impl FnOnce()) {
         // A failure leaves NOTIFIED for the loop to read.
         let _ = self.state.compare_exchange(AWAKE, PARKED, Relaxed, Relaxed);
-        last_words();
         #[cfg(nearfork_loom)]
         if timeout.is_some() {
             // Loom's waits never time out. This one does, at any point of the others' programs,

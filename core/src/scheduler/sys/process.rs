@@ -42,7 +42,6 @@ pub fn watch_for_forks(_forget: extern "C" fn()) {
         /// Finishes any one-time set-up that another thread is in the middle of.
         extern "C" fn before() {
             crate::topology::Topology::current();
-            super::Barrier::get();
             super::clock::exact_nanos();
         }
 

@@ -1,7 +1,22 @@
 //! The pace of a thread that finds no work.
 
-use crate::scheduler::sys::{Moment, clock, yield_now};
-use crate::scheduler::tuning::{GLANCE, PAUSE, SPIN, TIMED_PARK};
+use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
+use crate::scheduler::tuning::{CROWDED, GLANCE, PAUSE, SPIN, TIMED_PARK};
+
+/// Offers this core to other threads. Returns false instead if one has lately kept it for long.
+pub fn give_way() -> bool {
+    static CROWDED_UNTIL: AtomicU64 = AtomicU64::new(0);
+    let before = clock::exact_nanos();
+    if before < CROWDED_UNTIL.load(Relaxed) {
+        return false;
+    }
+    yield_now();
+    let after = clock::exact_nanos();
+    if after - before > CROWDED[0] {
+        CROWDED_UNTIL.store(after + CROWDED[1], Relaxed);
+    }
+    true
+}
 
 pub struct Backoff {
     /// When the first pause began. A search that finds work at once reads no clock.
@@ -28,9 +43,9 @@ impl Backoff {
         if start.nanos_since(*self.since.get_or_insert(start)) >= budget {
             return false;
         }
-        if self.pause == PAUSE[1] {
-            // With more threads than cores, the one that is awaited may need this core.
-            yield_now();
+        // With more threads than cores, the one that is awaited may need this core.
+        if self.pause == PAUSE[1] && !give_way() && !retry {
+            return false;
         }
         while !interrupt() && start.elapsed_nanos() < self.pause {
             std::hint::spin_loop();

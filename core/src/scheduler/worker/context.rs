@@ -3,11 +3,12 @@
 use super::search::Searcher;
 use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
 use crate::scheduler::idle::{Presence, Urgency};
-use crate::scheduler::job::{Ancestry, Heritage, Latch};
+use crate::scheduler::job::{Ancestry, Heritage, Job, Latch, Order, Queue};
 use crate::scheduler::profile;
 use crate::scheduler::registry::Registry;
-use crate::scheduler::shared::{Locked, Remote, Role};
+use crate::scheduler::shared::{Locked, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Finally, const_thread_local};
+use crate::scheduler::tuning::LONG_RUN;
 use std::cell::{Cell, RefCell};
 use std::mem::{ManuallyDrop, forget};
 use std::ptr;
@@ -49,10 +50,7 @@ impl Context {
             Role::Worker(index) => Arc::clone(&registry.workers[index]),
             Role::Caller | Role::Spare => Remote::new(role),
         };
-        let key = OwnerKey::claim(remote.lock().deque(), registry.barrier);
-        if remote.worker().is_none() {
-            registry.externals.add(&remote);
-        }
+        let key = OwnerKey::claim(remote.lock().deque());
         let presence = Presence::new(Arc::clone(&registry.idle), Arc::clone(&remote));
         let searcher = Searcher::new(Arc::clone(&registry), Arc::clone(&remote));
         let job = Running { inside: remote.worker().is_some().into(), ..Running::default() };
@@ -80,10 +78,15 @@ impl Context {
     }
 
     #[inline]
-    pub fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
+    pub fn current() -> Option<Rc<Self>> {
         let current = Self::replace_current(None);
         forget(Self::replace_current(current.clone()));
-        f(current.as_deref())
+        current
+    }
+
+    #[inline]
+    pub fn with_current<R>(f: impl FnOnce(Option<&Self>) -> R) -> R {
+        f(Self::current().as_deref())
     }
 
     /// Calls `f` if this thread is inside a job.
@@ -101,7 +104,7 @@ impl Context {
         Nested::enter()
     }
 
-    /// Runs `f` as a job on this thread.
+    /// Runs `f` as a job on this thread. A caller gives up its slot afterwards.
     #[inline]
     pub fn call<R>(&self, f: impl FnOnce() -> R) -> R {
         let outermost = !self.job.inside.replace(true);
@@ -110,22 +113,32 @@ impl Context {
         f()
     }
 
+    /// As `call`, but a caller first waits for a slot. It gives up if `done` comes true meanwhile;
+    /// whoever makes it so must unpark this thread.
+    #[inline]
+    pub fn call_in_a_slot<R>(&self, done: &dyn Fn() -> bool, f: impl FnOnce() -> R) -> Option<R> {
+        (self.is_inside() || self.presence.enter(done)).then(|| self.call(f))
+    }
+
     fn leave(&self) {
-        if self.job.touched.take() {
-            self.presence.count_out(self.withdraw());
+        if self.job.touched.get() {
+            self.publish_all();
+            self.job.touched.set(false);
             self.registry.mark_used();
+        }
+        if self.is_caller() {
+            self.presence.leave();
         }
         self.job.inside.set(false);
     }
 
-    /// Publishes every arm and has thieves give this thread no slot. Returns the one that it
-    /// counted against, for its presence to give up.
+    /// Marks a place where this thread could pause, and does if a new caller is overdue.
     #[inline]
-    pub fn withdraw(&self) -> Option<usize> {
-        let mut own = self.remote.lock();
-        Owner::new(own.deque(), &self.key).publish_all();
-        own.set_calling(false);
-        own.replace_slot(None)
+    pub fn pass_a_step(&self) {
+        if self.presence.step() && !self.is_sequential() {
+            self.publish_all();
+            self.presence.make_room();
+        }
     }
 
     /// Runs `f` in a segment of its own, working for `ancestry`.
@@ -145,10 +158,38 @@ impl Context {
     /// This thread's own remote, locked.
     #[inline]
     pub fn lock(&self) -> Locked<'_> {
-        let mut own = self.remote.lock();
-        own.set_calling(self.is_caller() && self.is_inside() && !self.presence.is_blocked());
         self.job.touched.set(true);
+        let mut own = self.remote.lock();
+        if !own.list() {
+            self.registry.externals.add(&self.remote);
+        }
         own
+    }
+
+    /// Queues a job with this thread. Returns whether that opened a queue.
+    #[inline]
+    pub fn push(&self, latch: Option<&Arc<Latch>>, order: Order, job: Job) -> bool {
+        let mut own = self.lock();
+        let arms = Owner::new(own.deque(), &self.key).publish_older();
+        own.untidied_queues().push(latch, order, job, arms)
+    }
+
+    /// Takes this thread's next job of a latch that it waits or works for, or its next detached one,
+    /// having run `so_far` in a row.
+    #[inline(never)]
+    pub fn pop_of(&self, latch: Option<&Arc<Latch>>, so_far: usize) -> Option<Job> {
+        let mut own = self.remote.status().contains(Status::JOBS).then(|| self.lock())?;
+        if self.presence.step() || self.presence.is_awaited() {
+            own.queues().tidy();
+            return None;
+        }
+        own.untidied_queues().pop_of(latch, so_far >= LONG_RUN)
+    }
+
+    pub(super) fn add_batch(&self, batch: Queue) {
+        let mut own = self.lock();
+        let arms = Owner::new(own.deque(), &self.key).publish_older();
+        own.queues().add_batch(batch, arms);
     }
 
     #[inline(always)]
@@ -158,11 +199,14 @@ impl Context {
 
     /// Publishes all of this thread's arms, for as long as it forks no more.
     pub fn publish_all(&self) {
-        self.with_deque(|mut deque| deque.publish_all());
+        let mut own = self.lock();
+        Owner::new(own.deque(), &self.key).publish_all();
+        own.queues().tidy();
     }
 
     /// Lets this thread fork freely, and tells the pool if it may not know that.
     pub fn announce_fork(&self) {
+        self.pass_a_step();
         // Most outside calls are over before an arm could ripen, so theirs can wait for a request.
         let publish = self.job.touched.get();
         if self.with_deque(|mut deque| deque.open(publish)) {
@@ -177,21 +221,15 @@ impl Context {
         self.registry.idle.notify(urgency, self.job.ancestry.borrow().as_deref(), place);
     }
 
-    /// Wakes a thread for the running job's work, but not for this thread's own slot.
+    /// Wakes a thread for the running job's work.
     pub fn call_for_help(&self) {
         self.job.touched.set(true);
-        self.presence.count_in(|| self.lock());
         self.notify(Urgency::Now);
     }
 
-    /// This thread's index. An external thread gets a slot the first time it asks.
     #[inline]
     pub fn index(&self) -> usize {
-        self.presence.held().unwrap_or_else(|| {
-            self.job.touched.set(true);
-            self.presence.locate();
-            self.presence.take_index(false)
-        })
+        self.presence.index()
     }
 
     #[inline]
@@ -219,10 +257,9 @@ impl Context {
         self.is_inside() && ptr::eq(&*self.registry, registry)
     }
 
-    /// Whether this thread can run jobs while it waits for some that it gave to `registry`.
-    pub fn can_help(&self, registry: &Registry) -> bool {
-        let may_call = ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only;
-        self.is_inside() || may_call
+    /// Whether this thread, when it is in no job, may take part in the work of `registry`.
+    pub fn may_call(&self, registry: &Registry) -> bool {
+        ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only
     }
 
     pub fn ancestry(&self) -> Ancestry {
@@ -233,6 +270,14 @@ impl Context {
     #[inline]
     pub fn heritage(&self) -> Heritage {
         Heritage::of(self.job.ancestry.borrow().as_deref()).clone()
+    }
+
+    /// Whether a job of `latch` may run as part of the running job: it would inherit the same, and
+    /// not pass for an adopted thread's own code.
+    #[inline]
+    pub fn may_run_in_line(&self, latch: &Latch) -> bool {
+        !self.adopted
+            && Heritage::of(self.job.ancestry.borrow().as_deref()).is(Heritage::of(Some(latch)))
     }
 
     /// A latch that this thread will wait for, below the one that it works for. Its jobs inherit
@@ -250,7 +295,11 @@ impl Context {
         for queue in queues {
             let ancestry = queue.ancestry();
             self.registry.injector.with(|injected| injected.add(queue));
-            self.registry.idle.notify(Urgency::Now, ancestry.as_deref(), self.remote.place());
+            self.registry.idle.notify(
+                Urgency::Unattended,
+                ancestry.as_deref(),
+                self.remote.place(),
+            );
         }
     }
 }
@@ -259,7 +308,9 @@ impl Drop for Context {
     fn drop(&mut self) {
         if self.remote.worker().is_none() && self.registry.succession.is_of_this_process() {
             self.hand_over_jobs();
-            self.registry.externals.remove(&self.remote);
+            if self.remote.lock().list() {
+                self.registry.externals.remove(&self.remote);
+            }
         }
     }
 }

@@ -5,16 +5,14 @@ use crate::scheduler::deque;
 use crate::scheduler::idle::{Awakening, Start};
 use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::{Handler, Role, Settings};
-use crate::scheduler::sys::{
-    Arc, Barrier, MODELLED, Moment, abort_on_panic, clock, process, report_panic,
-};
+use crate::scheduler::sys::{Arc, MODELLED, Moment, abort_on_panic, clock, process, report_panic};
 use crate::scheduler::tuning::POLL;
 use std::rc::Rc;
 
 /// Makes a pool. Unless its workers start on demand, the caller has `run_worker` called for each.
 pub fn new_pool(threads: usize, settings: Settings) -> Arc<Registry> {
     watch_for_forks();
-    Registry::new(threads, settings, Barrier::get(), thread_main)
+    Registry::new(threads, settings, thread_main)
 }
 
 /// Call this before making anything that a forked child must not use.
@@ -35,7 +33,7 @@ impl Drop for Farewell {
         {
             Context::replace_current(None);
         }
-        Context::with_inside(|cx| cx.presence.count_out(cx.withdraw()));
+        Context::with_inside(|cx| (cx.publish_all(), cx.presence.step_aside()));
     }
 }
 
@@ -49,7 +47,11 @@ pub fn register(registry: Arc<Registry>, role: Role) -> Rc<Context> {
 pub fn adopt(registry: Arc<Registry>) -> bool {
     let is_free = Context::with_current(|cx| cx.is_none()) && FAREWELL.try_with(|_| ()).is_ok();
     if is_free {
-        Context::replace_current(Some(Context::new(registry, Role::Worker(0), true)));
+        let cx = Context::new(registry, Role::Worker(0), true);
+        cx.presence.take_promised(0);
+        // It never rests, so it must not come back from a wait in another worker's slot.
+        cx.index();
+        Context::replace_current(Some(cx));
     }
     is_free
 }
@@ -67,7 +69,7 @@ pub fn thread_main(registry: Arc<Registry>, start: Start) {
 
 /// Makes the calling thread the given worker until the pool ends.
 pub fn run_worker(registry: Arc<Registry>, index: usize) {
-    registry.settings.layout.settle(Some(index), registry.made_by_bound_thread);
+    registry.settings.layout.settle(Some(index), registry.inherited.is_bound());
     let cx = register(registry, Role::Worker(index));
     cx.presence.locate();
     let settings = &cx.registry.settings;
@@ -80,7 +82,14 @@ pub fn run_worker(registry: Arc<Registry>, index: usize) {
         }
     };
     let live = || {
-        call(&settings.start_handler);
+        if settings.start_on_demand {
+            cx.presence.sleep(index, || 0);
+            call(&settings.start_handler);
+        } else {
+            cx.presence.take_promised(index);
+            call(&settings.start_handler);
+            cx.presence.start_searching();
+        }
         work(&cx, index);
         call(&settings.exit_handler);
         resign(&cx, index);
@@ -91,43 +100,43 @@ pub fn run_worker(registry: Arc<Registry>, index: usize) {
 /// Has an adopted thread work like any other until the pool ends.
 pub fn work_to_the_end(cx: &Context) {
     cx.publish_all();
-    abort_on_panic(|| work(cx, cx.index()));
+    cx.presence.start_searching();
+    abort_on_panic(|| work(cx, 0));
 }
 
 fn work(cx: &Context, index: usize) {
-    let (mut backoff, mut last_use) = (Backoff::new(), Moment::now());
-    cx.searcher.set_idle(true);
+    let (mut backoff, mut last_use) = (Backoff::new(), Some(Moment::now()));
     if !cx.registry.settings.start_on_demand {
-        cx.presence.start_searching();
-        cx.presence.rest(index, false);
+        // Nothing has called for it yet, so it neither spins nor polls.
+        (_, last_use) = (backoff.next_timeout(), None);
     }
-    let mut must_sleep = true;
-    loop {
-        if must_sleep {
-            let awakening = cx.presence.sleep(index, || backoff.next_timeout());
-            backoff.resume(awakening != Awakening::TimedOut);
-            // One that was sent straight back to a job that it left alone must not wait anew.
-            if awakening == Awakening::Woken {
-                cx.searcher.restart_idle_time();
-            }
-        }
-        // Here the worker holds its slot and counts as searching.
-        if cx.registry.is_ending() {
-            cx.presence.stop_searching();
-            cx.searcher.set_idle(false);
-            // A suspended scope's jobs do not keep the pool alive, but their owner may yet wait.
-            return while run_one(cx, false) {};
-        }
+    cx.searcher.set_idle(true);
+    cx.presence.forget_index();
+    // Here the worker counts as searching, and holds its slot unless the pool has stalled.
+    while !cx.registry.is_ending() {
         let outcome = seek_and_run(cx, &mut backoff);
-        must_sleep = outcome.is_err();
+        cx.registry.settings.layout.detect_in_time();
         if outcome.err().is_none_or(|nothing| cx.registry.take_used() || nothing.retry) {
-            last_use = Moment::now();
+            last_use = Some(Moment::now());
         }
-        if must_sleep {
-            clock::calibrate();
-            cx.presence.rest(index, clock::EXISTS && last_use.elapsed_nanos() < POLL);
+        // A job may leave it with another worker's slot, or with none.
+        if outcome.is_ok() && cx.presence.slot() == Some(index) {
+            continue;
+        }
+        clock::calibrate();
+        let may_poll = clock::EXISTS && cx.registry.num_threads() > 1;
+        cx.presence.rest(index, may_poll && last_use.is_some_and(|it| it.elapsed_nanos() < POLL));
+        let awakening = cx.presence.sleep(index, || backoff.next_timeout());
+        backoff.resume(awakening != Awakening::TimedOut);
+        // One that was sent straight back to a job that it left alone must not wait anew.
+        if awakening == Awakening::Woken {
+            cx.searcher.restart_idle_time();
         }
     }
+    cx.presence.stop_searching();
+    cx.searcher.set_idle(false);
+    // A suspended scope's jobs do not keep the pool alive, but their owner may yet wait.
+    while run_one(cx, false) {}
 }
 
 /// Ends this thread's time as a worker.

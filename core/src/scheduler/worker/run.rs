@@ -2,12 +2,12 @@
 
 use super::Context;
 use super::search::{Reach, Work};
-use crate::scheduler::deque::Thief;
 use crate::scheduler::idle::Urgency;
-use crate::scheduler::job::{Heritage, LatchGuard, Taken};
+use crate::scheduler::job::{Heritage, Job, LatchGuard, Queues, Taken};
 use crate::scheduler::profile;
 use crate::scheduler::shared::Status;
 use crate::scheduler::sys::Arc;
+use crate::scheduler::tuning::DETACHED_RUN;
 
 /// Runs the work and, with `drain`, this thread's other jobs of the same scope. The waiter goes on
 /// when the returned guard is dropped.
@@ -28,20 +28,37 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             go_home_for(cx, Heritage::of(ancestry.as_deref()));
             cx.in_segment(ancestry, false, || {
                 if let Some(batch) = batch {
-                    cx.lock().queues().add(batch);
+                    cx.add_batch(*batch);
                     cx.notify(Urgency::Now);
                 }
                 job.run();
-                let scope = guard.as_ref().filter(|_| drain && !is_pinned);
-                let has_jobs = |_: &_| cx.remote.status().contains(Status::JOBS);
-                let next = || cx.lock().queues().pop_held(scope?);
-                while let Some(job) = scope.filter(has_jobs).and_then(|_| next()) {
-                    job.run();
+                match guard.as_ref().map(LatchGuard::latch) {
+                    _ if !drain || is_pinned => {}
+                    None => run_detached(cx),
+                    scope => (0..).map_while(|so_far| cx.pop_of(scope, so_far)).for_each(Job::run),
                 }
             });
             guard
         }
     }
+}
+
+/// Runs more detached jobs, its own or the injector's, while nothing else is calling for the thread.
+fn run_detached(cx: &Context) {
+    let injector = &cx.registry.injector;
+    let next = |so_far| match (
+        cx.remote.status().intersects(Status::JOBS | Status::PINNED),
+        injector.is_occupied(),
+    ) {
+        _ if cx.presence.is_claimed() => None,
+        (true, false) => cx.pop_of(None, so_far),
+        (false, true) if !cx.searcher.sees_other_work() => {
+            injector.with(Queues::pop_oldest_detached)
+        }
+        _ => None,
+    };
+    (0..DETACHED_RUN).map_while(next).for_each(Job::run);
+    cx.publish_all();
 }
 
 /// Moves a worker that has drifted off its node back, for the work of a `with_affinity` loop.
@@ -53,21 +70,21 @@ pub fn go_home_for(cx: &Context, work: &Heritage) {
     }
 }
 
-/// Runs one pending job of any ancestry: this thread's own or, with `anywhere`, the pool's.
+/// Runs one pending job of any ancestry: this thread's newest or, with `anywhere`, the pool's.
 /// Returns whether there was one.
 pub fn run_one(cx: &Context, anywhere: bool) -> bool {
     cx.publish_all();
-    let own_arm = || {
-        let mut own = cx.lock();
-        let mut thief = Thief(own.deque());
-        Some(Work::Arm(thief.steal(thief.oldest(|_| true)?.segment, &cx.remote.parker)))
+    cx.pass_a_step();
+    let find = || {
+        let pinned = || cx.searcher.take_own(Reach::Anything);
+        // What a departing thread leaves goes to the injector.
+        let left =
+            || cx.registry.is_ending().then(|| cx.searcher.take_injected(Reach::Anything))?;
+        let elsewhere = || anywhere.then(|| cx.searcher.find_job(Reach::Anything, false).ok())?;
+        let queued = || pinned().or_else(left).map(Work::Job);
+        cx.searcher.take_newest().or_else(queued).or_else(elsewhere)
     };
-    // What a caller spawns goes to the injector, as does what a departing thread leaves.
-    let owns_injector = cx.is_caller() || cx.registry.is_ending();
-    let spawned = || owns_injector.then(|| cx.searcher.take_injected(Reach::Anything))?;
-    let elsewhere = || anywhere.then(|| cx.searcher.find_job(Reach::Anything, false).ok())?;
-    let own = cx.searcher.take_own(Reach::Anything).map(Work::Job).or_else(own_arm);
-    let work = own.or_else(|| spawned().map(Work::Job)).or_else(elsewhere);
+    let work = find();
     work.map(|work| run(cx, work, false)).is_some()
 }
 

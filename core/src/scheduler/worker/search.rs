@@ -7,7 +7,7 @@ use crate::scheduler::shared::layout::{Layout, REMOTE};
 use crate::scheduler::shared::{ExternalsCopy, Injector, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment};
 use crate::scheduler::tuning::{
-    AFFINE, ANSWER, FAIR_TURNS, NEAR_FIRST, OLDEST_QUEUE_TURNS, RIPE, YOUNG_ARM_RATIO,
+    AFFINE, ANSWER, FAIR_TURNS, NEAR_FIRST, OLDEST_QUEUE_TURNS, PINNED_WAIT, RIPE, YOUNG_ARM_RATIO,
 };
 use std::cell::{Cell, RefCell};
 
@@ -17,8 +17,6 @@ pub enum Reach<'a> {
     Anything,
     /// Those that descend from what it waits for.
     Within(&'a Latch),
-    /// Those that no caller would run: detached jobs and the injector's.
-    Unattended,
 }
 
 impl Reach<'_> {
@@ -28,22 +26,13 @@ impl Reach<'_> {
             && match self {
                 Self::Anything => true,
                 Self::Within(wait) => AncestorFilter(status.bits()).may_be_under(wait),
-                Self::Unattended => status.contains(Status::DETACHED),
             }
     }
 
-    fn takes_arms_of(self, latch: Option<&Latch>) -> bool {
+    fn takes(self, latch: Option<&Latch>) -> bool {
         match self {
             Self::Anything => true,
             Self::Within(wait) => wait.covers(latch),
-            Self::Unattended => false,
-        }
-    }
-
-    fn takes(self, queue: &Queue, injected: bool) -> bool {
-        match self {
-            Self::Unattended => injected || queue.latch().is_none(),
-            _ => self.takes_arms_of(queue.latch()),
         }
     }
 }
@@ -71,13 +60,15 @@ pub struct Searcher {
     rotation: Cell<usize>,
     /// When it last ran out of work.
     idle_since: Cell<Option<Moment>>,
+    /// When it first passed over a pinned job.
+    pinned_since: Cell<Option<Moment>>,
 }
 
 impl Searcher {
     pub fn new(registry: Arc<Registry>, remote: Arc<Remote>) -> Self {
         let rotation = Cell::new(remote.worker().unwrap_or(0));
-        let (externals, turn, idle_since) = Default::default();
-        Self { registry, remote, externals, turn, rotation, idle_since }
+        let (externals, turn, idle_since, pinned_since) = Default::default();
+        Self { registry, remote, externals, turn, rotation, idle_since, pinned_since }
     }
 
     pub fn set_idle(&self, idle: bool) {
@@ -85,6 +76,10 @@ impl Searcher {
         if self.remote.worker().is_some() {
             self.registry.counters_of(&self.remote).idle.set_running(idle);
         }
+    }
+
+    pub fn idle_since(&self) -> Option<Moment> {
+        self.idle_since.get()
     }
 
     /// A thread that has slept has yet to try its neighbours, however long that was.
@@ -113,27 +108,48 @@ impl Searcher {
         }
     }
 
-    /// Takes a pinned job, or else one that this thread queued.
+    /// Takes a job that this thread queued, or else a pinned one.
     pub fn take_own(&self, reach: Reach<'_>) -> Option<Taken> {
-        let has_any = self.remote.status().intersects(Status::JOBS | Status::PINNED);
-        let mut own = has_any.then(|| self.remote.lock())?;
-        if let Some(taken) = own.pinned().and_then(|pinned| pinned.steal(0, false)) {
-            return Some(Taken { is_pinned: true, ..taken });
-        }
+        let status = self.remote.status();
+        let mut own =
+            status.intersects(Status::JOBS | Status::PINNED).then(|| self.remote.lock())?;
+        let first_seen = || self.pinned_since.get().unwrap_or_else(Moment::now);
+        self.pinned_since.set(status.contains(Status::PINNED).then(first_seen));
+        let has_waited = self.pinned_since.get().is_some_and(|it| it.elapsed_nanos() > PINNED_WAIT);
         // Not a turn on which the injector or a steal goes first.
         let oldest_first = self.turn.get() % OLDEST_QUEUE_TURNS == OLDEST_QUEUE_TURNS - 3;
         let index = match reach {
-            Reach::Anything if oldest_first => 0,
-            _ => own.queues().iter().rposition(|queue| reach.takes(queue, false))?,
+            Reach::Anything if oldest_first && !own.queues().is_empty() => Some(0),
+            _ => own.queues().iter().rposition(|queue| reach.takes(queue.latch())),
         };
-        own.queues().pop(index)
+        match index.filter(|_| !has_waited) {
+            Some(index) => own.queues().pop(index),
+            None => {
+                self.pinned_since.set(None);
+                Some(Taken { is_pinned: true, ..own.pinned()?.steal(0, false)? })
+            }
+        }
+    }
+
+    /// Takes the newest of this thread's published arms and queued jobs.
+    pub fn take_newest(&self) -> Option<Work> {
+        let mut own = self.remote.lock();
+        let arm = Thief(own.deque()).newest().map(|offer| (offer.place, offer.serial));
+        let count = own.queues().iter().len();
+        let queue = own.queues().iter().next_back();
+        match arm.filter(|&(_, serial)| !queue.is_some_and(|it| it.is_newer_than(serial))) {
+            Some((place, _)) => {
+                Some(Work::Arm(Thief(own.deque()).steal(place, &self.remote.parker)))
+            }
+            None => own.queues().pop(count.checked_sub(1)?).map(Work::Job),
+        }
     }
 
     pub fn take_injected(&self, reach: Reach<'_>) -> Option<Taken> {
         let (registry, settings) = (&self.registry, &self.registry.settings);
         let take = |injector: &Injector| {
             injector.with(|queues| {
-                let index = queues.iter().position(|queue| reach.takes(queue, true))?;
+                let index = queues.iter().position(|queue| reach.takes(queue.latch()))?;
                 // Jobs moved to this thread's queues would be out of the sentry's sight.
                 queues.steal(index, settings.max_wait.is_none())
             })
@@ -148,6 +164,13 @@ impl Searcher {
         of_node.and_then(|(_, injector)| take(injector)).or_else(of_pool)
     }
 
+    /// Whether some other thread may have work.
+    pub fn sees_other_work(&self) -> bool {
+        let copy = &mut self.externals.borrow_mut();
+        let mut threads = self.registry.workers.iter().chain(self.registry.externals.read(copy));
+        threads.any(|it| it.status().intersects(Status::PROMISING))
+    }
+
     fn steal(&self, reach: Reach<'_>, patient: bool) -> Result<Work, Nothing> {
         let (registry, copy) = (&self.registry, &mut self.externals.borrow_mut());
         let mut victims = self.victims(registry.externals.read(copy), reach);
@@ -160,7 +183,7 @@ impl Searcher {
             work = round.steal_from_any(far);
         }
         if work.is_none() && !round.silent.is_empty() && registry.take_barrier_turn() {
-            for (victim, request) in deque::cover(registry.barrier, round.silent) {
+            for (victim, request) in deque::cover(round.silent) {
                 Thief(victim.lock().deque()).force(request);
             }
         }
@@ -235,10 +258,9 @@ impl<'a> Round<'a> {
     }
 
     fn is_ripe(&self, victim: &Remote, queue: &Queue) -> bool {
-        queue.latch().is_none()
-            || queue.has_aged(RIPE)
-                && !(queue.is_reserved() && victim.is_coming())
-                && self.may_take(victim, queue.latch())
+        (!self.patient || queue.has_been_seen_for(RIPE))
+            && !(queue.is_reserved() && victim.is_coming())
+            && self.may_take(victim, queue.latch())
     }
 
     fn steal_from_any(&mut self, victims: &[Victim<'a>]) -> Option<Work> {
@@ -251,35 +273,29 @@ impl<'a> Round<'a> {
 
     /// Steals from one thread, or requests more of it.
     fn steal_from(&mut self, victim: &'a Remote) -> Option<Work> {
-        let (reach, Searcher { registry, remote, .. }) = (self.reach, self.searcher);
+        let reach = self.reach;
         let too_soon = victim.status().contains(Status::AFFINE) && !self.has_idled(AFFINE);
-        // Declared before the lock, so that it is dropped after it.
-        let _wakes;
         let Some(mut locked) = (!too_soon).then(|| victim.try_lock()).flatten() else {
             self.retry = true;
             return None;
         };
-        let queue = locked.queues().iter().enumerate().find(|(_, it)| reach.takes(it, false));
-        self.retry |= queue.is_some();
-        let queue = queue.filter(|(_, queue)| self.is_ripe(victim, queue)).map(|(index, _)| index);
-        let may_request = reach.takes_arms_of(locked.deque().working_for());
+        let may_request = reach.takes(locked.deque().working_for());
         let mut thief = Thief(locked.deque());
-        let offer = thief.oldest(|latch| reach.takes_arms_of(latch));
+        let offer = thief.oldest(|latch| reach.takes(latch));
         let arm = offer.filter(|it| it.since.has_aged(RIPE) && self.may_take(victim, it.latch));
-        let arm = arm.map(|offer| offer.segment);
+        let (arm, oldest_arm) = (arm.map(|offer| offer.place), offer.map(|offer| offer.serial));
         if offer.is_some() {
             self.retry = true;
         } else if may_request && let Some((request, since)) = thief.request() {
             self.retry = true;
             self.silent.extend(since.has_aged(ANSWER).then_some((victim, request)));
         }
-        queue.or(arm)?;
-
-        // If no slot is free, an idle worker gives the caller its own and leaves it the work.
-        let own_slot = remote.worker().filter(|_| matches!(reach, Reach::Anything));
-        _wakes = registry.idle.count_caller(&mut locked, None, own_slot);
-        match queue {
-            _ if own_slot.is_some() && locked.slot() == own_slot => None,
+        let queue = locked.queues().iter().enumerate().find(|(_, it)| reach.takes(it.latch()));
+        self.retry |= queue.is_some();
+        // Oldest first, so that a job that yields for its newest job finds no older one instead.
+        let is_oldest = |queue: &Queue| !oldest_arm.is_some_and(|arm| queue.is_newer_than(arm));
+        let queue = queue.filter(|(_, queue)| is_oldest(queue) && self.is_ripe(victim, queue));
+        match queue.map(|(index, _)| index) {
             Some(index) => locked.queues().steal(index, true).map(Work::Job),
             None => Some(Work::Arm(Thief(locked.deque()).steal(arm?, &victim.parker))),
         }

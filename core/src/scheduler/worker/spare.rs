@@ -1,7 +1,7 @@
-//! The duties of extra threads: standing in for blocked workers, rescuing stranded jobs, and
-//! starting overdue ones.
+//! The duties of extra threads: standing in for workers that wait or block, and starting overdue
+//! jobs.
 
-use super::search::{Nothing, Reach, Work};
+use super::search::{Nothing, Work};
 use super::{Context, backoff::Backoff, run::run, seek::seek_and_run};
 use crate::scheduler::idle::Duty;
 use crate::scheduler::job::{Queue, Queues, Taken};
@@ -9,32 +9,33 @@ use crate::scheduler::shared::{ExternalsCopy, Shared, Status};
 use crate::scheduler::sys::clock;
 use crate::scheduler::tuning::LINGER;
 
-/// Does a duty, stands in while that is needed, and returns the next duty, if one comes.
+/// Does a duty, and returns the next, if one comes.
 pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
-    if duty != Duty::StandIn {
-        let work = if duty == Duty::Sentry { stand_guard(cx) } else { find_stranded(cx) };
-        drop(work.map(|work| cx.call(|| run(cx, work, true))));
-        cx.presence.start_searching();
+    match duty {
+        Duty::StandIn(slot) => stand_in(cx, slot),
+        Duty::Sentry => {
+            drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
+            cx.presence.forget_index();
+            cx.presence.start_searching();
+        }
     }
+    cx.presence.await_duty()
+}
+
+fn stand_in(cx: &Context, slot: usize) {
     let mut backoff = Backoff::new();
-    while !cx.presence.is_surplus() && !cx.registry.is_ending() {
+    cx.presence.take_promised(slot);
+    while cx.presence.slot() == Some(slot) && !cx.registry.is_ending() {
         match seek_and_run(cx, &mut backoff) {
             Ok(()) => {}
             // Woken for every fork instead, it would never rest.
-            Err(Nothing { retry: true }) => {
+            Err(Nothing { retry: true }) if !cx.presence.is_claimed() => {
                 cx.presence.nap(backoff.next_timeout());
                 backoff.resume(false);
             }
             Err(_) => break,
         }
     }
-    cx.presence.await_duty()
-}
-
-fn find_stranded(cx: &Context) -> Option<Work> {
-    let find = |reach| cx.searcher.find_job(reach, false).ok();
-    let overdue = || take_overdue(&cx.registry, u64::MAX).ok().map(Work::Job);
-    find(Reach::Unattended).or_else(overdue).or_else(|| find(Reach::Anything))
 }
 
 /// Sleeps until a queued job is overdue, and takes it; or until none is left.
@@ -48,8 +49,7 @@ fn stand_guard(cx: &Context) -> Option<Work> {
             outcome => break outcome.ok(),
         };
         let due_in = earliest.saturating_add(max_wait).saturating_sub(now);
-        cx.remote.parker.reset();
-        cx.remote.parker.park(Some(due_in.min(LINGER)));
+        cx.presence.stand_guard(due_in.min(LINGER));
     };
     cx.presence.leave_post();
     taken.map(Work::Job)

@@ -1,17 +1,16 @@
 //! Waiting for a latch: run its descendants, spin a little, then sleep.
 
-use super::search::{Nothing, Reach};
-use super::{Context, backoff::Backoff, run::run};
+use super::search::{Nothing, Reach, Work};
+use super::{Context, backoff::Backoff, backoff::give_way, run::run};
 use crate::scheduler::job::Latch;
-use crate::scheduler::sys::{Arc, yield_now};
+use crate::scheduler::shared::Status;
+use crate::scheduler::sys::{Arc, Moment};
 
 /// Waits on a thread that can do nothing to help.
 pub fn block_on(latch: &Latch, done: &dyn Fn() -> bool) {
     let mut backoff = Backoff::new();
     // The worker that was just woken may need this core.
-    while !done() && backoff.pause(false, done) {
-        yield_now();
-    }
+    while !done() && backoff.pause(false, done) && (done() || give_way()) {}
     latch.waiter.reset();
     while !done() {
         latch.waiter.park(None);
@@ -22,29 +21,59 @@ pub fn block_on(latch: &Latch, done: &dyn Fn() -> bool) {
 /// Runs only the latch's descendants and broadcast jobs until `done`. The latch is this thread's,
 /// and whoever makes `done` true must then unpark its waiter.
 pub fn wait(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool) {
-    if done() {
-        return;
+    if !done() {
+        help(cx, latch, done, true);
     }
+}
+
+/// As `wait`, for a caller that is in no job, and so needs a slot only while it helps.
+pub fn wait_outside(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool) {
+    if !done() {
+        cx.call_in_a_slot(done, || help(cx, latch, done, false));
+    }
+}
+
+fn help(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool, goes_on: bool) {
     cx.publish_all();
-    let (mut backoff, find_job) =
-        (Backoff::new(), || cx.searcher.find_job(Reach::Within(latch), true));
+    let mut backoff = Backoff::new();
     while !done() {
-        let mut found = find_job();
-        if let Err(Nothing { retry }) = found {
-            cx.searcher.set_idle(true);
-            if !backoff.pause(retry, done) {
-                cx.presence.sleep_in_wait(latch, || {
-                    found = find_job();
-                    let Nothing { retry } = found.as_ref().err().filter(|_| !done())?;
-                    Some(retry.then(|| backoff.next_timeout()))
-                });
-                backoff.resume(!latch.waiter.is_parked());
-            }
-        }
-        if let Ok(work) = found {
+        if let Some(work) = find_or_rest(cx, latch, done, goes_on, &mut backoff) {
             run(cx, work, true);
+            if !done() {
+                cx.pass_a_step();
+            }
             backoff = Backoff::new();
         }
     }
     cx.searcher.set_idle(false);
+}
+
+/// Searches once, and pauses or sleeps if that finds nothing. Its frame is gone before a job runs.
+#[inline(never)]
+fn find_or_rest(
+    cx: &Context,
+    latch: &Arc<Latch>,
+    done: &dyn Fn() -> bool,
+    goes_on: bool,
+    backoff: &mut Backoff,
+) -> Option<Work> {
+    let find_job = || cx.searcher.find_job(Reach::Within(latch), true);
+    let mut found = find_job();
+    let Err(Nothing { retry }) = found else { return found.ok() };
+    cx.searcher.set_idle(true);
+    if !cx.presence.is_in_the_way() && backoff.pause(retry, done) {
+        return None;
+    }
+    let since = cx.searcher.idle_since().unwrap_or_else(Moment::now);
+    let (woken, lent) = cx.presence.sleep_in_wait(latch, since, || {
+        found = find_job();
+        let Nothing { retry } = found.as_ref().err().filter(|_| !done())?;
+        Some(retry.then(|| backoff.next_timeout()))
+    });
+    backoff.resume(woken);
+    if lent {
+        let pressed = || done() || cx.remote.status().contains(Status::PINNED);
+        cx.presence.come_back(&pressed, &|| !goes_on && done());
+    }
+    found.ok()
 }

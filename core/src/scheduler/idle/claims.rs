@@ -1,0 +1,128 @@
+//! The threads that wait for a slot.
+
+use super::slots::Holder;
+use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
+use std::collections::VecDeque;
+
+/// Where a thread learns what became of its claim.
+pub struct Ticket {
+    answer: AtomicU64,
+    pub parker: Arc<Parker>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Answer {
+    Wait,
+    /// Wait, and keep time for all the new callers.
+    KeepTime,
+    /// The pool has stalled: go on without a slot.
+    GoAhead,
+    Granted(usize),
+}
+
+impl Ticket {
+    pub fn new(parker: Arc<Parker>) -> Arc<Self> {
+        Arc::new(Self { answer: AtomicU64::new(0), parker })
+    }
+
+    pub fn answer(&self) -> Answer {
+        // Pairs with `give`: the claimant sees what the slot's last holder wrote.
+        match self.answer.load(Acquire) {
+            0 => Answer::Wait,
+            1 => Answer::KeepTime,
+            2 => Answer::GoAhead,
+            slot => Answer::Granted(slot as usize - 3),
+        }
+    }
+
+    /// Returns whom to wake.
+    pub fn give(&self, answer: Answer) -> Arc<Parker> {
+        let word = match answer {
+            Answer::Wait => 0,
+            Answer::KeepTime => 1,
+            Answer::GoAhead => 2,
+            Answer::Granted(slot) => slot as u64 + 3,
+        };
+        self.answer.store(word, Release);
+        Arc::clone(&self.parker)
+    }
+}
+
+pub struct Claim {
+    pub ticket: Arc<Ticket>,
+    pub holder: Holder,
+    /// The slot that it had, and whether no other will do.
+    pub favourite: usize,
+    pub insists: bool,
+}
+
+#[derive(Default)]
+pub struct Claims {
+    /// Threads in the middle of a job, oldest first.
+    pub returning: Vec<Claim>,
+    /// Callers that have yet to start, oldest first.
+    new: VecDeque<Claim>,
+    /// Whether one of those has been told to keep time.
+    is_timed: bool,
+    /// How many of them have started.
+    admitted: usize,
+    /// Whether the oldest has waited so long that running threads should make room.
+    overdue: bool,
+    /// Whether calls have been seen to end unaided, and none has been overdue since.
+    are_trusted: bool,
+}
+
+impl Claims {
+    pub fn add(&mut self, claim: Claim, is_new: bool) {
+        claim.ticket.answer.store(0, Relaxed);
+        if is_new { self.new.push_back(claim) } else { self.returning.push(claim) }
+    }
+
+    pub fn withdraw(&mut self, ticket: &Arc<Ticket>) {
+        self.is_timed &= ticket.answer() != Answer::KeepTime;
+        self.returning.retain(|it| !Arc::ptr_eq(&it.ticket, ticket));
+        self.new.retain(|it| !Arc::ptr_eq(&it.ticket, ticket));
+        self.overdue &= !self.new.is_empty();
+    }
+
+    pub fn oldest_new(&self) -> Option<&Claim> {
+        self.new.front()
+    }
+
+    /// Lets the oldest new caller start. Returns whom to wake.
+    pub fn admit(&mut self, answer: Answer) -> Option<Arc<Parker>> {
+        let ticket = self.new.pop_front()?.ticket;
+        self.is_timed &= ticket.answer() != Answer::KeepTime;
+        (self.admitted, self.overdue) = (self.admitted.wrapping_add(1), false);
+        Some(ticket.give(answer))
+    }
+
+    /// Has the newest keep time unless one does: it will be the last to need a successor.
+    pub fn appoint_timekeeper(&mut self) -> Option<Arc<Parker>> {
+        let newest = self.new.back().filter(|_| !self.is_timed)?;
+        self.is_timed = true;
+        Some(newest.ticket.give(Answer::KeepTime))
+    }
+
+    pub fn admitted(&self) -> usize {
+        self.admitted
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.overdue
+    }
+
+    /// Marks the oldest new caller overdue, if none has started since `admitted` was read.
+    pub fn mark_overdue(&mut self, admitted: usize) {
+        self.overdue = admitted == self.admitted && !self.new.is_empty();
+        self.are_trusted &= !self.overdue;
+    }
+
+    pub fn are_trusted(&self) -> bool {
+        self.are_trusted
+    }
+
+    pub fn trust(&mut self) {
+        self.are_trusted = true;
+    }
+}

@@ -1,0 +1,255 @@
+//! The end of every transition: who gets each free slot, and who watches if there is none.
+
+use super::Duty;
+use super::claims::{Answer, Claim};
+use super::slots::Holder;
+use super::state::{Summary, Waiter};
+use super::transition::Transition;
+use super::workers::Worker;
+use crate::scheduler::shared::{Status, layout::REMOTE};
+use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
+use std::ops::{Deref, DerefMut};
+
+/// Finds a slot for every thread that needs one, and a thread for all work that has none.
+pub(super) fn restore(transition: &mut Transition<'_, '_>) {
+    Restorer(transition).run();
+}
+
+struct Restorer<'t, 'a, 's>(&'t mut Transition<'a, 's>);
+
+impl<'a, 's> Deref for Restorer<'_, 'a, 's> {
+    type Target = Transition<'a, 's>;
+
+    fn deref(&self) -> &Self::Target {
+        self.0
+    }
+}
+
+impl DerefMut for Restorer<'_, '_, '_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.0
+    }
+}
+
+impl Restorer<'_, '_, '_> {
+    fn publish(&self) -> Summary {
+        let summary = self.state.summary(self.slots);
+        store_if_changed!(self.wakes.idle.summary, summary.bits());
+        summary
+    }
+
+    fn run(&mut self) {
+        self.state.wanted = false;
+        let mut summary = self.publish();
+        loop {
+            // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
+            // And with `Slots::release`: a caller sees the summary, or this sees its slot.
+            fence(SeqCst);
+            let was_wanted = self.state.wanted;
+            if self.assign(summary) {
+                summary = self.publish();
+            }
+            if self.state.wanted == was_wanted {
+                return;
+            }
+        }
+    }
+
+    /// Gives out the free slots, in order of precedence. Returns false if nobody needs any.
+    fn assign(&mut self, summary: Summary) -> bool {
+        let status = self.shared.overall_status(&mut self.state.externals);
+        let urgent = self.urgent || status.contains(Status::JOBS);
+        let unpolled = status.intersects(Status::PROMISING) && !summary.contains(Summary::POLLED);
+        let is_addressed = status.contains(Status::PINNED)
+            || self.shared.is_ending()
+            || self.shared.occupied_nodes().next().is_some();
+        if !(urgent || unpolled || is_addressed || summary.intersects(Summary::CLAIMED)) {
+            return false;
+        }
+        if urgent && summary.contains(Summary::REFUSED) {
+            self.forgive_refusals();
+        }
+        self.serve_returning();
+        let at_nodes = is_addressed && self.serve_addressed();
+        self.admit_callers(status);
+        let (spares, unattended) = (&self.state.spares, status.contains(Status::DETACHED));
+        let is_minded = self.shared.settings.max_wait.is_some() && (unattended || at_nodes);
+        if is_minded && !spares.has_sentry() && spares.has_room() {
+            self.engage(Duty::Sentry);
+        }
+        let unpolled =
+            status.intersects(Status::PROMISING) && self.state.workers.poller().is_none();
+        let needs_searcher = (urgent || unpolled) && self.wakes.idle.searching.load(Relaxed) == 0;
+        if needs_searcher && !self.wake_a_searcher() {
+            self.state.wanted = true;
+            // The only thread of a pool may keep its own arms waiting, but not a detached job.
+            if unattended || self.slots.all().len() > 1 && !self.is_staffed() {
+                self.post_watch();
+            }
+        }
+        true
+    }
+
+    /// Whether a worker or a spare is at work or searching.
+    fn is_staffed(&self) -> bool {
+        self.slots.all().any(|slot| self.slots.is_staffed(slot) && !self.is_free(slot))
+    }
+
+    /// Frees the slot of a waiter that `suits`, and returns it.
+    fn evict(&mut self, suits: impl Fn(&Waiter, usize) -> bool) -> Option<usize> {
+        let suits = |it: &&mut Waiter| it.keeps.is_some_and(|(slot, _)| suits(it, slot));
+        let (slot, holder) = self.state.waiters.iter_mut().find(suits)?.keeps.take()?;
+        self.slots.set_waits(slot, false);
+        self.slots.release(slot, holder);
+        Some(slot)
+    }
+
+    /// Takes the best free slot: one at home on this transition's node, then the `favourite`, and
+    /// the poller's last.
+    fn take_any(&mut self, favourite: usize, holder: Holder) -> Option<usize> {
+        let layout = &self.shared.settings.layout;
+        let rank_of = layout.ranks_from(self.place);
+        loop {
+            let best = self.slots.all().filter(|&slot| self.is_free(slot)).min_by_key(|&slot| {
+                let (worker, remote) = (self.state.workers[slot], rank_of(layout.known_home(slot)));
+                let is_own = slot == favourite && !holder.is_caller();
+                // A waiter will want its own slot back, and a worker that has a thread is quick.
+                let cost = [Worker::Polling, Worker::Active, Worker::Asleep].map(|it| it == worker);
+                (!is_own, remote >= REMOTE, cost[0], slot != favourite, cost)
+            })?;
+            if self.take(best, holder) {
+                return Some(best);
+            }
+        }
+    }
+
+    fn grant(&mut self, claim: &Claim) -> Option<usize> {
+        let Claim { holder, favourite, insists, .. } = *claim;
+        if insists {
+            self.evict(|_, slot| slot == favourite);
+            return self.take(favourite, holder).then_some(favourite);
+        }
+        self.take_any(favourite, holder)
+            .or_else(|| self.evict(|_, _| true).filter(|&slot| self.take(slot, holder)))
+    }
+
+    fn serve_returning(&mut self) {
+        let mut claims = std::mem::take(&mut self.state.claims.returning);
+        claims.retain(|claim| {
+            let woken = self.grant(claim).map(|slot| claim.ticket.give(Answer::Granted(slot)));
+            woken.map(|parker| self.wakes.add(parker)).is_none()
+        });
+        self.state.claims.returning = claims;
+    }
+
+    /// Wakes the workers that alone can run some job, or must end. Returns whether a node has jobs.
+    fn serve_addressed(&mut self) -> bool {
+        let (shared, ending) = (self.shared, self.shared.is_ending());
+        for (index, remote) in shared.workers.iter().enumerate() {
+            let worker = self.state.workers[index];
+            let is_called =
+                ending && worker.has_thread() || remote.status().contains(Status::PINNED);
+            if is_called && worker.is_wakeable() {
+                self.evict(|_, slot| slot == index);
+                if !self.wake(index) {
+                    self.state.wanted = true;
+                    self.watch(index);
+                }
+            }
+        }
+        let mut at_nodes = false;
+        for &(node, _) in shared.occupied_nodes() {
+            at_nodes = true;
+            let at_home = |&worker: &usize| shared.settings.layout.home(worker).node == node;
+            let workers = self.slots.all().filter(at_home);
+            let mut served = false;
+            while !served {
+                served = workers.clone().any(|it| self.wake(it)) || self.engage_a_stand_in();
+                let is_lent = |it: &Waiter, slot| it.lends && at_home(&slot);
+                if !served && self.evict(is_lent).is_none() {
+                    break;
+                }
+            }
+            if !served {
+                self.state.wanted = true;
+                workers.for_each(|worker| self.watch(worker));
+            }
+        }
+        at_nodes
+    }
+
+    fn admit_callers(&mut self, status: Status) {
+        while let Some(&Claim { holder, favourite, .. }) = self.state.claims.oldest_new() {
+            let overdue = self.state.claims.is_overdue();
+            if !self.slots.all().any(|slot| self.is_free(slot)) {
+                self.evict(|waiter, _| overdue || waiter.lends);
+            }
+            let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
+            // If callers held every slot, all might wait for arms that nobody is left to run.
+            if free == 1 && !self.state.claims.are_trusted() && !self.is_staffed() {
+                let is_alone = self.slots.all().len() == 1;
+                let has_work = status.intersects(Status::PROMISING);
+                if has_work && (!is_alone || self.state.admitted_last) && self.wake_a_searcher()
+                    || self.state.wary && !overdue
+                {
+                    break;
+                }
+            }
+            let Some(slot) = self.take_any(favourite, holder) else { break };
+            self.0.wakes.add(self.0.state.claims.admit(Answer::Granted(slot)));
+            self.state.admitted_last = true;
+        }
+        if clock::RUNS {
+            self.0.wakes.add(self.0.state.claims.appoint_timekeeper());
+        }
+    }
+
+    /// Wakes the nearest sleeper whose slot is free, or else a stand-in.
+    fn wake_a_searcher(&mut self) -> bool {
+        let rank_of = self.shared.settings.layout.ranks_from(self.place);
+        loop {
+            let workers = &self.state.workers;
+            let ready =
+                self.slots.all().filter(|&it| workers[it].is_wakeable() && self.is_free(it));
+            match ready.min_by_key(|&it| (rank_of(self.shared.workers[it].place()), workers[it])) {
+                Some(index) if self.wake(index) => return true,
+                Some(_) => {}
+                None if self.engage_a_stand_in() => return true,
+                // A waiter that has just been woken may be about to run the job itself.
+                None if self.evict(|it, _| it.lends && it.parker.is_parked()).is_some() => {}
+                None => return false,
+            }
+        }
+    }
+
+    /// Puts a spare in the free slot of a worker that waits or blocks.
+    fn engage_a_stand_in(&mut self) -> bool {
+        let is_vacant = |&it: &usize| self.state.workers[it] == Worker::Active && self.is_free(it);
+        let Some(slot) = self.slots.all().find(is_vacant) else { return false };
+        (self.state.spares.has_room() || self.has_stranded_call())
+            && self.engage(Duty::StandIn(slot))
+    }
+
+    /// Whether no slot is in use, and a thread waits for a job that no waiter may run. That job
+    /// ignores the limit on spares: a thread of the program's own is blocked for each.
+    fn has_stranded_call(&self) -> bool {
+        let waits = || self.state.waiters.iter().filter_map(|waiter| waiter.latch.as_deref());
+        self.slots.all().all(|slot| self.is_free(slot))
+            && self.shared.injector.with(|queues| {
+                let mut calls = queues.iter().filter_map(|queue| queue.latch());
+                calls.any(|call| !waits().any(|wait| wait.covers(Some(call))))
+            })
+    }
+
+    fn post_watch(&mut self) {
+        let workers = &self.state.workers;
+        let sleepers = self.slots.all().filter(|&index| workers[index].is_wakeable());
+        sleepers.min_by_key(|&index| workers[index]).inspect(|&index| self.watch(index));
+    }
+
+    fn watch(&mut self, index: usize) {
+        if clock::RUNS && matches!(self.state.workers[index], Worker::Asleep | Worker::Unstarted) {
+            self.rouse(index, Worker::Watching);
+        }
+    }
+}

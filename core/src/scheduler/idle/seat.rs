@@ -1,0 +1,332 @@
+//! The slot that one thread holds: how it gets one, lends it, and gives it up.
+
+use super::Idle;
+use super::claims::{Answer, Claim, Ticket};
+use super::slots::Holder;
+use super::stall::Stall;
+use super::state::Summary;
+use super::transition::Transition;
+use crate::scheduler::shared::{Remote, Role, Status};
+use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, store_if_changed};
+use crate::scheduler::tuning::{
+    CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
+    TRIAL,
+};
+use std::cell::Cell;
+
+pub struct Seat {
+    pub(super) idle: Arc<Idle>,
+    pub(super) remote: Arc<Remote>,
+    thread: Holder,
+    ticket: Arc<Ticket>,
+    /// The slot that it took, unless it has given that up. It may have been taken over since.
+    held: Cell<Option<usize>>,
+    /// The index that the running job has been told, which must not change.
+    index: Cell<Option<usize>>,
+    /// A worker's own slot; the last that another thread had.
+    favourite: Cell<usize>,
+    last_trial: Cell<Option<Moment>>,
+}
+
+impl Seat {
+    pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
+        let thread = Holder::this_thread(remote.role == Role::Caller);
+        let ticket = Ticket::new(Arc::clone(&remote.parker));
+        let (favourite, (held, index, last_trial)) =
+            (remote.worker().unwrap_or(0).into(), <_>::default());
+        Self { idle, remote, thread, ticket, held, index, favourite, last_trial }
+    }
+
+    pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
+        self.idle.change(self.remote.place(), change)
+    }
+
+    #[inline]
+    fn holder(&self) -> Holder {
+        self.thread.knowing(self.index.get().is_some())
+    }
+
+    #[inline]
+    pub fn slot(&self) -> Option<usize> {
+        self.held.get().filter(|&slot| self.idle.slots.is_held_by(slot, self.thread))
+    }
+
+    /// The slot, and what it says of this thread.
+    pub(super) fn holding(&self) -> Option<(usize, Holder)> {
+        self.slot().map(|slot| (slot, self.holder()))
+    }
+
+    #[inline]
+    fn sit(&self, slot: Option<usize>) {
+        self.held.set(slot);
+        if let Some(slot) = slot.filter(|_| self.remote.worker().is_none()) {
+            self.favourite.set(slot);
+        }
+    }
+
+    /// Takes the slot that was kept for this worker or spare when it was woken.
+    pub fn take_promised(&self, slot: usize) {
+        self.sit(self.idle.slots.pass(slot, Holder::PROMISE, self.thread).then_some(slot));
+    }
+
+    /// Frees the slot. A worker or spare does so inside a transition. Returns whether it had one.
+    #[inline]
+    pub(super) fn release(&self) -> bool {
+        self.held.take().inspect(|&slot| self.idle.slots.release(slot, self.holder())).is_some()
+    }
+
+    // Callers.
+
+    /// Gets a caller a slot or, if the pool stalls, leave to do without. Returns false if `done`
+    /// came true first; whoever makes it so must unpark this thread.
+    #[inline]
+    pub fn enter(&self, done: &dyn Fn() -> bool) -> bool {
+        let (slots, favourite) = (&self.idle.slots, self.favourite.get());
+        let is_open = !self.idle.summary().intersects(Summary::CLAIMED | Summary::WARY);
+        if is_open && slots.take(favourite, self.thread) {
+            self.held.set(Some(favourite));
+            return true;
+        }
+        self.enter_slowly(done)
+    }
+
+    #[cold]
+    fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
+        self.remote.locate(&self.idle.shared.settings.layout);
+        let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
+        let mut keep_time = || {
+            let now = self.idle.read(|state| state.claims.admitted());
+            if admitted.replace(now) != Some(now) {
+                stall.restart();
+                return stall.pause();
+            }
+            self.change(|it| it.state.claims.mark_overdue(now));
+            // A thread with no slot may have to wait for an index, and under any lock.
+            let asked = self.idle.has_given_an_index.load(Relaxed);
+            let patience = if asked { FOR_A_NEW_CALLER_BESIDE_INDICES } else { FOR_A_NEW_CALLER };
+            if stall.calls_for_the_way_out(patience) {
+                self.change(|it| it.wakes.add(it.state.claims.admit(Answer::GoAhead)));
+            }
+            stall.pause()
+        };
+        self.claim(true, |answer| match answer {
+            _ if done() => Err(()),
+            Answer::KeepTime => Ok(keep_time()),
+            _ => Ok(None),
+        })
+    }
+
+    /// Ends the outermost call of a caller, or the job of a thread that had no slot of its own.
+    #[inline]
+    pub fn leave(&self) {
+        let released = self.release();
+        self.index.set(None);
+        // Pairs with the fence in `Transition::restore`.
+        let summary = Summary::from_bits_retain(self.idle.summary.load(SeqCst));
+        if released && summary.intersects(Summary::CLAIMED | Summary::WANTED) {
+            self.change(|_| ());
+        }
+    }
+
+    /// Queues for a slot, and sleeps for as long as `pause` says each time, until it has an answer
+    /// or `pause` gives up. Returns whether it had an answer.
+    fn claim(
+        &self,
+        is_new: bool,
+        mut pause: impl FnMut(Answer) -> Result<Option<u64>, ()>,
+    ) -> bool {
+        let (ticket, index) = (&self.ticket, self.index.get());
+        let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
+        let claim =
+            Claim { ticket: Arc::clone(ticket), holder, favourite, insists: index.is_some() };
+        let is_first = self.change(|it| {
+            let is_first = !is_new || it.state.claims.oldest_new().is_none();
+            it.state.claims.add(claim, is_new);
+            is_first
+        });
+        let is_open = || matches!(ticket.answer(), Answer::Wait | Answer::KeepTime);
+        let start = Moment::now();
+        while is_first && is_open() && !start.has_aged(CLAIM_SPIN) {
+            std::hint::spin_loop();
+        }
+        while is_open() {
+            ticket.parker.reset();
+            let answer = ticket.answer();
+            match is_open().then(|| pause(answer)) {
+                Some(Ok(timeout)) => ticket.parker.park(timeout),
+                Some(Err(())) => {
+                    self.change(|it| it.state.claims.withdraw(ticket));
+                    break;
+                }
+                None => {}
+            }
+        }
+        self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
+        !is_open()
+    }
+
+    // The middle of a job.
+
+    /// The slots of which this thread could use one.
+    fn acceptable(&self) -> std::ops::Range<usize> {
+        self.index.get().map_or(self.idle.slots.all(), |index| index..index + 1)
+    }
+
+    /// Gets a slot again after lending one. Once it is `pressed` it will do without if the pool
+    /// stalls: the borrower may be waiting for a lock that this thread holds. Returns early and
+    /// false once there is `no_need`.
+    pub fn come_back(&self, pressed: &dyn Fn() -> bool, no_need: &dyn Fn() -> bool) -> bool {
+        let mut stall = Stall::over(&self.idle, self.acceptable());
+        let answered = self.claim(false, |_| match pressed() {
+            _ if no_need() => Err(()),
+            true if stall.calls_for_the_way_out(FOR_THE_POOL) => Err(()),
+            pressed => Ok(stall.pause().filter(|_| pressed)),
+        });
+        if !answered && no_need() {
+            return false;
+        }
+        if !answered && self.index.get().is_some() {
+            self.get_index();
+        }
+        true
+    }
+
+    #[inline]
+    pub fn index(&self) -> usize {
+        self.index.get().filter(|_| self.held.get().is_some()).unwrap_or_else(|| self.get_index())
+    }
+
+    fn get_index(&self) -> usize {
+        let (slots, knowing) = (&self.idle.slots, self.thread.knowing(true));
+        store_if_changed!(self.idle.has_given_an_index, true);
+        let kept = self.held.get().filter(|&slot| slots.pass(slot, self.thread, knowing));
+        let slot = kept.unwrap_or_else(|| self.seize_a_slot());
+        self.sit(Some(slot));
+        *self.index.replace(Some(slot)).insert(slot)
+    }
+
+    /// Gets an index for a thread that runs without a slot.
+    #[cold]
+    fn seize_a_slot(&self) -> usize {
+        let (slots, knowing) = (&self.idle.slots, self.thread.knowing(true));
+        let (mut stall, mut seized) = (Stall::over(&self.idle, self.acceptable()), None);
+        let seize = |it: &mut Transition<'_, '_>| {
+            let slot = self.acceptable().find(|&slot| slots.take_over(slot, knowing))?;
+            slots.set_waits(slot, false);
+            it.state.waiters.iter_mut().for_each(|it| _ = it.keeps.take_if(|it| it.0 == slot));
+            Some(slot)
+        };
+        loop {
+            self.claim(false, |_| {
+                seized = self.change(|it| {
+                    let slot = (self.ticket.answer() == Answer::Wait).then(|| seize(it))?;
+                    slot.inspect(|_| it.state.claims.withdraw(&self.ticket))
+                });
+                // Every holder knows its index and has long been blocked, as if on this thread.
+                seized = seized
+                    .or_else(|| stall.outlasts(FOR_AN_INDEX).then(|| self.acceptable().start));
+                if seized.is_some() { Err(()) } else { Ok(stall.pause()) }
+            });
+            let keep = |&slot: &usize| slots.pass(slot, self.holder(), knowing);
+            if let Some(slot) = self.held.get().filter(keep).or(seized) {
+                return slot;
+            }
+        }
+    }
+
+    /// Ends a job of a worker or spare, whose next may be told another index.
+    #[inline]
+    pub fn forget_index(&self) {
+        if let Some(slot) = self.index.take() {
+            self.idle.slots.pass(slot, self.thread.knowing(true), self.thread);
+        }
+    }
+
+    /// Shows that this thread is not stuck. Returns whether a new caller is overdue.
+    #[inline]
+    pub fn step(&self) -> bool {
+        self.held.get().inspect(|&slot| self.idle.slots.step(slot));
+        self.idle.summary().contains(Summary::OVERDUE)
+    }
+
+    /// Lends the slot to an overdue caller, and goes on when there is one again. The thread's
+    /// arms are published.
+    #[cold]
+    pub fn make_room(&self) {
+        let (threads, may_double) =
+            (self.idle.slots.all().len(), !self.idle.shared.settings.is_sized);
+        let lent = self.change(|it| {
+            // The work that this thread leaves in the middle may be an item that holds much memory.
+            let is_allowed = it.state.displaced < threads && (threads > 1 || may_double);
+            let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
+            let slot = self.slot().filter(|_| is_allowed && is_due)?;
+            let caller = it.state.claims.oldest_new()?.holder;
+            it.slots.pass(slot, self.holder(), caller).then_some(())?;
+            it.wakes.add(it.state.claims.admit(Answer::Granted(slot)));
+            it.state.displaced += 1;
+            self.held.take()
+        });
+        if lent.is_some() {
+            self.come_back(&|| true, &|| false);
+            self.change(|it| it.state.displaced -= 1);
+        }
+    }
+
+    /// Whether callers would hold all of several slots, were this thread to give them its own.
+    fn is_last_of_the_staff(&self) -> bool {
+        let mut others = self.idle.slots.all().filter(|&slot| Some(slot) != self.held.get());
+        !self.thread.is_caller()
+            && self.idle.slots.all().len() > 1
+            && !others.any(|slot| self.idle.slots.is_staffed(slot))
+    }
+
+    /// Whether a thread that waits or is between jobs keeps another from going on.
+    #[inline]
+    pub fn is_in_the_way(&self) -> bool {
+        let Some(slot) = self.held.get() else { return false };
+        let is_called = || self.idle.shared.workers[slot].status().contains(Status::PINNED);
+        let could_use = |claim: &Claim| !claim.insists || claim.favourite == slot;
+        self.remote.worker() != Some(slot) && is_called()
+            || self.idle.summary().contains(Summary::RETURNING)
+                && self.idle.read(|state| state.claims.returning.iter().any(could_use))
+    }
+
+    /// Whether some thread wants to go on with a job. It takes no lock.
+    #[inline]
+    pub fn is_awaited(&self) -> bool {
+        self.idle.summary().contains(Summary::RETURNING)
+    }
+
+    /// Whether a new caller waits for the slot of this worker or spare. Given that it `has_work`
+    /// in sight, the last of them goes first.
+    #[inline]
+    pub fn should_admit(&self, has_work: bool) -> bool {
+        let summary = self.idle.summary();
+        summary.contains(Summary::NEW_CALLER)
+            && (summary.contains(Summary::TRUSTED)
+                || !(has_work && self.is_last_of_the_staff())
+                || self.calls_end_unaided())
+    }
+
+    /// Now and then, leaves the callers to themselves for a moment. If a whole call goes by, each
+    /// is better off with a slot of its own than with a helper.
+    #[cold]
+    fn calls_end_unaided(&self) -> bool {
+        let admitted = || self.idle.read(|state| (!state.wary).then(|| state.claims.admitted()));
+        let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
+        let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
+        let start = Moment::now();
+        self.last_trial.set(Some(start));
+        while !start.has_aged(TRIAL[0]) {
+            std::hint::spin_loop();
+        }
+        let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
+        unaided && self.change(|it| (it.state.claims.trust(), true).1)
+    }
+
+    /// Whether `should_admit` or `is_in_the_way` may have come true.
+    #[inline]
+    pub fn is_claimed(&self) -> bool {
+        clock::RUNS && self.idle.summary().intersects(Summary::CLAIMED)
+    }
+}

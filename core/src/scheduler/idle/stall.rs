@@ -1,0 +1,93 @@
+//! Telling that the holders of slots are stuck, perhaps on the very thread that waits for one.
+
+use super::Idle;
+use crate::scheduler::deque::Thief;
+use crate::scheduler::shared::{ExternalsCopy, Status};
+use crate::scheduler::sys::clock::{self, exact_nanos};
+use crate::scheduler::sys::threads::{Activity, OBSERVABLE};
+use crate::scheduler::sys::{Relaxed, unmodelled::AtomicU64};
+use crate::scheduler::tuning::{FORGET, HASTIEST, OVERDUE, Patience, UNOBSERVED, WATCH};
+use std::ops::Range;
+
+/// How often a pool has lately gone past its size. A program that needed that will need it again.
+#[derive(Default)]
+pub struct Haste {
+    times: AtomicU64,
+    last: AtomicU64,
+}
+
+impl Haste {
+    /// What patience is divided by.
+    fn divisor(&self, now: u64) -> u64 {
+        let is_recent = now.saturating_sub(self.last.load(Relaxed)) < FORGET;
+        if is_recent { self.times.load(Relaxed).max(1) } else { 1 }
+    }
+
+    fn note(&self, now: u64) {
+        self.times.store((self.divisor(now) * 4).min(HASTIEST), Relaxed);
+        self.last.store(now, Relaxed);
+    }
+}
+
+/// One thread's watch over some slots.
+pub struct Stall<'a> {
+    idle: &'a Idle,
+    slots: Range<usize>,
+    /// Their steps, and since when those have stood.
+    seen: Option<(usize, u64)>,
+    pause: u64,
+}
+
+impl<'a> Stall<'a> {
+    pub fn over(idle: &'a Idle, slots: Range<usize>) -> Self {
+        Self { idle, slots, seen: None, pause: OVERDUE }
+    }
+
+    /// How long to sleep before the next look. Without a clock there is none.
+    pub fn pause(&self) -> Option<u64> {
+        clock::RUNS.then_some(self.pause)
+    }
+
+    /// Has every thread that forks freely say so at its next fork.
+    fn ask_for_signs_of_life(&self) {
+        let (shared, copy) = (&self.idle.shared, &mut ExternalsCopy::default());
+        let threads = shared.workers.iter().chain(shared.externals.read(copy));
+        for remote in threads.filter(|it| it.status().contains(Status::PARTIAL)) {
+            Thief(remote.lock().deque()).request();
+        }
+    }
+
+    /// Takes a look, and returns whether the holders have outlasted `patience`.
+    pub fn outlasts(&mut self, patience: Patience) -> bool {
+        let (slots, now) = (&self.idle.slots, exact_nanos());
+        let steps = self.slots.clone().map(|slot| slots.steps(slot)).fold(0, usize::wrapping_add);
+        self.seen.take_if(|(seen, _)| *seen != steps);
+        let stood = now - self.seen.get_or_insert((steps, now)).1;
+        let stood = if patience.hastens { stood * self.idle.haste.divisor(now) } else { stood };
+        self.pause = (self.pause * 2).min(WATCH);
+        self.ask_for_signs_of_life();
+        let liveliest = || self.slots.clone().map(|slot| slots.activity(slot)).min();
+        stood >= patience.blocked
+            && match liveliest().unwrap_or(Activity::Blocked) {
+                Activity::Blocked => true,
+                Activity::Asleep => stood >= patience.asleep,
+                Activity::Running => {
+                    stood >= patience.running || !OBSERVABLE && stood >= UNOBSERVED
+                }
+            }
+    }
+
+    /// Whether a thread should go on without a slot. If so, the watch begins anew.
+    pub fn calls_for_the_way_out(&mut self, patience: Patience) -> bool {
+        let stalled = self.outlasts(patience);
+        if stalled {
+            self.idle.haste.note(exact_nanos());
+            self.restart();
+        }
+        stalled
+    }
+
+    pub fn restart(&mut self) {
+        (self.seen, self.pause) = (None, OVERDUE);
+    }
+}

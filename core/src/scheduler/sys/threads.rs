@@ -1,0 +1,57 @@
+//! What the system says that another thread of this process is doing. Nothing but a pool that has
+//! stalled asks.
+
+use super::sync::{Relaxed, unmodelled::AtomicUsize};
+
+/// In the order in which they suggest that a thread will never go on by itself.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Activity {
+    /// It is computing, or the system does not say.
+    Running,
+    /// It waits for a time, a file or a child process.
+    Asleep,
+    /// It waits for a lock, a channel or a condition.
+    Blocked,
+}
+
+/// Whether `activity` can tell a thread that runs from one that does not.
+pub const OBSERVABLE: bool = cfg!(all(target_os = "linux", not(any(miri, nearfork_loom))));
+
+/// A positive number that no other live thread of the process has.
+pub fn current_id() -> usize {
+    static NEXT: AtomicUsize = AtomicUsize::new(1);
+    #[cfg(target_os = "linux")]
+    if OBSERVABLE {
+        // SAFETY: gettid(2) takes no arguments and cannot fail.
+        return unsafe { libc::syscall(libc::SYS_gettid) } as usize;
+    }
+    NEXT.fetch_add(1, Relaxed)
+}
+
+pub fn activity(_thread: usize) -> Activity {
+    #[cfg(target_os = "linux")]
+    if OBSERVABLE {
+        let buffer = &mut [0; 64];
+        // The state follows the thread's name, which may hold anything.
+        let state = |stat: &[u8]| stat.rsplit(|&byte| byte == b')').next()?.get(1).copied();
+        let call = |text: &[u8]| str::from_utf8(text).ok()?.split(' ').next()?.parse().ok();
+        if read(_thread, "stat", buffer).and_then(state).is_some_and(|state| state != b'R') {
+            let call: Option<libc::c_long> = read(_thread, "syscall", buffer).and_then(call);
+            let is_futex = call.is_none_or(|call| call == libc::SYS_futex);
+            return if is_futex { Activity::Blocked } else { Activity::Asleep };
+        }
+    }
+    Activity::Running
+}
+
+/// The start of one of a thread's files. It allocates nothing, as a call that does not should not.
+#[cfg(target_os = "linux")]
+fn read<'a>(thread: usize, file: &str, buffer: &'a mut [u8; 64]) -> Option<&'a [u8]> {
+    use std::io::{Cursor, Read, Write};
+
+    let mut path = Cursor::new([0; 64]);
+    write!(path, "/proc/self/task/{thread}/{file}").ok()?;
+    let path = str::from_utf8(&path.get_ref()[..path.position() as usize]).ok()?;
+    let length = std::fs::File::open(path).ok()?.read(buffer).ok()?;
+    Some(&buffer[..length])
+}

@@ -1,0 +1,96 @@
+//! When a caller gets to run, where nearfork promises more than rayon.
+
+use crate::on_nearfork::programs::harness::*;
+use std::sync::{Barrier, Mutex, mpsc};
+use std::thread;
+
+/// Rayon hangs on this only if every thread takes a new call before any takes a second job.
+#[test]
+fn many_callers_each_pair_a_producer_with_a_consumer() {
+    let program = |_| {
+        for form in forms() {
+            for producer in [0, 1] {
+                from_callers(64, || {
+                    let (sender, receiver) = mpsc::sync_channel(1);
+                    let receiver = Mutex::new(receiver);
+                    form.each(2, &|i| match i == producer {
+                        true => (0..4).for_each(|number| sender.send(number).unwrap()),
+                        false => assert!(receiver.lock().unwrap().iter().take(4).eq(0..4)),
+                    });
+                });
+            }
+        }
+    };
+    with_sizes(&child(program), &SIZES_FROM_TWO);
+}
+
+#[test]
+fn callers_go_ahead_when_the_running_items_wait_for_them() {
+    let program = |size| {
+        let all_started = Barrier::new(size + 3);
+        from_callers(size + 3, || _ = in_a_job(|| all_started.wait()));
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+const BATCH: usize = 10_000;
+
+/// Asserts that calls of every form end while most of the items of `batch` have yet to start.
+fn assert_short_calls_overtake(size: usize, batch: impl Fn(&Counter, Counter) + Sync) {
+    for form in forms() {
+        let (started, answered) = (Counter::default(), Counter::default());
+        thread::scope(|threads| {
+            threads.spawn(|| batch(&started, answered.clone()));
+            started.wait_for(4 * size);
+            let before = started.get();
+            form.each(2, &|_| ());
+            let passed = started.get() - before;
+            answered.add();
+            assert!(passed < (BATCH - before).div_ceil(2), "the call waited for {passed} items");
+        });
+    }
+}
+
+/// Takes a while until the short call has ended, and counts only until then.
+fn item(started: &Counter, answered: &Counter) {
+    if answered.get() == 0 {
+        started.add();
+        thread::sleep(std::time::Duration::from_micros(500));
+    }
+}
+
+fn beside_a_batch_of(form: Form) {
+    let program = move |size| {
+        assert_short_calls_overtake(size, |started, answered| {
+            form.each(BATCH, &|_| item(started, &answered));
+        });
+    };
+    with_sizes(&child(program), &[0, 2, 3]);
+}
+
+#[test]
+fn a_short_call_does_not_wait_for_a_long_loop() {
+    beside_a_batch_of(Form::Loop);
+}
+
+#[test]
+fn a_short_call_does_not_wait_for_a_long_scope() {
+    beside_a_batch_of(Form::Scope);
+}
+
+#[test]
+fn a_short_call_does_not_wait_for_a_tree_of_joins() {
+    beside_a_batch_of(Form::Join);
+}
+
+#[test]
+fn a_short_call_does_not_wait_for_a_queue_of_detached_jobs() {
+    let program = |size| {
+        assert_short_calls_overtake(size, |started, answered| {
+            for (started, answered) in vec![(started.clone(), answered); BATCH] {
+                nearfork::spawn(move || item(&started, &answered));
+            }
+        });
+    };
+    with_sizes(&child(program), &[0, 1, 2, 3]);
+}

@@ -1,0 +1,61 @@
+//! Workers may use the CPUs that their pool's maker could, whoever first gives them work.
+
+use super::harness::*;
+use super::library::{self, ThreadPoolBuilder};
+use crate::linux::confine_to_one_cpu;
+use crate::support::child::Child;
+use std::sync::Barrier;
+use std::{fs, thread};
+
+fn allowed_cpus() -> String {
+    let status = fs::read_to_string("/proc/thread-self/status").unwrap();
+    status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().to_owned()
+}
+
+/// Confines a new thread to one CPU, where `first_use` needs every thread of a pool.
+fn from_a_pinned_thread(first_use: impl FnOnce() + Send) {
+    thread::scope(|threads| {
+        threads.spawn(|| {
+            confine_to_one_cpu();
+            first_use();
+        });
+    });
+}
+
+fn need_every_thread(form: Form) {
+    let size = library::current_num_threads();
+    let all_started = Barrier::new(size);
+    form.each(size, &|_| _ = all_started.wait());
+}
+
+#[test]
+fn a_built_pools_workers_do_not_inherit_a_callers_cpu() {
+    let program = |size| {
+        let pool = pool_of(size);
+        from_a_pinned_thread(|| pool.install(|| need_every_thread(Form::Join)));
+        assert_eq!(pool.broadcast(|_| allowed_cpus()), vec![allowed_cpus(); size]);
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn the_global_pools_workers_do_not_inherit_a_callers_cpu() {
+    let child = Child::running(|| {
+        let case = std::env::var("CASE").unwrap();
+        match case.split_once(' ').unwrap().0 {
+            "built" => ThreadPoolBuilder::new().build_global().unwrap(),
+            _ => _ = library::join(|| (), || ()),
+        }
+        let size = library::current_num_threads();
+        from_a_pinned_thread(|| match case.split_once(' ').unwrap().1 {
+            "join" => need_every_thread(Form::Join),
+            "scope" => need_every_thread(Form::Scope),
+            "spawn" => drop(occupy(size, || ())),
+            _ => _ = library::broadcast(|_| ()),
+        });
+        assert_eq!(library::broadcast(|_| allowed_cpus()), vec![allowed_cpus(); size]);
+    });
+    for case in ["built join", "used join", "used scope", "built spawn", "used broadcast"] {
+        with_sizes(&child.env("CASE", case), &[2, 8]);
+    }
+}
