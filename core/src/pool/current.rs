@@ -33,9 +33,8 @@ pub fn current_num_threads() -> usize {
 /// Inside a job, an index below [`current_num_threads`] that no other running thread of the pool
 /// has; elsewhere `None`.
 ///
-/// A thread that is not one of the pool's workers, such as the caller of a parallel loop, takes a
-/// sleeping worker's index when it first asks, and keeps it until its outermost call returns. If
-/// every worker is running it waits for one to finish a job or fall asleep.
+/// It does not change within a job. A thread that is not one of the pool's workers, such as the
+/// caller of a parallel loop, has the index of the worker whose place it takes.
 ///
 /// # Examples
 ///

@@ -15,7 +15,8 @@ pub(super) fn yield_on(thread: &Context, anywhere: bool) -> Yield {
     if !thread.is_sequential() && run_one(thread, anywhere) { Yield::Executed } else { Yield::Idle }
 }
 
-/// Runs one pending job of the current pool, if there is one. Returns `None` outside a job.
+/// Runs one pending job of the current pool, if there is one: this thread's newest, or else
+/// another thread's. Returns `None` outside a job.
 ///
 /// Unlike every other wait, this may run a job that is unrelated to the caller, so hold no lock
 /// that such a job might want.

@@ -229,6 +229,10 @@ impl Place<'_> {
     }
 
     fn fork(self, form: Form, count: usize, jobs: Jobs) -> u64 {
+        // Rayon runs a lone item where it is, outside the pool.
+        if count < 2 && self.pool.is_none() {
+            return library::scope(|_| self.inside().fork(form, count, jobs));
+        }
         let job = |i| jobs(self.inside(), i);
         let indices = (0..count).into_par_iter();
         match form {

@@ -65,7 +65,10 @@ fn a_size_holds_for_calls_that_fork_little_or_nest_or_spawn() {
         for form in forms() {
             assert_callers_keep_the_limit(size, 12, |gauge| {
                 let (detached, (end, ended)) = (gauge.clone(), mpsc::channel());
-                library::spawn(move || end.send(detached.during(dawdle)).unwrap());
+                library::spawn(move || {
+                    detached.during(dawdle);
+                    end.send(()).unwrap();
+                });
                 form.each(2, &|_| {
                     form.each(2, &|_| gauge.during(dawdle));
                     gauge.during(dawdle);
