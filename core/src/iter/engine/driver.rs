@@ -142,7 +142,10 @@ impl<'a> Plan<'a> {
         let pace = Pace::start(span.len, &self.policy, role);
         let mut hand =
             Hand { plan: self, signals: self.at.signals, state: P::State::default(), pace };
-        hand.pace.recall();
+        // A search's first windows are too short to share.
+        if const { !S::WANTS.front_first } {
+            hand.pace.recall();
+        }
         hand.split(run, portion, span);
     }
 
