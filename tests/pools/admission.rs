@@ -1,7 +1,8 @@
 //! When a caller gets to run, where nearfork promises more than rayon.
 
 use crate::on_nearfork::programs::harness::*;
-use std::sync::{Barrier, Mutex, mpsc};
+use crate::support::watchdog::watchdog;
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 
 /// Rayon hangs on this only if every thread takes a new call before any takes a second job.
@@ -93,4 +94,52 @@ fn a_short_call_does_not_wait_for_a_queue_of_detached_jobs() {
         });
     };
     with_sizes(&child(program), &[0, 1, 2, 3]);
+}
+
+#[test]
+fn a_job_that_blocked_goes_on_while_its_stand_in_polls_for_it() {
+    let polls: [fn(); 2] = [|| _ = nearfork::yield_now(), || Form::Join.each(2, &|_| ())];
+    for poll in polls {
+        watchdog(move || {
+            let (started, ended) = (Counter::default(), Counter::default());
+            let blocker = || (nearfork::blocking(|| started.wait_for(1)), ended.add());
+            let poller = || {
+                started.add();
+                while ended.get() == 0 {
+                    poll();
+                }
+            };
+            pool_of(1).join(blocker, poller);
+        });
+    }
+}
+
+#[test]
+fn a_waiter_runs_its_descendant_while_its_stand_in_waits_for_its_lock() {
+    watchdog(|| {
+        let (first, second) = (pool_of(1), pool_of(1));
+        let (lock, started) = (Arc::new(Mutex::new(())), Counter::default());
+        first.install(|| {
+            let _guard = lock.lock().unwrap();
+            let (lock, start) = (lock.clone(), started.adder());
+            first.spawn(move || drop((start(), lock.lock())));
+            second.install(|| (started.wait_for(1), first.install(|| ())));
+        });
+    });
+}
+
+#[test]
+fn a_thread_that_asks_for_its_index_while_blocking_still_has_a_stand_in() {
+    everywhere(&SIZES, |size| {
+        let (asked, ran) = (Counter::default(), Counter::default());
+        Form::Scope.each(size, &|_| {
+            nearfork::blocking(|| {
+                assert!(nearfork::current_thread_index().is_some());
+                asked.add();
+                asked.wait_for(size);
+                nearfork::spawn(ran.adder());
+                ran.wait_for(size);
+            });
+        });
+    });
 }

@@ -123,6 +123,14 @@ pub const OVERDUE: u64 = 300_000;
 /// For how long, and how often, the last worker sees whether callers get on without it.
 pub const TRIAL: [u64; 2] = [150_000, 3_000_000];
 
+/// How long a thread waits for a slot whose holder gets on, before that one stands back; and for
+/// how long it then does.
+pub const STARVED: u64 = 1_000_000_000;
+pub const STAND_BACK: u64 = 1_000_000;
+
+/// How long callers get the last slot with care after they have stalled a pool.
+pub const WARY: u64 = 60_000_000_000;
+
 /// How long a waiter sleeps before a spare may take its place.
 pub const GRACE: u64 = 5_000_000;
 

@@ -120,3 +120,76 @@ fn some_items_may_ask_for_their_index_before_the_lock_and_others_under_it() {
     };
     with_sizes(&child(program), &[0, 1, 2, 3, 8]);
 }
+
+fn yield_until(done: impl Fn() -> bool) {
+    while !done() {
+        library::yield_now();
+        thread::yield_now();
+    }
+}
+
+#[test]
+fn a_job_may_yield_until_its_broadcast_has_run() {
+    everywhere(&SIZES, |size| {
+        let ran = Counter::default();
+        library::scope(|scope| {
+            scope.spawn_broadcast(|_, _| ran.add());
+            yield_until(|| ran.get() == size);
+        });
+    });
+}
+
+#[test]
+fn every_thread_may_yield_until_a_new_call_has_run() {
+    let program = |size| {
+        let (arrived, ran) = (Counter::default(), Counter::default());
+        thread::scope(|threads| {
+            for _ in 0..size {
+                threads.spawn(|| in_a_job(|| (arrived.add(), yield_until(|| ran.get() == 1))));
+            }
+            arrived.wait_for(size);
+            in_a_job(|| ran.add());
+        });
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn a_broadcast_that_waits_for_its_thread_keeps_no_other_from_working() {
+    everywhere(&SIZES_FROM_TWO, |size| {
+        library::scope(|scope| {
+            scope.spawn_broadcast(|_, _| ());
+            thread::sleep(std::time::Duration::from_millis(5));
+            let all_started = Barrier::new(size);
+            Form::Join.each(size, &|_| _ = all_started.wait());
+        });
+    });
+}
+
+#[test]
+fn a_stream_of_callers_starves_no_detached_job() {
+    let program = |_| {
+        let (calls, ran) = (Counter::default(), Counter::default());
+        thread::scope(|threads| {
+            threads.spawn(|| (calls.wait_for(2_000), library::spawn(ran.adder())));
+            from_callers(8, || {
+                while ran.get() == 0 {
+                    Form::Join.each(2, &|_| calls.add());
+                }
+            });
+        });
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn a_broadcast_job_has_its_workers_index_after_any_wait() {
+    let program = |size| {
+        let other = pool_of(size);
+        Form::Scope.each(4 * size, &|_| {
+            other.install(|| thread::sleep(std::time::Duration::from_millis(8)));
+            library::broadcast(|it| assert_eq!(library::current_thread_index(), Some(it.index())));
+        });
+    };
+    with_sizes(&child(program), &SIZES);
+}

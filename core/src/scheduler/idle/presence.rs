@@ -42,21 +42,6 @@ impl Presence {
         self.remote.locate(&self.idle.shared.settings.layout)
     }
 
-    // Blocking.
-
-    /// Lets go of the slot, so that another thread can take this one's place. Returns whether it
-    /// had one.
-    pub fn step_aside(&self) -> bool {
-        self.locate();
-        self.slot().is_some() && self.change(|_| self.release())
-    }
-
-    pub fn step_back(&self) {
-        if self.slot().is_none() {
-            self.come_back(&|| true, &|| false);
-        }
-    }
-
     // Waiting.
 
     fn list(&self, latch: Ancestry, timed: bool, keeps: bool) {
@@ -212,16 +197,17 @@ impl Presence {
         let is_pinned = self.remote.status().contains(Status::PINNED);
         let slots = if is_pinned { index..index + 1 } else { self.idle.slots.all() };
         let watch = stall.get_or_insert_with(|| Stall::over(&self.idle, slots));
-        let is_wanted = self.idle.summary().contains(Summary::WANTED);
+        let is_wanted = self.idle.summary().intersects(Summary::NEEDED);
         let stalled = is_wanted && watch.calls_for_the_way_out(FOR_THE_POOL);
         if is_wanted && !stalled {
+            watch.complain_in_time();
             return true;
         }
         *stall = None;
         // If it is wanted again by now, the transition ends by waking it.
         self.change(|it| match it.state.workers[index] {
             Worker::Watching if stalled => {
-                it.state.wary = it.slots.all().len() > 1;
+                it.state.wary = (it.slots.all().len() > 1 && !is_pinned).then(Moment::now);
                 it.activate(index);
             }
             Worker::Watching => _ = it.state.workers.set(index, Worker::Asleep),
@@ -259,11 +245,12 @@ impl Presence {
     }
 
     /// Has a spare stop searching and wait a while for another duty. With none, it must end.
-    pub fn await_duty(&self) -> Option<Duty> {
+    pub fn await_duty(&self, last: Duty) -> Option<Duty> {
         let parker = &self.remote.parker;
         parker.reset();
         self.change(|it| {
             self.release();
+            it.state.spares.count_uncovered(isize::from(last == Duty::Cover));
             it.state.spares.linger(parker);
             self.idle.searching.fetch_sub(1, Relaxed);
         });

@@ -8,6 +8,7 @@ use super::transition::Transition;
 use super::workers::Worker;
 use crate::scheduler::shared::{Status, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
+use crate::scheduler::tuning::WARY;
 use std::ops::{Deref, DerefMut};
 
 /// Finds a slot for every thread that needs one, and a thread for all work that has none.
@@ -39,17 +40,19 @@ impl Restorer<'_, '_, '_> {
     }
 
     fn run(&mut self) {
-        self.state.wanted = false;
+        (self.state.wanted, self.state.called) = (false, false);
         let mut summary = self.publish();
         loop {
             // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
             // And with `Slots::release`: a caller sees the summary, or this sees its slot.
             fence(SeqCst);
-            let was_wanted = self.state.wanted;
-            if self.assign(summary) {
+            (self.state.wanted, self.state.called) = (false, false);
+            let before = summary;
+            if self.assign(summary) || before.intersects(Summary::NEEDED) {
                 summary = self.publish();
             }
-            if self.state.wanted == was_wanted {
+            // A need that has come may have missed a slot, and one that has gone some work.
+            if summary & Summary::NEEDED == before & Summary::NEEDED {
                 return;
             }
         }
@@ -152,7 +155,7 @@ impl Restorer<'_, '_, '_> {
             if is_called && worker.is_wakeable() {
                 self.evict(|_, slot| slot == index);
                 if !self.wake(index) {
-                    self.state.wanted = true;
+                    self.state.called = true;
                     self.watch(index);
                 }
             }
@@ -171,7 +174,7 @@ impl Restorer<'_, '_, '_> {
                 }
             }
             if !served {
-                self.state.wanted = true;
+                self.state.called = true;
                 workers.for_each(|worker| self.watch(worker));
             }
         }
@@ -179,6 +182,7 @@ impl Restorer<'_, '_, '_> {
     }
 
     fn admit_callers(&mut self, status: Status) {
+        self.state.wary.take_if(|since| since.has_aged(WARY));
         while let Some(&Claim { holder, favourite, .. }) = self.state.claims.oldest_new() {
             let overdue = self.state.claims.is_overdue();
             if !self.slots.all().any(|slot| self.is_free(slot)) {
@@ -186,11 +190,12 @@ impl Restorer<'_, '_, '_> {
             }
             let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
             // If callers held every slot, all might wait for arms that nobody is left to run.
-            if free == 1 && !self.state.claims.are_trusted() && !self.is_staffed() {
+            let are_trusted = self.state.claims.are_trusted() && !status.contains(Status::DETACHED);
+            if free == 1 && !are_trusted && !self.is_staffed() {
                 let is_alone = self.slots.all().len() == 1;
                 let has_work = status.intersects(Status::PROMISING);
                 if has_work && (!is_alone || self.state.admitted_last) && self.wake_a_searcher()
-                    || self.state.wary && !overdue
+                    || self.state.wary.is_some() && !overdue
                 {
                     break;
                 }
@@ -217,7 +222,7 @@ impl Restorer<'_, '_, '_> {
                 None if self.engage_a_stand_in() => return true,
                 // A waiter that has just been woken may be about to run the job itself.
                 None if self.evict(|it, _| it.lends && it.parker.is_parked()).is_some() => {}
-                None => return false,
+                None => return self.state.spares.cover_is_due() && self.engage(Duty::Cover),
             }
         }
     }

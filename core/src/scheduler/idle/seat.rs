@@ -10,9 +10,26 @@ use crate::scheduler::shared::{Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
-    TRIAL,
+    STAND_BACK, TRIAL,
 };
 use std::cell::Cell;
+use std::ops::Range;
+
+/// Whether a thread is inside `blocking`. It holds a slot there only after asking for its index.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Blocking {
+    #[default]
+    No,
+    Yes,
+    InASlot,
+}
+
+/// What `step_back` must undo.
+#[derive(Clone, Copy)]
+pub struct Aside {
+    was: Blocking,
+    had_slot: bool,
+}
 
 pub struct Seat {
     pub(super) idle: Arc<Idle>,
@@ -25,6 +42,7 @@ pub struct Seat {
     index: Cell<Option<usize>>,
     /// A worker's own slot; the last that another thread had.
     favourite: Cell<usize>,
+    blocking: Cell<Blocking>,
     last_trial: Cell<Option<Moment>>,
 }
 
@@ -32,9 +50,9 @@ impl Seat {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
         let thread = Holder::this_thread(remote.role == Role::Caller);
         let ticket = Ticket::new(Arc::clone(&remote.parker));
-        let (favourite, (held, index, last_trial)) =
+        let (favourite, (held, index, blocking, last_trial)) =
             (remote.worker().unwrap_or(0).into(), <_>::default());
-        Self { idle, remote, thread, ticket, held, index, favourite, last_trial }
+        Self { idle, remote, thread, ticket, held, index, favourite, blocking, last_trial }
     }
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
@@ -123,7 +141,7 @@ impl Seat {
         self.index.set(None);
         // Pairs with the fence in `Transition::restore`.
         let summary = Summary::from_bits_retain(self.idle.summary.load(SeqCst));
-        if released && summary.intersects(Summary::CLAIMED | Summary::WANTED) {
+        if released && summary.intersects(Summary::CLAIMED | Summary::NEEDED) {
             self.change(|_| ());
         }
     }
@@ -168,27 +186,66 @@ impl Seat {
     // The middle of a job.
 
     /// The slots of which this thread could use one.
-    fn acceptable(&self) -> std::ops::Range<usize> {
+    fn acceptable(&self) -> Range<usize> {
         self.index.get().map_or(self.idle.slots.all(), |index| index..index + 1)
     }
 
-    /// Gets a slot again after lending one. Once it is `pressed` it will do without if the pool
-    /// stalls: the borrower may be waiting for a lock that this thread holds. Returns early and
-    /// false once there is `no_need`.
-    pub fn come_back(&self, pressed: &dyn Fn() -> bool, no_need: &dyn Fn() -> bool) -> bool {
+    /// Gets a slot again after lending one, or goes on without if the pool stalls: the borrower may
+    /// be waiting for a lock that this thread holds. Returns early once there is `no_need`.
+    pub fn come_back(&self, no_need: &dyn Fn() -> bool) {
         let mut stall = Stall::over(&self.idle, self.acceptable());
-        let answered = self.claim(false, |_| match pressed() {
-            _ if no_need() => Err(()),
-            true if stall.calls_for_the_way_out(FOR_THE_POOL) => Err(()),
-            pressed => Ok(stall.pause().filter(|_| pressed)),
+        let answered = self.claim(false, |_| {
+            if no_need() || clock::RUNS && stall.calls_for_the_way_out(FOR_THE_POOL) {
+                return Err(());
+            }
+            stall.complain_in_time();
+            Ok(stall.pause())
         });
-        if !answered && no_need() {
-            return false;
-        }
-        if !answered && self.index.get().is_some() {
+        if !answered && !no_need() && self.index.get().is_some() {
             self.get_index();
         }
-        true
+    }
+
+    /// Has a worker that came back in another's slot change to its own, for a broadcast job.
+    pub fn go_to_own_slot(&self) {
+        let own = self.remote.worker().filter(|&own| self.slot().is_some_and(|slot| slot != own));
+        if own.is_some() && self.index.get().is_none() {
+            self.change(|_| self.release());
+            self.index.set(own);
+            self.come_back(&|| false);
+        }
+    }
+
+    /// Enters `blocking`, and lets go of the slot so that another thread can take this one's place.
+    pub fn step_aside(&self) -> Aside {
+        self.remote.locate(&self.idle.shared.settings.layout);
+        let was = self.blocking.replace(Blocking::Yes);
+        let had_slot = (self.slot().is_some() || was == Blocking::InASlot)
+            && self.change(|it| {
+                it.state.spares.count_uncovered(-isize::from(was == Blocking::InASlot));
+                self.release()
+            });
+        Aside { was, had_slot }
+    }
+
+    pub fn step_back(&self, Aside { was, had_slot }: Aside) {
+        if had_slot && self.slot().is_none() {
+            self.come_back(&|| false);
+        }
+        let is_outermost = was == Blocking::No;
+        self.set_blocking(match self.slot() {
+            _ if is_outermost => Blocking::No,
+            Some(_) => Blocking::InASlot,
+            None => Blocking::Yes,
+        });
+    }
+
+    fn set_blocking(&self, blocking: Blocking) {
+        let needs_cover = |it| isize::from(it == Blocking::InASlot);
+        let change = needs_cover(blocking) - needs_cover(self.blocking.replace(blocking));
+        if change != 0 {
+            self.change(|it| it.state.spares.count_uncovered(change));
+        }
     }
 
     #[inline]
@@ -202,6 +259,9 @@ impl Seat {
         let kept = self.held.get().filter(|&slot| slots.pass(slot, self.thread, knowing));
         let slot = kept.unwrap_or_else(|| self.seize_a_slot());
         self.sit(Some(slot));
+        if self.blocking.get() != Blocking::No {
+            self.set_blocking(Blocking::InASlot);
+        }
         *self.index.replace(Some(slot)).insert(slot)
     }
 
@@ -253,6 +313,17 @@ impl Seat {
     /// arms are published.
     #[cold]
     pub fn make_room(&self) {
+        let is_starved =
+            |slots: &mut Range<usize>| self.held.get().is_none_or(|it| slots.contains(&it));
+        if self.idle.read(|state| state.starved.is_some())
+            && self.change(|it| it.state.starved.take_if(is_starved)).is_some()
+        {
+            return self.stand_back();
+        }
+        // It may be holding something that is kept for its index.
+        if self.index.get().is_some() {
+            return;
+        }
         let (threads, may_double) =
             (self.idle.slots.all().len(), !self.idle.shared.settings.is_sized);
         let lent = self.change(|it| {
@@ -267,8 +338,25 @@ impl Seat {
             self.held.take()
         });
         if lent.is_some() {
-            self.come_back(&|| true, &|| false);
+            self.come_back(&|| false);
             self.change(|it| it.state.displaced -= 1);
+        }
+    }
+
+    /// Gives the slot up for long enough that whoever needs it gets to start.
+    fn stand_back(&self) {
+        if self.slot().is_some() {
+            self.change(|_| self.release());
+            self.remote.parker.reset();
+            self.remote.parker.park(Some(STAND_BACK));
+            self.come_back(&|| false);
+        }
+    }
+
+    /// Ends a yield that found no job. The thread may be polling for one that needs its slot.
+    pub fn yield_slot(&self) {
+        if self.is_in_the_way() || self.idle.summary().contains(Summary::OVERDUE) {
+            self.stand_back();
         }
     }
 
@@ -312,7 +400,8 @@ impl Seat {
     /// is better off with a slot of its own than with a helper.
     #[cold]
     fn calls_end_unaided(&self) -> bool {
-        let admitted = || self.idle.read(|state| (!state.wary).then(|| state.claims.admitted()));
+        let admitted =
+            || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
         let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
         let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
         let start = Moment::now();

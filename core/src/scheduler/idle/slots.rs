@@ -123,6 +123,7 @@ impl Slots {
     /// What its holder is doing. A free slot counts as blocked: it leads nowhere by itself.
     pub fn activity(&self, slot: usize) -> Activity {
         match self.holder(slot).filter(|_| !self.0[slot].waits.load(Relaxed)) {
+            Some(Holder::PROMISE) => Activity::Running,
             Some(holder) => threads::activity(holder.0 >> THREAD_SHIFT),
             None => Activity::Blocked,
         }

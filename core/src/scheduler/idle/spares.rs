@@ -6,6 +6,8 @@ use crate::scheduler::sys::{Arc, Parker};
 pub enum Duty {
     /// Work in this slot, whose worker waits or blocks inside a job.
     StandIn(usize),
+    /// Run a job without a slot, in place of a thread that blocks and holds one for its index.
+    Cover,
     /// Start the next job that has been queued for `max_wait`.
     Sentry,
 }
@@ -15,6 +17,8 @@ pub struct Spares {
     limit: usize,
     alive: usize,
     has_sentry: bool,
+    /// The threads that need cover, less the spares that give it.
+    uncovered: isize,
     /// Spares that sleep, each with the duty that it has been woken for.
     lingering: Vec<(Arc<Parker>, Option<Duty>)>,
 }
@@ -26,6 +30,14 @@ impl Spares {
 
     pub fn has_room(&self) -> bool {
         self.alive < self.limit || self.lingering.iter().any(|(_, duty)| duty.is_none())
+    }
+
+    pub fn cover_is_due(&self) -> bool {
+        self.uncovered > 0 && self.has_room()
+    }
+
+    pub fn count_uncovered(&mut self, change: isize) {
+        self.uncovered += change;
     }
 
     pub fn has_sentry(&self) -> bool {

@@ -2,11 +2,11 @@
 
 use super::Idle;
 use crate::scheduler::deque::Thief;
-use crate::scheduler::shared::{ExternalsCopy, Status};
+use crate::scheduler::shared::{ExternalsCopy, Status, layout::UNKNOWN};
 use crate::scheduler::sys::clock::{self, exact_nanos};
-use crate::scheduler::sys::threads::{Activity, OBSERVABLE};
+use crate::scheduler::sys::threads::Activity;
 use crate::scheduler::sys::{Relaxed, unmodelled::AtomicU64};
-use crate::scheduler::tuning::{FORGET, HASTIEST, OVERDUE, Patience, UNOBSERVED, WATCH};
+use crate::scheduler::tuning::{FORGET, HASTIEST, OVERDUE, Patience, STARVED, UNOBSERVED, WATCH};
 use std::ops::Range;
 
 /// How often a pool has lately gone past its size. A program that needed that will need it again.
@@ -36,11 +36,13 @@ pub struct Stall<'a> {
     /// Their steps, and since when those have stood.
     seen: Option<(usize, u64)>,
     pause: u64,
+    /// When the watch began, or last complained.
+    since: Option<u64>,
 }
 
 impl<'a> Stall<'a> {
     pub fn over(idle: &'a Idle, slots: Range<usize>) -> Self {
-        Self { idle, slots, seen: None, pause: OVERDUE }
+        Self { idle, slots, seen: None, pause: OVERDUE, since: None }
     }
 
     /// How long to sleep before the next look. Without a clock there is none.
@@ -71,9 +73,8 @@ impl<'a> Stall<'a> {
             && match liveliest().unwrap_or(Activity::Blocked) {
                 Activity::Blocked => true,
                 Activity::Asleep => stood >= patience.asleep,
-                Activity::Running => {
-                    stood >= patience.running || !OBSERVABLE && stood >= UNOBSERVED
-                }
+                Activity::Unknown => stood >= patience.running.min(UNOBSERVED),
+                Activity::Running => stood >= patience.running,
             }
     }
 
@@ -85,6 +86,16 @@ impl<'a> Stall<'a> {
             self.restart();
         }
         stalled
+    }
+
+    /// Has a holder stand back at its next fork, if the watch has lasted long. One that gets on may
+    /// yet be polling for what the watcher would do.
+    pub fn complain_in_time(&mut self) {
+        let now = exact_nanos();
+        if now - *self.since.get_or_insert(now) >= STARVED {
+            self.since = Some(now);
+            self.idle.change(UNKNOWN, |it| it.state.starved = Some(self.slots.clone()));
+        }
     }
 
     pub fn restart(&mut self) {

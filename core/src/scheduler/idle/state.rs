@@ -6,7 +6,8 @@ use super::spares::Spares;
 use super::workers::{Worker, Workers};
 use crate::scheduler::job::Ancestry;
 use crate::scheduler::shared::ExternalsCopy;
-use crate::scheduler::sys::{Arc, Parker};
+use crate::scheduler::sys::{Arc, Moment, Parker};
+use std::ops::Range;
 
 /// A thread that is asleep in a wait, or a spare that naps.
 pub struct Waiter {
@@ -28,10 +29,14 @@ pub struct State {
     pub waiters: Vec<Waiter>,
     /// There is work, and no slot for a thread to run it in.
     pub wanted: bool,
+    /// Some worker has a job that no other may run, and another thread has its slot.
+    pub called: bool,
+    /// One of these slots has long been needed, though its holder gets on.
+    pub starved: Option<Range<usize>>,
     /// Whether a new caller was the last to be given a slot, and not a worker.
     pub admitted_last: bool,
-    /// Whether callers have held every slot and stalled. They are then given the last with care.
-    pub wary: bool,
+    /// When callers last held every slot and stalled. For a while they are given the last with care.
+    pub wary: Option<Moment>,
     /// The threads that have made room for a new caller in the middle of their work.
     pub displaced: usize,
     /// Spares each transition the lock of the externals.
@@ -57,6 +62,8 @@ bitflags::bitflags! {
         const SENTRY = 1 << 10;
         const REFUSED = 1 << 11;
         const TRUSTED = 1 << 12;
+        const CALLED = 1 << 13;
+        const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
 }
@@ -83,13 +90,15 @@ impl State {
             summary |= if waiter.lends { Summary::WAKEABLE } else { Summary::empty() };
             summary |= if waiter.timed { Summary::TIMED_WAITER } else { Summary::UNTIMED_WAITER };
         }
+        summary |= if spares.cover_is_due() { Summary::WAKEABLE } else { Summary::empty() };
         summary.set(Summary::WANTED, *wanted);
         summary.set(Summary::UNWATCHED, *wanted && (sleeps && !watched || !spares.has_room()));
         summary.set(Summary::RETURNING, !claims.returning.is_empty());
         summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
-        summary.set(Summary::OVERDUE, claims.is_overdue());
+        summary.set(Summary::OVERDUE, claims.is_overdue() || self.starved.is_some());
+        summary.set(Summary::CALLED, self.called);
         summary.set(Summary::TRUSTED, claims.are_trusted());
-        summary.set(Summary::WARY, self.wary);
+        summary.set(Summary::WARY, self.wary.is_some());
         summary.set(Summary::SENTRY, spares.has_sentry());
         summary.set(Summary::REFUSED, workers.has_refusals());
         summary

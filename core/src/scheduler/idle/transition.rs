@@ -135,6 +135,10 @@ impl<'a> Transition<'a, '_> {
         }
         match duty {
             Duty::StandIn(_) => _ = self.wakes.idle.searching.fetch_add(1, Relaxed),
+            Duty::Cover => {
+                self.state.spares.count_uncovered(-1);
+                self.wakes.idle.searching.fetch_add(1, Relaxed);
+            }
             Duty::Sentry => self.state.spares.set_sentry(true),
         }
         match self.state.spares.recall(duty) {
@@ -155,6 +159,10 @@ impl<'a> Transition<'a, '_> {
         match duty {
             Duty::StandIn(slot) => {
                 self.slots.release(slot, Holder::PROMISE);
+                self.wakes.idle.searching.fetch_sub(1, Relaxed);
+            }
+            Duty::Cover => {
+                self.state.spares.count_uncovered(1);
                 self.wakes.idle.searching.fetch_sub(1, Relaxed);
             }
             Duty::Sentry => self.state.spares.set_sentry(false),

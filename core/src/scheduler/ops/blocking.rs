@@ -15,11 +15,11 @@ pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
     Context::with_current(|cx| {
         let _aside = cx.filter(|cx| cx.is_inside()).map(|cx| {
             cx.publish_all();
-            let had_slot = cx.presence.step_aside();
+            let aside = cx.presence.step_aside();
             if cx.remote.status().contains(Status::ARMS) {
                 cx.notify(Urgency::Now);
             }
-            (Nested::enter(), had_slot.then(|| Finally(|| cx.presence.step_back())))
+            (Nested::enter(), Finally(move || cx.presence.step_back(aside)))
         });
         f()
     })

@@ -6,8 +6,9 @@ use super::sync::{Relaxed, unmodelled::AtomicUsize};
 /// In the order in which they suggest that a thread will never go on by itself.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
-    /// It is computing, or the system does not say.
     Running,
+    /// The system does not say.
+    Unknown,
     /// It waits for a time, a file or a child process.
     Asleep,
     /// It waits for a lock, a channel or a condition.
@@ -15,7 +16,8 @@ pub enum Activity {
 }
 
 /// Whether `activity` can tell a thread that runs from one that does not.
-pub const OBSERVABLE: bool = cfg!(all(target_os = "linux", not(any(miri, nearfork_loom))));
+#[cfg(target_os = "linux")]
+const OBSERVABLE: bool = !cfg!(any(miri, nearfork_loom));
 
 /// A positive number that no other live thread of the process has.
 pub fn current_id() -> usize {
@@ -35,13 +37,16 @@ pub fn activity(_thread: usize) -> Activity {
         // The state follows the thread's name, which may hold anything.
         let state = |stat: &[u8]| stat.rsplit(|&byte| byte == b')').next()?.get(1).copied();
         let call = |text: &[u8]| str::from_utf8(text).ok()?.split(' ').next()?.parse().ok();
-        if read(_thread, "stat", buffer).and_then(state).is_some_and(|state| state != b'R') {
-            let call: Option<libc::c_long> = read(_thread, "syscall", buffer).and_then(call);
-            let is_futex = call.is_none_or(|call| call == libc::SYS_futex);
-            return if is_futex { Activity::Blocked } else { Activity::Asleep };
-        }
+        let Some(state) = read(_thread, "stat", buffer).and_then(state) else {
+            return Activity::Unknown;
+        };
+        return match (state != b'R').then(|| read(_thread, "syscall", buffer).and_then(call)) {
+            None => Activity::Running,
+            Some(None | Some(libc::SYS_futex)) => Activity::Blocked,
+            Some(Some(_)) => Activity::Asleep,
+        };
     }
-    Activity::Running
+    Activity::Unknown
 }
 
 /// The start of one of a thread's files. It allocates nothing, as a call that does not should not.

@@ -24,6 +24,9 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))
         }
         Work::Job(Taken { job, guard, batch, is_pinned }) => {
+            if is_pinned {
+                cx.presence.go_to_own_slot();
+            }
             let ancestry = guard.as_ref().map(|guard| Arc::clone(guard.latch()));
             go_home_for(cx, Heritage::of(ancestry.as_deref()));
             cx.in_segment(ancestry, false, || {
@@ -74,7 +77,6 @@ pub fn go_home_for(cx: &Context, work: &Heritage) {
 /// Returns whether there was one.
 pub fn run_one(cx: &Context, anywhere: bool) -> bool {
     cx.publish_all();
-    cx.pass_a_step();
     let find = || {
         let pinned = || cx.searcher.take_own(Reach::Anything);
         // What a departing thread leaves goes to the injector.
@@ -85,6 +87,11 @@ pub fn run_one(cx: &Context, anywhere: bool) -> bool {
         cx.searcher.take_newest().or_else(queued).or_else(elsewhere)
     };
     let work = find();
+    if work.is_some() {
+        _ = cx.presence.step()
+    } else {
+        cx.presence.yield_slot()
+    }
     work.map(|work| run(cx, work, false)).is_some()
 }
 

@@ -13,13 +13,14 @@ use crate::scheduler::tuning::LINGER;
 pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
     match duty {
         Duty::StandIn(slot) => stand_in(cx, slot),
+        Duty::Cover => _ = seek_and_run(cx, &mut Backoff::new()),
         Duty::Sentry => {
             drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
             cx.presence.forget_index();
             cx.presence.start_searching();
         }
     }
-    cx.presence.await_duty()
+    cx.presence.await_duty(duty)
 }
 
 fn stand_in(cx: &Context, slot: usize) {

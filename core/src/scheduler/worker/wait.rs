@@ -3,7 +3,6 @@
 use super::search::{Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, backoff::give_way, run::run};
 use crate::scheduler::job::Latch;
-use crate::scheduler::shared::Status;
 use crate::scheduler::sys::{Arc, Moment};
 
 /// Waits on a thread that can do nothing to help.
@@ -72,8 +71,7 @@ fn find_or_rest(
     });
     backoff.resume(woken);
     if lent {
-        let pressed = || done() || cx.remote.status().contains(Status::PINNED);
-        cx.presence.come_back(&pressed, &|| !goes_on && done());
+        cx.presence.come_back(&|| !goes_on && done());
     }
     found.ok()
 }
