@@ -170,6 +170,9 @@ pub const FOR_A_STRANGER: Patience = patience([50, 3_000, 3_000], true);
 /// Before a thread that has no slot is told an index that a blocked thread has too.
 pub const FOR_AN_INDEX: Patience = patience([3_000, NEVER, NEVER], false);
 
+/// How many times longer patience with one slot lasts while others get on.
+pub const BESIDE_PROGRESS: u64 = 10;
+
 /// The most patience there is where the system does not say what threads are doing.
 pub const UNOBSERVED: u64 = 3_000_000_000;
 

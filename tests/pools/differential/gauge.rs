@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 const STALL: Duration = Duration::from_millis(50);
 
 /// A pool lets callers go ahead sooner once it has stalled, so a stall counts for this long.
-const AFTERMATH: Duration = Duration::from_secs(1);
+const AFTERMATH: Duration = Duration::from_secs(4);
 
 /// The last stall in this process, since the global pool outlives each gauge.
 static LAST_STALL: Mutex<Option<Instant>> = Mutex::new(None);

@@ -372,11 +372,13 @@ impl Seat {
     #[inline]
     pub fn is_in_the_way(&self) -> bool {
         let Some(slot) = self.held.get() else { return false };
-        let is_called = || self.idle.shared.workers[slot].status().contains(Status::PINNED);
+        let is_pinned = || self.idle.shared.workers[slot].status().contains(Status::PINNED);
         let could_use = |claim: &Claim| !claim.insists || claim.favourite == slot;
-        self.remote.worker() != Some(slot) && is_called()
-            || self.idle.summary().contains(Summary::RETURNING)
-                && self.idle.read(|state| state.claims.returning.iter().any(could_use))
+        self.idle.summary().intersects(Summary::RETURNING | Summary::CALLED)
+            && self.idle.read(|state| {
+                state.claims.returning.iter().any(could_use)
+                    || state.workers[slot].is_wakeable() && is_pinned()
+            })
     }
 
     /// Whether some thread wants to go on with a job. It takes no lock.

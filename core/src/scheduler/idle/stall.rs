@@ -6,7 +6,9 @@ use crate::scheduler::shared::{ExternalsCopy, Status, layout::UNKNOWN};
 use crate::scheduler::sys::clock::{self, exact_nanos};
 use crate::scheduler::sys::threads::Activity;
 use crate::scheduler::sys::{Relaxed, unmodelled::AtomicU64};
-use crate::scheduler::tuning::{FORGET, HASTIEST, OVERDUE, Patience, STARVED, UNOBSERVED, WATCH};
+use crate::scheduler::tuning::{
+    BESIDE_PROGRESS, FORGET, HASTIEST, OVERDUE, Patience, STARVED, UNOBSERVED, WATCH,
+};
 use std::ops::Range;
 
 /// How often a pool has lately gone past its size. A program that needed that will need it again.
@@ -33,8 +35,8 @@ impl Haste {
 pub struct Stall<'a> {
     idle: &'a Idle,
     slots: Range<usize>,
-    /// Their steps, and since when those have stood.
-    seen: Option<(usize, u64)>,
+    /// Their steps and the whole pool's, and since when each have stood.
+    seen: [Option<(usize, u64)>; 2],
     pause: u64,
     /// When the watch began, or last complained.
     since: Option<u64>,
@@ -42,7 +44,7 @@ pub struct Stall<'a> {
 
 impl<'a> Stall<'a> {
     pub fn over(idle: &'a Idle, slots: Range<usize>) -> Self {
-        Self { idle, slots, seen: None, pause: OVERDUE, since: None }
+        Self { idle, slots, seen: [None; 2], pause: OVERDUE, since: None }
     }
 
     /// How long to sleep before the next look. Without a clock there is none.
@@ -62,9 +64,14 @@ impl<'a> Stall<'a> {
     /// Takes a look, and returns whether the holders have outlasted `patience`.
     pub fn outlasts(&mut self, patience: Patience) -> bool {
         let (slots, now) = (&self.idle.slots, exact_nanos());
-        let steps = self.slots.clone().map(|slot| slots.steps(slot)).fold(0, usize::wrapping_add);
-        self.seen.take_if(|(seen, _)| *seen != steps);
-        let stood = now - self.seen.get_or_insert((steps, now)).1;
+        let stood = |seen: &mut Option<(usize, u64)>, range: Range<usize>| {
+            let steps = range.map(|slot| slots.steps(slot)).fold(0, usize::wrapping_add);
+            seen.take_if(|(seen, _)| *seen != steps);
+            now - seen.get_or_insert((steps, now)).1
+        };
+        // While other slots get on, one of them may yet do what these holders wait for.
+        let these = stood(&mut self.seen[0], self.slots.clone()) / BESIDE_PROGRESS;
+        let stood = these.max(stood(&mut self.seen[1], slots.all()));
         let stood = if patience.hastens { stood * self.idle.haste.divisor(now) } else { stood };
         self.pause = (self.pause * 2).min(WATCH);
         self.ask_for_signs_of_life();
@@ -99,6 +106,6 @@ impl<'a> Stall<'a> {
     }
 
     pub fn restart(&mut self) {
-        (self.seen, self.pause) = (None, OVERDUE);
+        (self.seen, self.pause) = ([None; 2], OVERDUE);
     }
 }
