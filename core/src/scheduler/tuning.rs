@@ -46,6 +46,9 @@ pub const MAX_BATCH: usize = 128;
 /// The largest buffer that is kept for reuse, in jobs.
 pub const MAX_KEPT: usize = 4 * MAX_BATCH;
 
+/// The most latches that a thread keeps for reuse.
+pub const KEPT_LATCHES: usize = 32;
+
 /// With more queues than this, a job joins an older queue of its scope instead of opening one.
 pub const FEW_QUEUES: usize = 8;
 
@@ -55,8 +58,9 @@ pub const LONG_RUN: usize = if cfg!(nearfork_loom) { 0 } else { 8 };
 /// The most detached jobs that a thread runs in a row before it searches as usual.
 pub const DETACHED_RUN: usize = 256;
 
-/// How often a worker that has run a broadcast job yields for the next. Waking all costs far more.
-pub const BROADCAST_YIELDS: usize = 16;
+/// How long a worker that has run a broadcast job yields for the next, for each worker of its pool:
+/// about what it costs to wake one.
+pub const BROADCAST_PAUSE: u64 = 8_000;
 
 /// How long a broadcast job waits for a stream of local jobs to end.
 pub const PINNED_WAIT: u64 = 1_000_000_000;

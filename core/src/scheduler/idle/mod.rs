@@ -197,6 +197,7 @@ impl Idle {
     }
 
     /// Whether the pool has a thread, after starting one if need be.
+    #[inline]
     pub fn has_a_worker(&self) -> bool {
         let start = |index| self.staff(index..index + 1)[0];
         if !self.staffed.load(Relaxed) && (0..self.shared.num_threads()).any(start) {

@@ -3,7 +3,7 @@
 
 use std::mem::MaybeUninit;
 
-type Storage = MaybeUninit<[usize; 3]>;
+type Storage = MaybeUninit<[usize; 5]>;
 
 /// A closure that runs once. Dropping it unrun leaks the closure.
 pub struct Job {
@@ -55,10 +55,12 @@ impl Job {
         Self { call: call::<F>, storage, label: Label::NONE, arrival: 0 }
     }
 
+    #[inline]
     pub fn arrived_at(self, arrival: u64) -> Self {
         Self { arrival, ..self }
     }
 
+    #[inline(always)]
     pub fn run(mut self) {
         // SAFETY: `call` was made for the type in `storage`, whose borrows are live by the
         // contract of `borrowing`.

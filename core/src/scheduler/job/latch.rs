@@ -97,7 +97,15 @@ impl Latch {
         Arc::new(Self { parent, shortcut, depth, ancestors, guards, waiter, heritage })
     }
 
+    /// Whether `new` would make the same of this parent.
+    #[inline]
+    pub fn is_plain_child_of(&self, parent: &Ancestry) -> bool {
+        self.parent.as_ref().map(Arc::as_ptr) == parent.as_ref().map(Arc::as_ptr)
+            && self.heritage.is(Heritage::of(parent.as_deref()))
+    }
+
     /// Whether no job of this latch is queued or running.
+    #[inline]
     pub fn is_done(&self) -> bool {
         // Pairs with the Release in `LatchGuard::drop`: the jobs' writes are visible to the waiter.
         self.guards.load(Acquire) == 0

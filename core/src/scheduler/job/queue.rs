@@ -76,7 +76,7 @@ impl Queue {
         self.jobs.front().map_or(0, |job| job.arrival)
     }
 
-    #[inline]
+    #[inline(always)]
     fn pop(&mut self) -> Option<Job> {
         match self.order {
             Order::NewestFirst => self.jobs.pop_back(),
@@ -131,14 +131,19 @@ impl Queues {
     }
 
     /// Queues a job as the newest, after that many arms. Returns whether that opened a queue.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, latch: Option<&Arc<Latch>>, order: Order, job: Job, arms: u64) -> bool {
+        let is_its =
+            |it: &Queue| it.belongs_to(latch) && it.order == order && it.after_arms == arms;
+        let opened =
+            !self.queues.back().is_some_and(is_its) && self.make_newest(latch, order, arms);
+        self.queues.back_mut().expect("there is a queue").jobs.push_back(job);
+        opened
+    }
+
+    /// Puts a queue for such jobs last. Returns whether it had to open one.
+    fn make_newest(&mut self, latch: Option<&Arc<Latch>>, order: Order, arms: u64) -> bool {
         let is_its = |queue: &Queue| queue.belongs_to(latch) && queue.order == order;
-        if let Some(queue) = self.queues.back_mut().filter(|it| is_its(it) && it.after_arms == arms)
-        {
-            queue.jobs.push_back(job);
-            return false;
-        }
         self.tidy();
         // A queue of its own keeps the exact order of all jobs, for as long as queues are few.
         let may_have_one = latch.map_or(self.detached > 0, |latch| !latch.is_done());
@@ -148,7 +153,6 @@ impl Queues {
         let mut queue = older.and_then(|index| self.remove(index)).unwrap_or_else(|| {
             Queue::new(latch.map(LatchGuard::new), order, self.kept.pop().unwrap_or_default())
         });
-        queue.jobs.push_back(job);
         queue.after_arms = arms;
         self.add(queue);
         older.is_none()
@@ -200,15 +204,21 @@ impl Queues {
     /// The owner's next job of a latch that cannot be missed meanwhile, or its next detached one,
     /// if that is among its newest. With `stay_open` the newest queue stays even if that empties it,
     /// so that in a chain of jobs none has to open or announce one.
-    #[inline]
+    #[inline(always)]
     pub fn pop_of(&mut self, latch: Option<&Arc<Latch>>, stay_open: bool) -> Option<Job> {
-        self.tidy();
-        if let Some(queue) = self.queues.back_mut().filter(|it| stay_open && it.belongs_to(latch)) {
-            if queue.jobs.len() == 1 {
-                queue.seen.set(None);
-            }
-            return queue.pop();
+        let is_next =
+            |it: &&mut Queue| it.belongs_to(latch) && it.jobs.len() > usize::from(!stay_open);
+        let Some(queue) = self.queues.back_mut().filter(is_next) else {
+            return self.pop_near(latch);
+        };
+        if queue.jobs.len() == 1 {
+            queue.seen.set(None);
         }
+        queue.pop()
+    }
+
+    fn pop_near(&mut self, latch: Option<&Arc<Latch>>) -> Option<Job> {
+        self.tidy();
         let reach = if latch.is_some() { FEW_QUEUES } else { 1 };
         let age = self.queues.iter().rev().take(reach).position(|it| it.belongs_to(latch))?;
         self.pop_at(self.queues.len() - 1 - age)

@@ -26,8 +26,9 @@ pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
 }
 
 /// A latch for the calling thread to wait for, whether or not it is in a pool.
+#[inline(never)]
 pub(super) fn new_latch() -> Arc<Latch> {
-    let latch = Context::with_current(|cx| cx.map(|cx| cx.new_latch(|heritage| heritage)));
+    let latch = Context::with_current(|cx| cx.map(Context::plain_latch));
     latch.unwrap_or_else(|| Latch::new(None, Arc::default()))
 }
 

@@ -37,6 +37,19 @@ struct Deferred {
     region: Mark,
 }
 
+impl Deferred {
+    #[inline(never)]
+    fn if_sequential() -> Option<Box<Self>> {
+        let is_sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
+        is_sequential.then(|| Box::new(Self { jobs: Mutex::default(), region: profile::open() }))
+    }
+}
+
+#[inline(never)]
+fn keep_latch(latch: Arc<Latch>) {
+    Context::with_inside(|cx| cx.keep_latch(latch));
+}
+
 // SAFETY: the pointer stands for a shared borrow of something Sync; all else is Send and Sync.
 unsafe impl Send for Group<'_> {}
 // SAFETY: as for Send.
@@ -102,28 +115,24 @@ impl<'scope> Group<'scope> {
         registry: &Arc<Registry>,
         body: impl FnOnce(&H) -> R,
     ) -> R {
-        let group = Self::new(latch, registry);
+        let (deferred, panic, has_panicked) =
+            (Deferred::if_sequential(), Mutex::new(None), false.into());
+        let group = Self {
+            registry: registry.into(),
+            latch,
+            deferred,
+            panic,
+            has_panicked,
+            scope: PhantomData,
+        };
         let outcome = catch(|| body(group.handle()));
-        match (outcome, group.finish()) {
+        let job_panic = group.finish();
+        keep_latch(group.latch);
+        match (outcome, job_panic) {
             (Ok(result), None) => result,
             (Ok(result), Some(payload)) => lose(result, payload),
             (Err(payload), None) => resume_unwind(payload),
             (Err(payload), Some(job_panic)) => resume_unwind(graver(payload, job_panic)),
-        }
-    }
-
-    #[inline(never)]
-    fn new(latch: Arc<Latch>, registry: &Arc<Registry>) -> Self {
-        let is_sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
-        let deferred = is_sequential
-            .then(|| Box::new(Deferred { jobs: Mutex::default(), region: profile::open() }));
-        Self {
-            registry: registry.into(),
-            latch,
-            deferred,
-            panic: Mutex::new(None),
-            has_panicked: false.into(),
-            scope: PhantomData,
         }
     }
 
@@ -142,19 +151,15 @@ impl<'scope> Group<'scope> {
     #[allow(improper_ctypes_definitions)]
     extern "C" fn finish(&self) -> Option<Payload> {
         // This thread is the only waiter, so the jobs that it runs itself need no guard or segment.
-        for so_far in 0.. {
-            let Some(job) = self.next_own_job(so_far) else { break };
-            job.run();
+        let cx = (!self.is_idle()).then(Context::current).flatten();
+        if let Some(cx) = cx.filter(|cx| cx.is_inside() && cx.may_run_in_line(&self.latch)) {
+            let mut so_far = 0;
+            while let Some(job) = cx.pop_of(Some(&self.latch), so_far) {
+                job.run();
+                so_far += 1;
+            }
         }
         self.finish_by_waiting()
-    }
-
-    #[inline(never)]
-    fn next_own_job(&self, so_far: usize) -> Option<Job> {
-        let pop = |cx: &Context| {
-            cx.may_run_in_line(&self.latch).then(|| cx.pop_of(Some(&self.latch), so_far))?
-        };
-        (!self.is_idle()).then(|| Context::with_inside(pop))??
     }
 
     #[inline(never)]
@@ -238,7 +243,7 @@ impl<'scope> Group<'scope> {
         unsafe { Job::borrowing(move || group.run(f)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn queue(&self, order: Order, job: Job) {
         match &self.deferred {
             Some(deferred) => deferred.jobs.lock().push_back((job, profile::here())),

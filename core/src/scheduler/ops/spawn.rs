@@ -8,7 +8,7 @@ use crate::scheduler::sys::{Arc, report_panic};
 use crate::scheduler::worker::Context;
 
 /// Queues a job with this thread if it works in the pool, and in the injector if not.
-#[inline]
+#[inline(never)]
 pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order, job: Job) {
     Context::with_current(|cx| {
         let Some(cx) = cx.filter(|cx| cx.works_in(registry)) else {
@@ -61,6 +61,7 @@ fn run_in_place(job: Job) {
     with_context(|cx| cx.call(|| uncancellable(|| job.run())));
 }
 
+#[inline]
 fn would_queue(registry: &Registry) -> bool {
     Context::with_inside(Context::is_sequential) != Some(true) && registry.idle.has_a_worker()
 }

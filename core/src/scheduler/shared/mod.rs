@@ -113,6 +113,7 @@ impl Shared {
     }
 
     /// Notes a job's arrival, if the pool minds how long it waits.
+    #[inline(always)]
     pub fn stamped(&self, job: Job) -> Job {
         if self.settings.max_wait.is_some() { job.arrived_at(clock::exact_nanos()) } else { job }
     }

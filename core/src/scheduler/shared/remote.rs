@@ -103,7 +103,7 @@ impl Remote {
         cpu
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> Locked<'_> {
         Locked { remote: self, state: self.state.lock() }
     }
@@ -161,7 +161,7 @@ impl Locked<'_> {
 }
 
 impl Drop for Locked<'_> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         let State { deque, queues, pinned, .. } = &*self.state;
         let (mut status, mut ancestors) = (Status::empty(), AncestorFilter::default());

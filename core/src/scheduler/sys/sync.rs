@@ -34,6 +34,7 @@ impl<T> Mutex<T> {
         Self(locks::Mutex::new(value))
     }
 
+    #[inline(always)]
     pub fn lock(&self) -> MutexGuard<'_, T> {
         unpoisoned(self.0.lock())
     }
@@ -44,6 +45,7 @@ impl<T> Mutex<T> {
     }
 }
 
+#[inline(always)]
 pub fn unpoisoned<T>(result: std::sync::LockResult<T>) -> T {
     result.unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -8,7 +8,7 @@ use crate::scheduler::profile;
 use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::{Locked, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Finally, const_thread_local};
-use crate::scheduler::tuning::LONG_RUN;
+use crate::scheduler::tuning::{KEPT_LATCHES, LONG_RUN};
 use std::cell::{Cell, RefCell};
 use std::mem::{ManuallyDrop, forget};
 use std::ptr;
@@ -36,6 +36,8 @@ struct Running {
     touched: Cell<bool>,
     ancestry: RefCell<Ancestry>,
     sequential: Cell<bool>,
+    /// Spares most scopes an allocation.
+    latches: RefCell<Vec<Arc<Latch>>>,
 }
 
 const_thread_local! {
@@ -149,6 +151,7 @@ impl Context {
         let _restore = Finally(|| {
             self.with_deque(|mut deque| deque.end_segment());
             self.job.ancestry.replace(outer.take());
+            self.job.latches.borrow_mut().clear();
             self.job.sequential.set(was_sequential);
         });
         let _nested = self.nest();
@@ -156,7 +159,7 @@ impl Context {
     }
 
     /// This thread's own remote, locked.
-    #[inline]
+    #[inline(always)]
     pub fn lock(&self) -> Locked<'_> {
         self.job.touched.set(true);
         let mut own = self.remote.lock();
@@ -167,7 +170,7 @@ impl Context {
     }
 
     /// Queues a job with this thread. Returns whether that opened a queue.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, latch: Option<&Arc<Latch>>, order: Order, job: Job) -> bool {
         let mut own = self.lock();
         let arms = Owner::new(own.deque(), &self.key).publish_older();
@@ -176,14 +179,16 @@ impl Context {
 
     /// Takes this thread's next job of a latch that it waits or works for, or its next detached one,
     /// having run `so_far` in a row.
-    #[inline(never)]
+    #[inline(always)]
     pub fn pop_of(&self, latch: Option<&Arc<Latch>>, so_far: usize) -> Option<Job> {
-        let mut own = self.remote.status().contains(Status::JOBS).then(|| self.lock())?;
-        if self.presence.step() || self.presence.is_awaited() {
-            own.queues().tidy();
+        if !self.remote.status().contains(Status::JOBS) {
             return None;
         }
-        own.untidied_queues().pop_of(latch, so_far >= LONG_RUN)
+        if self.presence.step() || self.presence.is_awaited() {
+            self.publish_all();
+            return None;
+        }
+        self.lock().untidied_queues().pop_of(latch, so_far >= LONG_RUN)
     }
 
     pub(super) fn add_batch(&self, batch: Queue) {
@@ -287,6 +292,25 @@ impl Context {
         // The helpers of a destructor that runs during unwinding must not unwind again.
         let heritage = Heritage { cancel: cancel.filter(|_| !std::thread::panicking()), affine };
         Latch::under(change(heritage), self.ancestry(), Arc::clone(&self.remote.parker))
+    }
+
+    /// A latch that inherits what the running job does: that of an earlier scope, if one fits.
+    #[inline]
+    pub fn plain_latch(&self) -> Arc<Latch> {
+        let kept = self.job.latches.borrow_mut().pop();
+        let fits = |it: &Arc<Latch>| it.is_plain_child_of(&self.job.ancestry.borrow());
+        kept.filter(|it| fits(it) && !std::thread::panicking())
+            .unwrap_or_else(|| self.new_latch(|it| it))
+    }
+
+    /// Keeps the latch of a scope that has ended, if it is this thread's and no other knows of it.
+    #[inline]
+    pub fn keep_latch(&self, latch: Arc<Latch>) {
+        let kept = &mut *self.job.latches.borrow_mut();
+        let is_own = Arc::ptr_eq(&latch.waiter, &self.remote.parker);
+        if is_own && Arc::strong_count(&latch) == 1 && kept.len() < KEPT_LATCHES {
+            kept.push(latch);
+        }
     }
 
     /// Moves the jobs of a thread that is leaving to the injector.

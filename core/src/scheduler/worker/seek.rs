@@ -1,11 +1,11 @@
 //! The search of a thread that is between jobs, which workers and spares share.
 
 use super::search::{Nothing, Reach, Work};
-use super::{Context, backoff::Backoff, backoff::give_way, run::run};
+use super::{Context, backoff::Backoff, run::run};
 use crate::scheduler::job::Taken;
 use crate::scheduler::shared::Status;
-use crate::scheduler::sys::clock;
-use crate::scheduler::tuning::BROADCAST_YIELDS;
+use crate::scheduler::sys::{Moment, yield_now};
+use crate::scheduler::tuning::BROADCAST_PAUSE;
 
 /// Searches until it is time to sleep, or has run a job. The thread counts as searching before and
 /// after.
@@ -25,8 +25,9 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
                 drop(presence.work(|| cx.call(|| run(cx, work, true))));
                 cx.searcher.set_idle(true);
                 *backoff = Backoff::new();
-                let yields = if is_pinned && clock::RUNS { BROADCAST_YIELDS } else { 0 };
-                _ = (0..yields).all(|_| !interrupt() && give_way());
+                if is_pinned {
+                    await_broadcast(cx, interrupt);
+                }
                 presence.step();
                 return if presence.should_admit(true) { Err(seen) } else { Ok(()) };
             }
@@ -38,4 +39,12 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
         }
     }
     Err(seen)
+}
+
+/// Stays awake for the next broadcast, however many others do, until there is anything else to do.
+fn await_broadcast(cx: &Context, interrupt: impl Fn() -> bool) {
+    let (start, pause) = (Moment::now(), BROADCAST_PAUSE * cx.registry.num_threads() as u64);
+    while !(start.has_aged(pause) || interrupt() || cx.searcher.sees_other_work()) {
+        yield_now();
+    }
 }
