@@ -240,10 +240,8 @@ pub trait IndexedParallelIterator: ParallelIterator {
     {
         let other = other.into_par_iter();
         let by_length = self.len().cmp(&other.len());
-        self.zip(other)
-            .map(|(a, b)| Ord::cmp(&a, &b))
-            .find_first(|order| order.is_ne())
-            .unwrap_or(by_length)
+        let orders = self.zip(other).map(|(a, b)| Ord::cmp(&a, &b));
+        orders.find_first(|order| order.is_ne()).unwrap_or(by_length)
     }
 
     /// Like [`cmp`](Self::cmp), but `None` if the first unequal pair has no order.
@@ -259,10 +257,8 @@ pub trait IndexedParallelIterator: ParallelIterator {
     {
         let other = other.into_par_iter();
         let by_length = self.len().cmp(&other.len());
-        self.zip(other)
-            .map(|(a, b)| PartialOrd::partial_cmp(&a, &b))
-            .find_first(|order| *order != Some(Ordering::Equal))
-            .unwrap_or(Some(by_length))
+        let orders = self.zip(other).map(|(a, b)| PartialOrd::partial_cmp(&a, &b));
+        orders.find_first(|order| *order != Some(Ordering::Equal)).unwrap_or(Some(by_length))
     }
 
     /// Whether `other` has equal items in the same order.

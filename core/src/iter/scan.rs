@@ -160,16 +160,11 @@ impl<const EXCLUSIVE: bool, T: Clone + Send + Sync, OP: Fn(&T, &T) -> T + Sync>
             let (first, others) = own.split_at_mut(usize::from(EXCLUSIVE));
             first.fill(before.clone());
             // A run's own copy cannot alias the values, so the loop is vectorised.
-            others
-                .par_iter_mut()
-                .fold(
-                    || before.clone(),
-                    |before, value| {
-                        *value = op(&before, value);
-                        before
-                    },
-                )
-                .for_each(drop);
+            let complete = |before: T, value: &mut T| {
+                *value = op(&before, value);
+                before
+            };
+            others.par_iter_mut().fold(|| before.clone(), complete).for_each(drop);
         });
         Some(total)
     }

@@ -62,14 +62,9 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let (mut portion, mut run) = (Some(self.portion), Run::new(sink, acc));
-        let code = (Hand::block::<P, S> as *const ()).addr();
+        let role = Role::Owner { code: Hand::block::<P, S> as *const () as usize };
         let mut plan = Plan::new(at, self.policy, S::WANTS.runs);
-        plan.fit(self.len).begin(
-            &mut run,
-            &mut portion,
-            Span { offset: 0, len: self.len },
-            Role::Owner { code },
-        );
+        plan.fit(self.len).begin(&mut run, &mut portion, Span { offset: 0, len: self.len }, role);
         run.take()
     }
 }
@@ -79,6 +74,13 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
 pub(super) struct Span {
     pub(super) offset: usize,
     pub(super) len: usize,
+}
+
+impl Span {
+    #[inline]
+    fn cut(self, len: usize) -> (Self, Self) {
+        (Self { len, ..self }, Self { offset: self.offset + len, len: self.len - len })
+    }
 }
 
 /// What the threads of a loop share.
@@ -130,14 +132,9 @@ impl<'a> Plan<'a> {
             && let Role::Thief { .. } = role
             && let Some(len) = self.stolen_halvings(span)
         {
-            let at = self.position(span);
+            let (at, role) = (self.position(span), Role::Thief { block: 1 });
             let mut plan = Plan::new(&at, self.policy, self.policy.runs);
-            return plan.fit(len).begin(
-                run,
-                portion,
-                Span { offset: 0, len },
-                Role::Thief { block: 1 },
-            );
+            return plan.fit(len).begin(run, portion, Span { offset: 0, len }, role);
         }
         let pace = Pace::start(span.len, &self.policy, role);
         let mut hand =
@@ -175,27 +172,25 @@ impl<State: Default> Hand<'_, State> {
         mut span: Span,
     ) {
         let plan = self.plan;
-        while let Some(portion) = rest.take() {
-            let Span { offset, len } = span;
+        while rest.is_some() {
             if self.signals.is_abandoned()
                 || const { S::WANTS.may_fill } && run.is_over(&plan.position(span))
             {
-                return;
+                return *rest = None;
             }
             let window =
                 if const { S::WANTS.front_first && !P::HALVED } { plan.window(span) } else { 0 };
-            let cut = if window > 0 { window } else { self.pace.cut(len) };
-            let left;
-            (left, *rest) = if cut > 0 { portion.divide(cut) } else { (portion, None) };
-            let left = &mut Some(left);
-            if rest.is_none() {
-                if const { P::HALVED } && cut > 0 {
-                    plan.has_floor.store(true, Relaxed);
-                }
+            let (len, cut) = (span.len, if window > 0 { window } else { self.pace.cut(span.len) });
+            if cut == 0 {
+                return self.block(run, rest, span);
+            }
+            let left = &mut divide(rest, cut);
+            if const { P::HALVED } && rest.is_none() {
+                plan.has_floor.store(true, Relaxed);
                 return self.block(run, left, span);
             }
-            let front = Span { offset, len: cut };
-            span = Span { offset: offset + cut, len: len - cut };
+            let front;
+            (front, span) = span.cut(cut);
             if const { S::WANTS.front_first } && window > 0 {
                 self.split(run, left, front);
                 continue;
@@ -250,4 +245,12 @@ impl<State: Default> Hand<'_, State> {
         }
         run.separately(&self.plan.position(span), &mut |run| self.split(run, portion, span));
     }
+}
+
+/// Takes the first `units` out of a slot. It is compiled once for all loops over one kind of input.
+#[inline]
+fn divide<P: Portion>(rest: &mut Option<P>, units: usize) -> Option<P> {
+    let (front, back) = rest.take()?.divide(units);
+    *rest = back;
+    Some(front)
 }

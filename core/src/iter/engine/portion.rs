@@ -42,21 +42,33 @@ impl<P: Piece> Portion for P {
         at: &Position<'_>,
     ) -> S::Acc {
         // A constant, so that only one of the two ways is compiled.
-        if const { !P::HAS_SEAMS } {
-            return self.pour(state, sink, acc, at);
+        if const { P::HAS_SEAMS } {
+            pour_by_seams(self, state, sink, acc, at)
+        } else {
+            self.pour(state, sink, acc, at)
         }
-        // In parts that end at its seams. Between those, a zip of arrays is one of slices.
-        let (mut rest, mut acc, mut done) = (self, acc, 0);
-        loop {
-            // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
-            let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len() - done);
-            let front;
-            (front, rest) = rest.split_at(len);
-            acc = front.pour(state, sink, acc, &at.part(done, len));
-            done += len;
-            if done == at.len() || sink.is_full(Some(&acc), &at.part(done, at.len() - done)) {
-                return then_drop(acc, rest);
-            }
+    }
+}
+
+/// Feeds a piece in parts that end at its seams. Between those, a zip of arrays is one of slices.
+#[inline]
+fn pour_by_seams<P: Piece, S: Sink<P::Item>>(
+    mut rest: P,
+    state: &mut P::State,
+    sink: &S,
+    mut acc: S::Acc,
+    at: &Position<'_>,
+) -> S::Acc {
+    let mut done = 0;
+    loop {
+        // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
+        let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len - done);
+        let front;
+        (front, rest) = rest.split_at(len);
+        acc = front.pour(state, sink, acc, &at.part(done, len));
+        done += len;
+        if done == at.len || sink.is_full(Some(&acc), &at.part(done, at.len - done)) {
+            return then_drop(acc, rest);
         }
     }
 }

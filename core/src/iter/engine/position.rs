@@ -12,7 +12,8 @@ pub struct Position<'a> {
     outer: Option<&'a Position<'a>>,
     /// Where it lies in the outer range. This orders positions.
     offset: usize,
-    len: usize,
+    /// In the units of whatever cut it.
+    pub(super) len: usize,
     /// The indices in the whole loop that it owns. They are always among the outer range's.
     start: usize,
     end: usize,
@@ -61,12 +62,6 @@ impl<'a> Position<'a> {
     #[inline]
     pub(crate) fn indices(&self) -> Range<usize> {
         self.start..self.end
-    }
-
-    /// Its length, in the units of whatever cut it.
-    #[inline]
-    pub(super) fn len(&self) -> usize {
-        self.len
     }
 
     #[inline]

@@ -58,15 +58,15 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
         right_at: impl Fn() -> Position<'p> + Copy + Send,
         steal: impl Fn(&mut Self, &mut Option<R>) + Send,
     ) {
-        let (sink, mut stolen) = (self.sink, None);
+        let (sink, mut stolen) = (self.sink, None::<Box<_>>);
         let (this, slot) = (&mut *self, &mut stolen);
         let first = &mut move |wanted| if wanted { left(this) } else { this.acc = None };
         erased::fork(first, &mut move |wanted| {
-            *slot = None;
             if wanted {
-                let mut out = Box::new(None);
-                Self::apart(sink, &right_at(), &mut out, &mut |run| steal(run, right));
-                *slot = Some(out);
+                let out = slot.insert(Box::default());
+                Self::apart(sink, &right_at(), out, &mut |run| steal(run, right));
+            } else {
+                *slot = None;
             }
             *right = None;
         });
