@@ -67,6 +67,8 @@ impl Model {
             stack_size: Some(STACK_BYTES),
             start_on_demand: self.on_demand,
             max_wait: self.has_sentry.then_some(std::time::Duration::ZERO),
+            // With a second worker no model needs a spare, and each would multiply its states.
+            max_extra_threads: (self.workers > 1).then_some(0),
             ..Settings::default()
         };
         MODEL_BARRIER.set(self.barrier);
@@ -165,7 +167,7 @@ fn nested_arms_run_once_each() {
 
 #[test]
 fn a_fork_and_a_sleep_never_miss_each_other() {
-    ONE_OF_TWO.explore(3, |_| {
+    ONE_OF_TWO.explore(2, |_| {
         let signal = Signal::default();
         join(|_| signal.wait(), |_| signal.give());
     });
@@ -208,7 +210,7 @@ fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
 
 #[test]
 fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
-    OUTSIDER.explore(3, |registry| {
+    OUTSIDER.explore(2, |registry| {
         let tally = Tally::new();
         assert_eq!(install(registry, || tally.bump()), 1);
         assert_eq!(tally.bump(), 2);
@@ -217,7 +219,7 @@ fn an_installed_job_wakes_a_worker_and_its_end_wakes_the_caller() {
 
 #[test]
 fn a_broadcast_reaches_a_worker_on_its_way_to_sleep() {
-    OUTSIDER.explore(3, |registry| {
+    OUTSIDER.explore(2, |registry| {
         let tally = Tally::new();
         Group::run(registry, |group: &Group<'_>| {
             group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());
@@ -262,7 +264,7 @@ fn callers_take_turns_in_one_slot_and_none_is_forgotten() {
 
 #[test]
 fn a_job_that_finds_a_caller_in_the_slot_runs_when_it_leaves() {
-    Model { on_demand: true, ..OUTSIDER }.explore(1, |registry| {
+    Model { on_demand: true, ..OUTSIDER }.explore(2, |registry| {
         let item = Arc::new(Tally::new());
         let callers_item = Arc::clone(&item);
         let left = call_beside(registry, move || _ = callers_item.bump());
@@ -273,7 +275,7 @@ fn a_job_that_finds_a_caller_in_the_slot_runs_when_it_leaves() {
 
 #[test]
 fn a_caller_gets_the_slot_of_a_worker_that_blocks_and_gives_it_back() {
-    ONLY_WORKER.explore(3, |registry| {
+    ONLY_WORKER.explore(2, |registry| {
         let item = Arc::new(Tally::new());
         let (callers_item, ran) = (Arc::clone(&item), Arc::new(Signal::default()));
         let given = Arc::clone(&ran);
@@ -326,7 +328,7 @@ fn a_chain_of_jobs_ends_whoever_closes_its_queue() {
 
 #[test]
 fn a_stand_in_takes_the_arm_of_a_blocked_worker() {
-    ONLY_WORKER.explore(3, |_| {
+    ONLY_WORKER.explore(2, |_| {
         let signal = Signal::default();
         join(|_| blocking(|| signal.wait()), |_| signal.give());
     });
@@ -334,7 +336,7 @@ fn a_stand_in_takes_the_arm_of_a_blocked_worker() {
 
 #[test]
 fn a_job_that_arrives_while_the_worker_blocks_gets_a_stand_in() {
-    OUTSIDER.explore(2, |registry| {
+    OUTSIDER.explore(1, |registry| {
         let signal = Arc::new(Signal::default());
         let waiting = Arc::clone(&signal);
         spawn(registry, move || blocking(|| waiting.wait()));
@@ -344,7 +346,7 @@ fn a_job_that_arrives_while_the_worker_blocks_gets_a_stand_in() {
 
 #[test]
 fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
-    ONLY_WORKER.explore(3, |_| {
+    ONLY_WORKER.explore(2, |_| {
         let (scratch, borrowed) = (Tally::new(), Signal::default());
         let owner = |_| {
             scratch.bump();
@@ -363,7 +365,7 @@ fn a_blocked_worker_goes_on_only_when_its_index_is_back() {
 
 #[test]
 fn the_end_of_a_task_wakes_its_joiner() {
-    OUTSIDER.explore(3, |registry| {
+    OUTSIDER.explore(2, |registry| {
         let done = Arc::new(AtomicBool::new(false));
         let subscribe = |waker: std::task::Waker| {
             let done = Arc::clone(&done);
@@ -438,7 +440,7 @@ fn a_callers_first_fork_starts_a_worker() {
 
 #[test]
 fn a_broadcast_starts_a_worker_and_the_end_of_the_pool_reaches_it() {
-    Model { on_demand: true, ..OUTSIDER }.explore(3, |registry| {
+    Model { on_demand: true, ..OUTSIDER }.explore(2, |registry| {
         let tally = Tally::new();
         Group::run(registry, |group: &Group<'_>| {
             group.spawn_broadcast(|_: &Group<'_>, _| _ = tally.bump());

@@ -12,6 +12,7 @@
 //! these fences are SeqCst and pair with each other, so one side sees the other.
 
 mod claims;
+mod courtesy;
 mod presence;
 mod restore;
 mod seat;

@@ -1,5 +1,6 @@
 //! One thread's handle to `Idle`: each way in which it sleeps.
 
+use super::courtesy::Courtesy;
 use super::seat::Seat;
 use super::slots::Holder;
 use super::stall::Stall;
@@ -21,20 +22,20 @@ pub enum Awakening {
     TimedOut,
 }
 
-pub struct Presence(Seat);
+pub struct Presence(Courtesy);
 
 impl std::ops::Deref for Presence {
-    type Target = Seat;
+    type Target = Courtesy;
 
     #[inline]
-    fn deref(&self) -> &Seat {
+    fn deref(&self) -> &Courtesy {
         &self.0
     }
 }
 
 impl Presence {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
-        Self(Seat::new(idle, remote))
+        Self(Courtesy::new(Seat::new(idle, remote)))
     }
 
     #[inline]

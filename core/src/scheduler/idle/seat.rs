@@ -1,4 +1,4 @@
-//! The slot that one thread holds: how it gets one, lends it, and gives it up.
+//! The slot that one thread holds: how it gets one, learns its index, and gives it up.
 
 use super::Idle;
 use super::claims::{Answer, Claim, Ticket};
@@ -6,11 +6,10 @@ use super::slots::Holder;
 use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
-use crate::scheduler::shared::{Remote, Role, Status};
+use crate::scheduler::shared::{Remote, Role};
 use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
-    STAND_BACK, TRIAL,
 };
 use std::cell::Cell;
 use std::ops::Range;
@@ -43,16 +42,15 @@ pub struct Seat {
     /// A worker's own slot; the last that another thread had.
     favourite: Cell<usize>,
     blocking: Cell<Blocking>,
-    last_trial: Cell<Option<Moment>>,
 }
 
 impl Seat {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
         let thread = Holder::this_thread(remote.role == Role::Caller);
         let ticket = Ticket::new(Arc::clone(&remote.parker));
-        let (favourite, (held, index, blocking, last_trial)) =
+        let (favourite, (held, index, blocking)) =
             (remote.worker().unwrap_or(0).into(), <_>::default());
-        Self { idle, remote, thread, ticket, held, index, favourite, blocking, last_trial }
+        Self { idle, remote, thread, ticket, held, index, favourite, blocking }
     }
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
@@ -302,122 +300,19 @@ impl Seat {
         }
     }
 
-    /// Shows that this thread is not stuck. Returns whether a new caller is overdue.
+    /// Whether the running job has been told its index.
+    pub(super) fn knows_index(&self) -> bool {
+        self.index.get().is_some()
+    }
+
+    /// The slot that it took, even if that has been taken over since.
     #[inline]
-    pub fn step(&self) -> bool {
-        self.held.get().inspect(|&slot| self.idle.slots.step(slot));
-        self.idle.summary().contains(Summary::OVERDUE)
+    pub(super) fn held(&self) -> Option<usize> {
+        self.held.get()
     }
 
-    /// Lends the slot to an overdue caller, and goes on when there is one again. The thread's
-    /// arms are published.
-    #[cold]
-    pub fn make_room(&self) {
-        let is_starved =
-            |slots: &mut Range<usize>| self.held.get().is_none_or(|it| slots.contains(&it));
-        if self.idle.read(|state| state.starved.is_some())
-            && self.change(|it| it.state.starved.take_if(is_starved)).is_some()
-        {
-            return self.stand_back();
-        }
-        // It may be holding something that is kept for its index.
-        if self.index.get().is_some() {
-            return;
-        }
-        let (threads, may_double) =
-            (self.idle.slots.all().len(), !self.idle.shared.settings.is_sized);
-        let lent = self.change(|it| {
-            // The work that this thread leaves in the middle may be an item that holds much memory.
-            let is_allowed = it.state.displaced < threads && (threads > 1 || may_double);
-            let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
-            let slot = self.slot().filter(|_| is_allowed && is_due)?;
-            let caller = it.state.claims.oldest_new()?.holder;
-            it.slots.pass(slot, self.holder(), caller).then_some(())?;
-            it.wakes.add(it.state.claims.admit(Answer::Granted(slot)));
-            it.state.displaced += 1;
-            self.held.take()
-        });
-        if lent.is_some() {
-            self.come_back(&|| false);
-            self.change(|it| it.state.displaced -= 1);
-        }
-    }
-
-    /// Gives the slot up for long enough that whoever needs it gets to start.
-    fn stand_back(&self) {
-        if self.slot().is_some() {
-            self.change(|_| self.release());
-            self.remote.parker.reset();
-            self.remote.parker.park(Some(STAND_BACK));
-            self.come_back(&|| false);
-        }
-    }
-
-    /// Ends a yield that found no job. The thread may be polling for one that needs its slot.
-    pub fn yield_slot(&self) {
-        if self.is_in_the_way() || self.idle.summary().contains(Summary::OVERDUE) {
-            self.stand_back();
-        }
-    }
-
-    /// Whether callers would hold all of several slots, were this thread to give them its own.
-    fn is_last_of_the_staff(&self) -> bool {
-        let mut others = self.idle.slots.all().filter(|&slot| Some(slot) != self.held.get());
-        !self.thread.is_caller()
-            && self.idle.slots.all().len() > 1
-            && !others.any(|slot| self.idle.slots.is_staffed(slot))
-    }
-
-    /// Whether a thread that waits or is between jobs keeps another from going on.
-    #[inline]
-    pub fn is_in_the_way(&self) -> bool {
-        let Some(slot) = self.held.get() else { return false };
-        let is_pinned = || self.idle.shared.workers[slot].status().contains(Status::PINNED);
-        let could_use = |claim: &Claim| !claim.insists || claim.favourite == slot;
-        self.idle.summary().intersects(Summary::RETURNING | Summary::CALLED)
-            && self.idle.read(|state| {
-                state.claims.returning.iter().any(could_use)
-                    || state.workers[slot].is_wakeable() && is_pinned()
-            })
-    }
-
-    /// Whether some thread wants to go on with a job. It takes no lock.
-    #[inline]
-    pub fn is_awaited(&self) -> bool {
-        self.idle.summary().contains(Summary::RETURNING)
-    }
-
-    /// Whether a new caller waits for the slot of this worker or spare. Given that it `has_work`
-    /// in sight, the last of them goes first.
-    #[inline]
-    pub fn should_admit(&self, has_work: bool) -> bool {
-        let summary = self.idle.summary();
-        summary.contains(Summary::NEW_CALLER)
-            && (summary.contains(Summary::TRUSTED)
-                || !(has_work && self.is_last_of_the_staff())
-                || self.calls_end_unaided())
-    }
-
-    /// Now and then, leaves the callers to themselves for a moment. If a whole call goes by, each
-    /// is better off with a slot of its own than with a helper.
-    #[cold]
-    fn calls_end_unaided(&self) -> bool {
-        let admitted =
-            || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
-        let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
-        let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
-        let start = Moment::now();
-        self.last_trial.set(Some(start));
-        while !start.has_aged(TRIAL[0]) {
-            std::hint::spin_loop();
-        }
-        let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
-        unaided && self.change(|it| (it.state.claims.trust(), true).1)
-    }
-
-    /// Whether `should_admit` or `is_in_the_way` may have come true.
-    #[inline]
-    pub fn is_claimed(&self) -> bool {
-        clock::RUNS && self.idle.summary().intersects(Summary::CLAIMED)
+    /// Gives the slot straight to another thread, inside a transition, and returns it.
+    pub(super) fn hand_to(&self, other: Holder) -> Option<usize> {
+        self.held.take().filter(|&slot| self.idle.slots.pass(slot, self.holder(), other))
     }
 }

@@ -1,0 +1,148 @@
+//! When a thread that has a slot gives way to one that needs it.
+
+use super::claims::{Answer, Claim};
+use super::seat::Seat;
+use super::state::Summary;
+use crate::scheduler::shared::{Role, Status};
+use crate::scheduler::sys::{Moment, clock};
+use crate::scheduler::tuning::{STAND_BACK, TRIAL};
+use std::cell::Cell;
+use std::ops::{Deref, Range};
+
+pub struct Courtesy {
+    seat: Seat,
+    last_trial: Cell<Option<Moment>>,
+}
+
+impl Deref for Courtesy {
+    type Target = Seat;
+
+    #[inline]
+    fn deref(&self) -> &Seat {
+        &self.seat
+    }
+}
+
+impl Courtesy {
+    pub fn new(seat: Seat) -> Self {
+        Self { seat, last_trial: Cell::new(None) }
+    }
+
+    /// Shows that this thread is not stuck. Returns whether a new caller is overdue.
+    #[inline]
+    pub fn step(&self) -> bool {
+        self.held().inspect(|&slot| self.idle.slots.step(slot));
+        self.idle.summary().contains(Summary::OVERDUE)
+    }
+
+    /// Lends the slot to an overdue caller, and goes on when there is one again. The thread's
+    /// arms are published.
+    #[cold]
+    pub fn make_room(&self) {
+        let is_starved =
+            |slots: &mut Range<usize>| self.held().is_none_or(|it| slots.contains(&it));
+        if self.idle.read(|state| state.starved.is_some())
+            && self.change(|it| it.state.starved.take_if(is_starved)).is_some()
+        {
+            return self.stand_back();
+        }
+        // It may be holding something that is kept for its index.
+        if self.knows_index() {
+            return;
+        }
+        let (threads, may_double) =
+            (self.idle.slots.all().len(), !self.idle.shared.settings.is_sized);
+        let lent = self.change(|it| {
+            // The work that this thread leaves in the middle may be an item that holds much memory.
+            let is_allowed = it.state.displaced < threads && (threads > 1 || may_double);
+            let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
+            let caller = it.state.claims.oldest_new().filter(|_| is_allowed && is_due)?.holder;
+            let slot = self.hand_to(caller)?;
+            it.wakes.add(it.state.claims.admit(Answer::Granted(slot)));
+            it.state.displaced += 1;
+            Some(slot)
+        });
+        if lent.is_some() {
+            self.come_back(&|| false);
+            self.change(|it| it.state.displaced -= 1);
+        }
+    }
+
+    /// Gives the slot up for long enough that whoever needs it gets to start.
+    fn stand_back(&self) {
+        if self.slot().is_some() {
+            self.change(|_| self.release());
+            self.remote.parker.reset();
+            self.remote.parker.park(Some(STAND_BACK));
+            self.come_back(&|| false);
+        }
+    }
+
+    /// Ends a yield that found no job. The thread may be polling for one that needs its slot.
+    pub fn yield_slot(&self) {
+        if self.is_in_the_way() || self.idle.summary().contains(Summary::OVERDUE) {
+            self.stand_back();
+        }
+    }
+
+    /// Whether callers would hold all of several slots, were this thread to give them its own.
+    fn is_last_of_the_staff(&self) -> bool {
+        let mut others = self.idle.slots.all().filter(|&slot| Some(slot) != self.held());
+        self.remote.role != Role::Caller
+            && self.idle.slots.all().len() > 1
+            && !others.any(|slot| self.idle.slots.is_staffed(slot))
+    }
+
+    /// Whether a thread that waits or is between jobs keeps another from going on.
+    #[inline]
+    pub fn is_in_the_way(&self) -> bool {
+        let Some(slot) = self.held() else { return false };
+        let is_pinned = || self.idle.shared.workers[slot].status().contains(Status::PINNED);
+        let could_use = |claim: &Claim| !claim.insists || claim.favourite == slot;
+        self.idle.summary().intersects(Summary::RETURNING | Summary::CALLED)
+            && self.idle.read(|state| {
+                state.claims.returning.iter().any(could_use)
+                    || state.workers[slot].is_wakeable() && is_pinned()
+            })
+    }
+
+    /// Whether some thread wants to go on with a job. It takes no lock.
+    #[inline]
+    pub fn is_awaited(&self) -> bool {
+        self.idle.summary().contains(Summary::RETURNING)
+    }
+
+    /// Whether a new caller waits for the slot of this worker or spare. Given that it `has_work`
+    /// in sight, the last of them goes first.
+    #[inline]
+    pub fn should_admit(&self, has_work: bool) -> bool {
+        let summary = self.idle.summary();
+        summary.contains(Summary::NEW_CALLER)
+            && (summary.contains(Summary::TRUSTED)
+                || !(has_work && self.is_last_of_the_staff())
+                || self.calls_end_unaided())
+    }
+
+    /// Now and then, leaves the callers to themselves for a moment. If a whole call goes by, each
+    /// is better off with a slot of its own than with a helper.
+    #[cold]
+    fn calls_end_unaided(&self) -> bool {
+        let admitted =
+            || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
+        let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
+        let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
+        let start = Moment::now();
+        self.last_trial.set(Some(start));
+        while !start.has_aged(TRIAL[0]) {
+            std::hint::spin_loop();
+        }
+        let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
+        unaided && self.change(|it| (it.state.claims.trust(), true).1)
+    }
+
+    /// Whether `should_admit` or `is_in_the_way` may have come true.
+    #[inline]
+    pub fn is_claimed(&self) -> bool {
+        clock::RUNS && self.idle.summary().intersects(Summary::CLAIMED)
+    }
+}
