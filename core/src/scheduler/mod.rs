@@ -34,7 +34,8 @@ mod worker;
 // All that algorithms use.
 pub use deque::Second;
 pub use ops::{
-    Site, enter, expect_work, for_each_at_home, fork, is_sequential, offer_arms, stay_home,
+    Site, enter, expect_work, for_each_at_home, fork, is_in_plain_job, is_sequential, offer_arms,
+    stay_home,
 };
 pub use sys::{clock, unwind};
 

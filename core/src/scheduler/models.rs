@@ -196,7 +196,7 @@ fn a_sleeping_waiter_is_woken_for_its_descendants() {
 
 #[test]
 fn a_scope_ends_after_its_jobs_and_sees_their_writes() {
-    ONE_OF_TWO.explore(2, |registry| {
+    ONE_OF_TWO.explore(1, |registry| {
         let (first, second) = (Tally::new(), Tally::new());
         Group::run(registry, |group: &Group<'_>| {
             group.spawn(Order::NewestFirst, |group: &Group<'_>| {

@@ -19,15 +19,7 @@ pub(super) fn gone() -> ! {
 
 /// Runs a whole loop, of `len` items if that is known, as a job.
 pub(crate) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
-    if is_in_plain_job() { run_whole(None, whole) } else { enter_pool(len, site, whole) }
-}
-
-/// Whether entering would change nothing, so that a nested loop can be spared its frames.
-#[inline(never)]
-fn is_in_plain_job() -> bool {
-    use scheduler::parts::{Context, cancel_scope};
-    Context::with_inside(|_| scheduler::trace::cores().is_none() && cancel_scope().is_none())
-        == Some(true)
+    if scheduler::is_in_plain_job() { run_whole(None, whole) } else { enter_pool(len, site, whole) }
 }
 
 #[inline(never)]

@@ -1,6 +1,8 @@
 //! The ways into a job: a call into the global pool, `sequential`, and a measurement.
 
-use super::{cancel::obey_cancellation, global::with_context, group::install};
+use super::{
+    cancel::cancel_scope, cancel::obey_cancellation, global::with_context, group::install,
+};
 use crate::scheduler::job::CancelScope;
 use crate::scheduler::profile::{self, Clock, Costs, History, Totals};
 use crate::scheduler::sys::{Moment, const_thread_local};
@@ -67,6 +69,12 @@ fn remembering(cx: &Context, site: Site, f: &mut (dyn FnMut(bool) + Send)) {
             entry.set(is_long.then_some(site));
         }
     });
+}
+
+/// Whether `enter` would change nothing, so that a nested loop can be spared its frames.
+#[inline(never)]
+pub fn is_in_plain_job() -> bool {
+    Context::with_inside(|_| profile::cores().is_none() && cancel_scope().is_none()) == Some(true)
 }
 
 /// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.
