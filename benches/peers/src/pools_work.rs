@@ -381,8 +381,8 @@ fn cpu_of_bursts() -> f64 {
         assert_eq!((0..200_u64).into_par_iter().map(request_item).sum::<u64>(), expected);
         thread::sleep(60 * MILLISECOND);
     };
-    // The first pays for starting the workers.
-    burst(0);
+    // The first two pay for starting the workers and reading the topology.
+    (0..2).for_each(burst);
     let start = ProcessTime::now();
     (0..BURSTS).for_each(burst);
     start.elapsed().as_secs_f64() / f64::from(BURSTS)

@@ -23,7 +23,7 @@ pub const FENCED_FORKS: usize = 1 << 19;
 pub const FENCED_BATCH: u32 = 1 << 12;
 
 /// How long after its first pool a process reads the topology, which takes 0.1 ms for each CPU.
-pub const DETECT_AFTER: u64 = 5_000_000;
+pub const DETECT_AFTER: u64 = 20_000_000;
 
 /// How many external threads without work thieves may have to pass over.
 pub const IDLE_EXTERNALS: usize = 8;
@@ -94,8 +94,9 @@ pub const CROWDED: [u64; 2] = [500_000, 250_000_000];
 /// A timed park doubles between these. The longest is the delay that unannounced arms can suffer.
 pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 
-/// How long a pool keeps a poller after it was last used.
-pub const POLL: u64 = 1_500_000;
+/// How long a pool keeps a poller after it was last used: usually, and if the last wake came within
+/// the longer time, so that polling would have spared it.
+pub const POLL: [u64; 2] = [150_000, 5_000_000];
 
 /// How many of a pool's threads may search at once.
 pub fn most_searchers(threads: usize) -> usize {
@@ -193,5 +194,5 @@ const _: () = {
     // A thief tries that at home, and still gets to other nodes and to affine work before it sleeps.
     assert!(ANSWER + BARRIER_GAP + RIPE < NEAR_FIRST && NEAR_FIRST < SPIN && AFFINE < GLANCE);
     // An idle pool is silent after 100 ms, even if its sentry sleeps and then lingers.
-    assert!(POLL + TIMED_PARK[1] < 100_000_000 && 2 * LINGER < 100_000_000);
+    assert!(POLL[1] + TIMED_PARK[1] < 100_000_000 && 2 * LINGER < 100_000_000);
 };

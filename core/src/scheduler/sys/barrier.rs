@@ -108,8 +108,6 @@ impl Barrier {
 
 #[cfg(all(target_os = "linux", not(any(miri, nearfork_loom))))]
 mod system {
-    use std::os::unix::fs::MetadataExt;
-
     const PRIVATE_EXPEDITED: libc::c_int = 1 << 3;
     const REGISTER_PRIVATE_EXPEDITED: libc::c_int = 1 << 4;
 
@@ -118,10 +116,14 @@ mod system {
         unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
     }
 
-    /// The kernel waits for a grace period unless this is the process's only thread. The folder of
-    /// threads has two links, and one for each.
+    /// The kernel waits for a grace period unless this is the process's only thread, as glibc knows.
     pub fn registers_at_once() -> bool {
-        std::fs::metadata("/proc/self/task").is_ok_and(|folder| folder.nlink() == 3)
+        // SAFETY: the name is a C string. The symbol, if any, is a byte that is written only while
+        // the process has one thread.
+        unsafe {
+            let flag = libc::dlsym(libc::RTLD_DEFAULT, c"__libc_single_threaded".as_ptr());
+            !flag.is_null() && flag.cast::<u8>().read() != 0
+        }
     }
 
     pub fn register() -> bool {
