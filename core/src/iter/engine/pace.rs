@@ -195,7 +195,9 @@ impl Pace {
         let nanos = if self.name == 0 { 0 } else { swap_length(self.name, 0) };
         if nanos > SHARED_NANOS {
             (self.halve_above, self.offers) = (self.halve_above.min(self.largest), true);
-            scheduler::expect_work(nanos);
+            if scheduler::expect_work(nanos) {
+                self.clock = Moment::now();
+            }
         }
     }
 
@@ -292,6 +294,9 @@ impl Pace {
             block = block.min((self.block_nanos(per_unit, setup) as f64 / per_unit) as usize);
             self.note_cost(per_unit as f32);
             self.expect(per_unit);
+        } else if self.name != 0 && self.worked > BLOCK_NANOS / GROWTH as u64 {
+            // A cold first block has made a short loop look long.
+            swap_length(self.name, nanos.saturating_mul((self.left / len.max(1)) as u64));
         }
         WITHIN.set(match self.units <= Units::Foreign && nanos / CHEAP_ITEM_NANOS < len as u64 {
             true if self.called > 0 => Within::SharedCheapItems,
