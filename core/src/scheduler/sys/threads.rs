@@ -10,6 +10,7 @@ pub enum Activity {
     /// The system does not say.
     Unknown,
     /// It waits for a time, a file or a child process.
+    #[cfg_attr(not(target_os = "linux"), allow(dead_code))]
     Asleep,
     /// It waits for a lock, a channel or a condition.
     Blocked,
