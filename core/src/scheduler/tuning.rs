@@ -166,8 +166,8 @@ pub const FOR_A_NEW_CALLER: Patience = patience([100, 100, 1_000], true);
 pub const FOR_A_NEW_CALLER_BESIDE_INDICES: Patience = patience([1_000; 3], false);
 
 /// Before a worker starts a job, or a thread that lent its slot goes on, without one. A program
-/// with one caller gets here too, so only a deadlock is reason to hurry.
-pub const FOR_THE_POOL: Patience = patience([100, 3_000, 3_000], true);
+/// with one caller gets here too, and on a busy machine a lock may be held for long.
+pub const FOR_THE_POOL: Patience = patience([500, 3_000, 3_000], true);
 
 /// Before a waiter makes way for a spare, in a pool whose threads the program prepares.
 pub const FOR_A_STRANGER: Patience = patience([50, 3_000, 3_000], true);
