@@ -31,16 +31,19 @@ fn in_forked_child(body: impl FnOnce()) {
 
 /// Forks again and again while two other threads keep calling `work`; each child calls `in_child`.
 fn fork_beside(work: impl Fn() + Sync, mut in_child: impl FnMut()) {
-    let (stop, rounds) = (Counter::default(), Counter::default());
+    let [started, stop, rounds] = [(); 3].map(|()| Counter::default());
     thread::scope(|threads| {
         for _ in 0..2 {
             threads.spawn(|| {
+                started.add(1);
                 while stop.get() == 0 {
                     work();
                     rounds.add(1);
                 }
             });
         }
+        // A thread that is starting holds a lock of std's, which the child would never get.
+        started.wait_for(2);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             for _ in 0..FORKS {
                 rounds.wait_for(rounds.get() + 1);

@@ -3,7 +3,8 @@
 use crate::scheduler::idle::{Idle, Start};
 use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
 use crate::scheduler::sys::{
-    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession,
+    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Starting,
+    process::Succession,
 };
 use std::cell::Cell;
 
@@ -60,7 +61,9 @@ impl Registry {
 
     fn launch(self: Arc<Self>, start: Start) -> bool {
         let registry = Arc::clone(&self);
+        let starting = (!MODELLED).then(Starting::begin);
         let main = move || {
+            drop(starting);
             registry.inherited.restore();
             registry.settings.layout.settle(None, registry.inherited.is_bound());
             (registry.main)(registry, start);

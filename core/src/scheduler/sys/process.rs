@@ -1,10 +1,35 @@
 //! Life after `fork()`. A child has only the thread that forked, and its copies of the parent's
 //! locks may be held for ever. So it touches none: each pool is succeeded by a fresh one.
 
-use super::sync::{Arc, OnceLock, Relaxed, unmodelled::AtomicUsize};
+use super::sync::{Arc, OnceLock, Relaxed, SeqCst, unmodelled::AtomicUsize};
 
 /// Written only in a new child, while it has one thread.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
+
+/// The threads that are starting, plus `FORKING` for each fork that is under way.
+static STARTING: AtomicUsize = AtomicUsize::new(0);
+const FORKING: usize = 1 << (usize::BITS / 2);
+
+/// Keeps forks waiting while a thread starts. It holds a lock of std's meanwhile, without which no
+/// thread of a child could start.
+pub struct Starting(());
+
+impl Starting {
+    pub fn begin() -> Self {
+        let add = |count| (count < FORKING).then_some(count + 1);
+        while STARTING.fetch_update(SeqCst, SeqCst, add).is_err() {
+            std::thread::yield_now();
+        }
+        Self(())
+    }
+}
+
+impl Drop for Starting {
+    fn drop(&mut self) {
+        // Pairs with the load before a fork: the lock has been released.
+        STARTING.fetch_sub(1, SeqCst);
+    }
+}
 
 /// How many forks lie between this process and the one that first called `watch_for_forks`.
 #[inline]
@@ -43,9 +68,18 @@ pub fn watch_for_forks(_forget: extern "C" fn()) {
         extern "C" fn before() {
             crate::topology::Topology::current();
             super::clock::exact_nanos();
+            STARTING.fetch_add(FORKING, SeqCst);
+            while !STARTING.load(SeqCst).is_multiple_of(FORKING) {
+                std::thread::yield_now();
+            }
+        }
+
+        extern "C" fn in_parent() {
+            STARTING.fetch_sub(FORKING, SeqCst);
         }
 
         extern "C" fn in_child() {
+            STARTING.store(0, Relaxed);
             GENERATION.fetch_add(1, Relaxed);
         }
 
@@ -55,7 +89,7 @@ pub fn watch_for_forks(_forget: extern "C" fn()) {
             // SAFETY: the handlers are functions of the right type, and those of the child are
             // async-signal-safe.
             unsafe {
-                libc::pthread_atfork(Some(before), None, Some(in_child));
+                libc::pthread_atfork(Some(before), Some(in_parent), Some(in_child));
                 libc::pthread_atfork(None, None, Some(_forget));
             }
             WATCHING.store(1, Relaxed);
