@@ -10,3 +10,14 @@ pub use crate::simd::Level;
 pub mod trace {
     pub use crate::scheduler::trace::{Clock, Costs, History, Totals, cores, measure, pretend};
 }
+
+/// Recording what a pool's threads do.
+pub mod timeline {
+    pub use crate::scheduler::clock::exact_nanos as now;
+    pub use crate::scheduler::trace::{Entry, Event, Recording, Tape};
+
+    /// One for each worker, then one for all other threads.
+    pub fn tapes(pool: &crate::ThreadPool) -> impl ExactSizeIterator<Item = &Tape> {
+        pool.registry().counters.iter().map(|counters| &counters.tape)
+    }
+}

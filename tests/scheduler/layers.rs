@@ -4,8 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom. Each may name only those before it.
-const LAYERS: [&str; 10] =
-    ["tuning", "sys", "profile", "job", "deque", "shared", "idle", "registry", "worker", "ops"];
+const LAYERS: [&str; 11] = [
+    "tuning", "sys", "timeline", "profile", "job", "deque", "shared", "idle", "registry", "worker",
+    "ops",
+];
 
 fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("core/src/scheduler")

@@ -215,7 +215,7 @@ impl ThreadPool {
     }
 
     #[inline]
-    fn registry(&self) -> &Arc<Registry> {
+    pub(crate) fn registry(&self) -> &Arc<Registry> {
         self.registry.live()
     }
 

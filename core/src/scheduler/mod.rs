@@ -13,6 +13,7 @@
 //! | [`deque`] | Pending `join` arms, and all of the fork's `unsafe` |
 //! | [`job`] | Queued jobs, latches, cancellation |
 //! | [`profile`] | Measuring work and span |
+//! | [`timeline`] | Recording what each thread does |
 //! | [`sys`] | Atomics, locks, threads, clocks, the barrier |
 //! | [`tuning`] | Every timing and limit |
 
@@ -28,6 +29,8 @@ mod profile;
 mod registry;
 mod shared;
 mod sys;
+#[allow(missing_docs)]
+mod timeline;
 mod tuning;
 mod worker;
 
@@ -43,11 +46,12 @@ pub mod cancel {
     pub use super::job::CancelScope as Watch;
 }
 
-/// Measuring work and span.
+/// Measuring work and span, and recording what threads do.
 pub mod trace {
     pub use super::ops::{measure, pretend};
     pub use super::profile::{Clock, Costs, History, Totals, cores};
     pub(crate) use super::profile::{Conveyor, steady};
+    pub use super::timeline::{Entry, Event, Recording, Tape};
 }
 
 /// What the public pools are made of.

@@ -78,6 +78,7 @@ impl Presence {
         let timeout = last_look();
         if let Some(timeout) = timeout {
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
+            let _asleep = self.idle.shared.counters_of(&self.remote).tape.sleep();
             self.list(Some(Arc::clone(latch)), timeout.is_some(), true);
             match timeout {
                 Some(_) => parker.park(timeout),
@@ -186,6 +187,7 @@ impl Presence {
                 _ => None,
             };
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
+            let _asleep = self.idle.shared.counters_of(&self.remote).tape.sleep();
             self.remote.parker.park(timeout);
             awakening = Awakening::Woken;
         }

@@ -1,6 +1,7 @@
 //! What a pool counts. Nothing here is touched by a fork.
 
 use crate::scheduler::sys::{Relaxed, clock::exact_nanos, unmodelled::AtomicU64};
+use crate::scheduler::timeline::Tape;
 
 /// The counts of one worker, or of all external threads together.
 #[derive(Default)]
@@ -10,6 +11,7 @@ pub struct Counters {
     pub forced_steals: Count,
     pub sleeps: Count,
     pub idle: Stopwatch,
+    pub tape: Tape,
 }
 
 #[derive(Default)]

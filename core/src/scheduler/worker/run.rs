@@ -15,6 +15,7 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
     // A measured fork unlinks without the lock, which is sound only where no thief can look.
     let _unmeasured = profile::set_aside(None);
     cx.searcher.note_job();
+    let _job = cx.registry.counters_of(&cx.remote).tape.job();
     match work {
         Work::Arm(arm) => {
             if arm.forced {

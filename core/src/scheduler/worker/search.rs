@@ -6,6 +6,7 @@ use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::layout::{Layout, REMOTE};
 use crate::scheduler::shared::{ExternalsCopy, Injector, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment};
+use crate::scheduler::timeline::Event;
 use crate::scheduler::tuning::{
     AFFINE, ANSWER, FAIR_TURNS, NEAR_FIRST, OLDEST_QUEUE_TURNS, PINNED_WAIT, RIPE, YOUNG_ARM_RATIO,
 };
@@ -73,6 +74,7 @@ impl Searcher {
 
     pub fn set_idle(&self, idle: bool) {
         self.idle_since.set(idle.then(|| self.idle_since.get().unwrap_or_else(Moment::now)));
+        self.registry.counters_of(&self.remote).tape.note(Event::Idle(idle));
         if self.remote.worker().is_some() {
             self.registry.counters_of(&self.remote).idle.set_running(idle);
         }
@@ -268,6 +270,7 @@ impl<'a> Round<'a> {
             victims.iter().find_map(|&(rank, it)| Some((rank, self.steal_from(it)?)))?;
         let counters = self.searcher.registry.counters_of(&self.searcher.remote);
         counters.steals[usize::from(rank.min(REMOTE))].bump();
+        counters.tape.note(Event::Steal(rank.min(REMOTE)));
         Some(work)
     }
 
