@@ -1,6 +1,6 @@
 //! How a worker gets its thread.
 
-use crate::scheduler::parts::{Context, Registry, run_worker};
+use crate::scheduler::parts::{Context, Registry, run_worker, starting};
 use std::sync::Arc;
 use std::{fmt, io, thread};
 
@@ -91,9 +91,9 @@ impl ThreadSpawn for DefaultSpawn {
 
     fn spawn(&mut self, worker: ThreadBuilder) -> io::Result<()> {
         let _registry = Arc::clone(&worker.registry);
-        let _thread = worker.std_builder()?.spawn(|| worker.run())?;
-        // Under loom the registry keeps loom's handles, not std's.
-        #[cfg(not(nearfork_loom))]
+        let _thread = worker.std_builder()?.spawn(starting(|| worker.run()))?;
+        // In a model the registry keeps the model's handles, not std's.
+        #[cfg(not(any(nearfork_loom, nearfork_sim)))]
         _registry.keep_thread(_thread);
         Ok(())
     }

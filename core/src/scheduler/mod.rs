@@ -40,7 +40,7 @@ pub use ops::{
     Site, enter, expect_work, for_each_at_home, fork, is_in_plain_job, is_sequential, offer_arms,
     stay_home,
 };
-pub use sys::{clock, unwind};
+pub use sys::{clock, unmodelled_local, unwind};
 
 pub mod cancel {
     pub use super::job::CancelScope as Watch;
@@ -61,7 +61,7 @@ pub mod parts {
     pub use super::ops::{global::with_context, *};
     pub use super::registry::{Registry, TerminateGuard};
     pub use super::shared::{Settings, layout::*, sizing::*};
-    pub use super::sys::{AtomicBool, Mutex, process::Succession};
+    pub use super::sys::{AtomicBool, Mutex, process::Succession, process::starting};
     pub use super::worker::{
         Context, adopt, has_pending, new_pool, run_one, run_worker, watch_for_forks,
     };

@@ -3,8 +3,8 @@
 use crate::scheduler::idle::{Idle, Start};
 use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
 use crate::scheduler::sys::{
-    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Starting,
-    process::Succession,
+    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession,
+    process::starting, unmodelled_local,
 };
 use std::cell::Cell;
 
@@ -61,13 +61,11 @@ impl Registry {
 
     fn launch(self: Arc<Self>, start: Start) -> bool {
         let registry = Arc::clone(&self);
-        let starting = (!MODELLED).then(Starting::begin);
-        let main = move || {
-            drop(starting);
+        let main = starting(move || {
             registry.inherited.restore();
             registry.settings.layout.settle(None, registry.inherited.is_bound());
             (registry.main)(registry, start);
-        };
+        });
         let sized = self.settings.stack_size.map(|size| ThreadBuilder::new().stack_size(size));
         sized.unwrap_or_else(ThreadBuilder::new).spawn(main).map(|it| self.keep_thread(it)).is_ok()
     }
@@ -105,7 +103,7 @@ pub struct TerminateGuard(Arc<Registry>);
 impl TerminateGuard {
     /// A guard that this thread's detached jobs share, so that they write to no count of the pool's.
     pub fn shared(registry: &Arc<Registry>) -> Arc<Self> {
-        std::thread_local!(static LAST: Cell<std::sync::Weak<TerminateGuard>> = const { Cell::new(std::sync::Weak::new()) });
+        unmodelled_local!(static LAST: Cell<std::sync::Weak<TerminateGuard>> = const { Cell::new(std::sync::Weak::new()) });
         let reuse = |last: &Cell<std::sync::Weak<Self>>| {
             let weak = last.take();
             let (guard, weak) = match weak.upgrade().filter(|it| Arc::ptr_eq(&it.0, registry)) {

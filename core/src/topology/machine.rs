@@ -5,6 +5,8 @@ use super::{TopologyBuilder, TopologyError, os, sysfs};
 use std::path::Path;
 use std::sync::OnceLock;
 
+static CURRENT: OnceLock<Topology> = OnceLock::new();
+
 /// A machine's usable CPUs, and the cores, caches, packages and NUMA nodes that they share.
 ///
 /// CPUs and nodes go by the kernel's ids, which may be sparse. Every list is sorted and holds only
@@ -91,8 +93,13 @@ impl Topology {
 
     /// This machine, [detected](Self::detect) on the first call and remembered.
     pub fn current() -> &'static Topology {
-        static CURRENT: OnceLock<Topology> = OnceLock::new();
         CURRENT.get_or_init(Topology::detect)
+    }
+
+    /// Makes this the simulator's machine.
+    #[cfg(nearfork_sim)]
+    pub fn make_current(self) {
+        assert!(CURRENT.set(self).is_ok(), "the machine is known already");
     }
 
     /// Reads a Linux machine from `root/sys` and `root/proc`, ignoring this process's own mask.

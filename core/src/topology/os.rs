@@ -18,7 +18,7 @@ pub(super) fn process_cpus() -> Option<Vec<usize>> {
 /// Caps a `count` of CPUs from std or `num_cpus` at this thread's mask. They read 1,024 bits, and
 /// count all online CPUs if the kernel's masks are wider, however few those CPUs are.
 pub(crate) fn within_mask(count: usize) -> usize {
-    system::cpus_of_thread(0).map_or(count, |cpus| count.min(cpus.len()).max(1))
+    thread_cpus().map_or(count, |cpus| count.min(cpus.len()).max(1))
 }
 
 /// This thread's affinity mask.
@@ -117,7 +117,7 @@ fn whole_pages<T>(memory: &mut [MaybeUninit<T>]) -> Option<&mut [MaybeUninit<u8>
     (length > 0).then(|| &mut aligned[..length])
 }
 
-#[cfg(all(target_os = "linux", not(miri)))]
+#[cfg(all(target_os = "linux", not(any(miri, nearfork_sim))))]
 mod system {
     use libc::{c_int, c_long, c_ulong};
     use std::mem::MaybeUninit;
@@ -325,11 +325,14 @@ mod system {
     }
 }
 
-#[cfg(not(all(target_os = "linux", not(miri))))]
+#[cfg(not(all(target_os = "linux", not(any(miri, nearfork_sim)))))]
 mod system {
     use std::mem::MaybeUninit;
 
     pub(super) fn current_cpu() -> Option<usize> {
+        #[cfg(nearfork_sim)]
+        return Some(machine::core());
+        #[cfg(not(nearfork_sim))]
         None
     }
 

@@ -66,7 +66,7 @@ enum Within {
     SharedCheapItems,
 }
 
-thread_local! {
+scheduler::unmodelled_local! {
     static WITHIN: Cell<Within> = const { Cell::new(Within::NoLoop) };
     /// The names of some loops that this thread started, and how long each was when it last ran.
     static LENGTHS: [Cell<(usize, u64)>; 13] = const { [const { Cell::new((0, 0)) }; 13] };
@@ -147,7 +147,9 @@ impl Pace {
         let is_few = len <= FEW_ITEMS && (outer == Within::NoLoop || policy.runs == Runs::Few);
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
         let (name, inherited) = match role {
-            Role::Owner { code } if is_timed && outer == Within::NoLoop => (code ^ len, 0),
+            Role::Owner { code } if is_timed && outer == Within::NoLoop => {
+                (code.wrapping_add(len), 0)
+            }
             Role::Owner { .. } => (0, 0),
             Role::Thief { block } => (0, block),
         };

@@ -5,7 +5,9 @@
 
 use super::QueueCounts;
 use crate::pool::worker_thread::std_builder;
-use crate::scheduler::parts::{Succession, blocking, unbinder, uncancellable, watch_for_forks};
+use crate::scheduler::parts::{
+    Succession, blocking, starting, unbinder, uncancellable, watch_for_forks,
+};
 use crate::scheduler::unwind::{PanicHandler, report_panic};
 use std::cell::Cell;
 use std::collections::{HashMap, VecDeque};
@@ -188,10 +190,10 @@ impl Queue {
     fn start_thread(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
         let builder = std_builder(self.settings.thread_name.as_deref(), self.settings.stack_size)?;
         let (queue, unbind) = (Arc::clone(self), unbinder());
-        let thread = builder.spawn(move || {
+        let thread = builder.spawn(starting(move || {
             unbind();
             queue.serve();
-        })?;
+        }))?;
         state.threads.insert(thread.thread().id(), thread);
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::claims::{Answer, Claim};
 use super::seat::Seat;
 use super::state::Summary;
 use crate::scheduler::shared::{Role, Status};
-use crate::scheduler::sys::{Moment, clock};
+use crate::scheduler::sys::{Moment, clock, spin_loop};
 use crate::scheduler::tuning::{STAND_BACK, TRIAL};
 use std::cell::Cell;
 use std::ops::{Deref, Range};
@@ -134,7 +134,7 @@ impl Courtesy {
         let start = Moment::now();
         self.last_trial.set(Some(start));
         while !start.has_aged(TRIAL[0]) {
-            std::hint::spin_loop();
+            spin_loop();
         }
         let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
         unaided && self.change(|it| (it.state.claims.trust(), true).1)

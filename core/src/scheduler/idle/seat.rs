@@ -7,7 +7,7 @@ use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
 use crate::scheduler::shared::{Remote, Role};
-use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, store_if_changed};
+use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, spin_loop, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
 };
@@ -163,7 +163,7 @@ impl Seat {
         let is_open = || matches!(ticket.answer(), Answer::Wait | Answer::KeepTime);
         let start = Moment::now();
         while is_first && is_open() && !start.has_aged(CLAIM_SPIN) {
-            std::hint::spin_loop();
+            spin_loop();
         }
         while is_open() {
             ticket.parker.reset();

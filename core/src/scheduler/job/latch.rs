@@ -36,9 +36,9 @@ impl AncestorFilter {
     }
 
     fn single(waiter: &Arc<Parker>, depth: usize) -> Self {
-        // A model must repeat itself, which addresses do not.
-        let seed = if MODELLED { 0 } else { Arc::as_ptr(waiter).addr() };
-        let hash = ((seed ^ depth) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
+        // A model must repeat itself. In the simulator the low half of an address does.
+        let seed = if MODELLED { 0 } else { Arc::as_ptr(waiter).addr() as u32 };
+        let hash = (u64::from(seed) ^ depth as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 32;
         Self(1 << 63 >> ((hash * u64::from(u64::BITS - Self::UNUSED_BITS)) >> 32))
     }
 

@@ -2,7 +2,7 @@
 //! order their victims and wakers their sleepers.
 
 use crate::scheduler::sys::{
-    MODELLED, OnceLock, Relaxed, clock::exact_nanos, unmodelled::AtomicBool,
+    MODELLED, OnceLock, Relaxed, clock::exact_nanos, unmodelled::AtomicBool, unmodelled_local,
 };
 use crate::scheduler::tuning::DETECT_AFTER;
 use crate::topology::{Distance, Topology, os};
@@ -59,7 +59,7 @@ fn cpu_id_limit(topology: &Topology) -> usize {
     topology.cpus().last().map_or(0, |highest| highest + 1)
 }
 
-thread_local! {
+unmodelled_local! {
     /// Whether we have narrowed this thread's mask, which threads that it starts would inherit.
     static BOUND: Cell<bool> = const { Cell::new(false) };
 }

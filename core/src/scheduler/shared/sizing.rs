@@ -1,6 +1,7 @@
 //! How many threads a pool gets, and whether its callers are among them.
 
 use super::layout;
+use crate::scheduler::sys::SIMULATED;
 use crate::topology::{Topology, os};
 use std::ffi::OsStr;
 use std::io::Write;
@@ -66,7 +67,9 @@ impl Sizing {
 /// the kernel has room for over 1,024 CPUs.
 fn usable_cpus() -> usize {
     match std::thread::available_parallelism().map_or(1, usize::from) {
-        count if count <= 1024 && !layout::current_thread_is_bound() => os::within_mask(count),
+        count if count <= 1024 && !SIMULATED && !layout::current_thread_is_bound() => {
+            os::within_mask(count)
+        }
         _ => Topology::current().parallelism(),
     }
 }

@@ -4,6 +4,7 @@
 //! for good if the barrier is refused or slow. Each owner follows at its next slow path.
 
 use super::clock::exact_nanos;
+use super::process::starting;
 use super::sync::{MODELLED, Relaxed, SeqCst, fence, unmodelled::AtomicUsize};
 use crate::scheduler::tuning::{FENCED_FORKS, SLOW_BARRIER, SLOW_BARRIERS};
 
@@ -77,7 +78,7 @@ impl Barrier {
         if STAGE.load(Relaxed) == UNREGISTERED
             && FORKS.fetch_add(forks, Relaxed) >= FENCED_FORKS
             && advance(UNREGISTERED, REGISTERING)
-            && std::thread::Builder::new().stack_size(1 << 16).spawn(register).is_err()
+            && std::thread::Builder::new().stack_size(1 << 16).spawn(starting(register)).is_err()
         {
             register();
         }
@@ -106,7 +107,7 @@ impl Barrier {
     }
 }
 
-#[cfg(all(target_os = "linux", not(any(miri, nearfork_loom))))]
+#[cfg(all(target_os = "linux", not(any(miri, nearfork_loom, nearfork_sim))))]
 mod system {
     const PRIVATE_EXPEDITED: libc::c_int = 1 << 3;
     const REGISTER_PRIVATE_EXPEDITED: libc::c_int = 1 << 4;
@@ -157,9 +158,9 @@ mod system {
     }
 }
 
-#[cfg(not(all(target_os = "linux", not(any(miri, nearfork_loom)))))]
+#[cfg(not(all(target_os = "linux", not(any(miri, nearfork_loom, nearfork_sim)))))]
 mod system {
-    const EXISTS: bool = cfg!(all(windows, not(any(miri, nearfork_loom))));
+    const EXISTS: bool = cfg!(any(nearfork_sim, all(windows, not(any(miri, nearfork_loom)))));
 
     pub fn registers_at_once() -> bool {
         true
@@ -170,7 +171,9 @@ mod system {
     }
 
     pub fn issue() -> bool {
-        #[cfg(all(windows, not(any(miri, nearfork_loom))))]
+        #[cfg(nearfork_sim)]
+        machine::barrier();
+        #[cfg(all(windows, not(any(miri, nearfork_loom, nearfork_sim))))]
         {
             #[link(name = "kernel32")]
             unsafe extern "system" {

@@ -10,7 +10,8 @@ pub const EXISTS: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"
 pub const RUNS: bool = EXISTS && !MODELLED;
 
 /// Whether a tick is a step of the time-stamp counter, and not a nanosecond.
-const COUNTS_CYCLES: bool = cfg!(all(target_arch = "x86_64", not(any(miri, nearfork_loom))));
+const COUNTS_CYCLES: bool =
+    cfg!(all(target_arch = "x86_64", not(any(miri, nearfork_loom, nearfork_sim))));
 
 /// Nanoseconds in `1 << 16` ticks. Counters run at 2 to 4 GHz, so until `calibrate` has measured
 /// this one, 2.7 is near enough. The guess is odd and a measurement even.
@@ -26,7 +27,7 @@ impl Moment {
     pub fn now() -> Self {
         #[cfg(nearfork_loom)]
         return Self(MODEL_TIME.with(std::cell::Cell::get));
-        #[cfg(all(target_arch = "x86_64", not(miri)))]
+        #[cfg(all(target_arch = "x86_64", not(any(miri, nearfork_sim))))]
         // SAFETY: every x86-64 processor has `rdtsc`, and it touches no memory.
         return Self(unsafe { std::arch::x86_64::_rdtsc() });
         Self(exact_nanos())
@@ -64,7 +65,10 @@ fn origin() -> &'static (Instant, Moment) {
 }
 
 /// Nanoseconds since the process first asked, the same on every core.
+#[allow(unreachable_code)]
 pub fn exact_nanos() -> u64 {
+    #[cfg(nearfork_sim)]
+    return machine::now();
     if RUNS { origin().0.elapsed().as_nanos() as u64 } else { 0 }
 }
 

@@ -10,19 +10,18 @@ static GENERATION: AtomicUsize = AtomicUsize::new(0);
 static STARTING: AtomicUsize = AtomicUsize::new(0);
 const FORKING: usize = 1 << (usize::BITS / 2);
 
-/// Keeps forks waiting while a thread starts. It holds a lock of std's meanwhile, without which no
-/// thread of a child could start.
-pub struct Starting(());
-
-impl Starting {
-    pub fn begin() -> Self {
-        let add = |count| (count < FORKING).then_some(count + 1);
-        while STARTING.fetch_update(SeqCst, SeqCst, add).is_err() {
-            std::thread::yield_now();
-        }
-        Self(())
+/// Wraps the main function of a thread that is about to be started, and keeps forks waiting until it
+/// runs. The thread holds a lock of std's meanwhile, without which no thread of a child could start.
+pub fn starting<R>(main: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    let add = |count| (count < FORKING).then_some(count + 1);
+    while STARTING.fetch_update(SeqCst, SeqCst, add).is_err() {
+        std::thread::yield_now();
     }
+    let starting = Starting;
+    move || (drop(starting), main()).1
 }
+
+struct Starting;
 
 impl Drop for Starting {
     fn drop(&mut self) {
@@ -62,7 +61,7 @@ impl<T> Succession<T> {
 /// Call this before making anything that a child must not use. The first call's `forget` runs in
 /// each new child, and may only store to atomics and constant thread-locals.
 pub fn watch_for_forks(_forget: extern "C" fn()) {
-    #[cfg(all(unix, not(any(miri, nearfork_loom))))]
+    #[cfg(all(unix, not(any(miri, nearfork_loom, nearfork_sim))))]
     {
         /// Finishes any one-time set-up that another thread is in the middle of.
         extern "C" fn before() {

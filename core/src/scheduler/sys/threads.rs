@@ -18,11 +18,14 @@ pub enum Activity {
 
 /// Whether `activity` can tell a thread that runs from one that does not.
 #[cfg(target_os = "linux")]
-const OBSERVABLE: bool = !cfg!(any(miri, nearfork_loom));
+const OBSERVABLE: bool = !cfg!(any(miri, nearfork_loom, nearfork_sim));
 
 /// A positive number that no other live thread of the process has.
+#[allow(unreachable_code)]
 pub fn current_id() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(1);
+    #[cfg(nearfork_sim)]
+    return machine::thread::id() + 1;
     #[cfg(target_os = "linux")]
     if OBSERVABLE {
         // SAFETY: gettid(2) takes no arguments and cannot fail.
@@ -31,7 +34,14 @@ pub fn current_id() -> usize {
     NEXT.fetch_add(1, Relaxed)
 }
 
+#[allow(unreachable_code)]
 pub fn activity(_thread: usize) -> Activity {
+    #[cfg(nearfork_sim)]
+    return match machine::thread::waits_on_a_lock(_thread - 1) {
+        None => Activity::Running,
+        Some(false) => Activity::Asleep,
+        Some(true) => Activity::Blocked,
+    };
     #[cfg(target_os = "linux")]
     if OBSERVABLE {
         let buffer = &mut [0; 64];

@@ -1,6 +1,6 @@
 //! The pace of a thread that finds no work.
 
-use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
+use crate::scheduler::sys::{Moment, Relaxed, clock, spin_loop, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{CROWDED, GLANCE, PAUSE, SPIN, TIMED_PARK};
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
@@ -48,7 +48,7 @@ impl Backoff {
             return false;
         }
         while !interrupt() && start.elapsed_nanos() < self.pause {
-            std::hint::spin_loop();
+            spin_loop();
         }
         self.pause = (self.pause * 2).min(PAUSE[1]);
         true

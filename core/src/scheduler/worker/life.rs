@@ -5,7 +5,9 @@ use crate::scheduler::deque;
 use crate::scheduler::idle::{Awakening, Start};
 use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::{Handler, Role, Settings};
-use crate::scheduler::sys::{Arc, MODELLED, Moment, abort_on_panic, clock, process, report_panic};
+use crate::scheduler::sys::{
+    Arc, MODELLED, Moment, abort_on_panic, clock, process, report_panic, unmodelled_local,
+};
 use crate::scheduler::tuning::POLL;
 use std::rc::Rc;
 
@@ -20,7 +22,7 @@ pub fn watch_for_forks() {
     process::watch_for_forks(Context::forget_current);
 }
 
-std::thread_local!(static FAREWELL: Farewell = const { Farewell });
+unmodelled_local!(static FAREWELL: Farewell = const { Farewell });
 
 /// Puts an ending thread out of thieves' reach, and frees its slot. It may end inside a job: by
 /// `process::exit`, or with a coroutine that was suspended there and leaked.
