@@ -41,10 +41,17 @@ impl LinalgError {
         let batch_axes = a.len() - 2;
         if a[..batch_axes] != b[..batch_axes] {
             Err(Self::BatchMismatch { a: a.into(), b: b.into() })
-        } else if a[batch_axes + 1] != b[batch_axes] {
-            Err(Self::InnerMismatch { a: a.into(), b: b.into() })
         } else {
+            Self::check_inner(a, b)
+        }
+    }
+
+    #[inline]
+    pub(super) fn check_inner(a: &[usize], b: &[usize]) -> Result<(), Self> {
+        if a[a.len() - 1] == b[b.len() - 2] {
             Ok(())
+        } else {
+            Err(Self::InnerMismatch { a: a.into(), b: b.into() })
         }
     }
 

@@ -1,4 +1,4 @@
-//! Matrix multiply and transpose for [`ndarray`] views, on all of the pool's threads.
+//! Matrix multiply and transpose for [`ndarray`] arrays and views, on all of the pool's threads.
 //!
 //! Views may have any strides: transposed, sliced, reversed or broadcast. Every function may be
 //! called inside a parallel loop, and gives the same bits on any number of threads.
@@ -7,7 +7,7 @@
 //! use ndarray::array;
 //!
 //! let points = array![[1.0, 0.0], [0.0, 2.0], [3.0, 4.0]];
-//! let gram = nearfork::linalg::matmul(points.t(), points.view())?;
+//! let gram = nearfork::linalg::matmul(points.t(), &points)?;
 //! assert_eq!(gram, array![[10.0, 12.0], [12.0, 20.0]]);
 //! # Ok::<(), nearfork::linalg::LinalgError>(())
 //! ```
@@ -16,7 +16,7 @@
 //
 // | Part | Modules |
 // |---|---|
-// | Public functions, which check shapes | `multiply`, `batched`, `transpose`, `output`, `error` |
+// | Public functions, which check shapes | `multiply`, `batched`, `transpose`, `operand`, `output`, `error` |
 // | The entry to the code for each element type | `element` |
 // | Choosing a method and dividing the work | `batch`, `driver`, `blocked`, `portable`, `copy`, `team` |
 // | Block sizes and packing space | `plan`, `float`, `scratch` |
@@ -43,6 +43,7 @@ mod matrix;
 #[allow(unsafe_code)]
 mod multiply;
 mod number;
+mod operand;
 #[allow(unsafe_code)]
 mod output;
 mod plan;
@@ -59,4 +60,5 @@ pub use batched::{batched_matmul, batched_matmul_into};
 pub use element::Element;
 pub use error::LinalgError;
 pub use multiply::{matmul, matmul_into};
+pub use operand::{Input, Output};
 pub use transpose::{transpose, transpose_into};

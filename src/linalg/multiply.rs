@@ -3,9 +3,10 @@
 use super::element::Element;
 use super::error::LinalgError;
 use super::matrix::MatrixMut;
+use super::operand::{Input, Output};
 use super::output;
 use super::product::Product;
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
+use ndarray::{Array2, Ix2};
 
 /// Multiplies two matrices into a new, row-major one.
 ///
@@ -21,8 +22,8 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 ///
 /// let shear = array![[1.0, 2.0], [0.0, 1.0]];
 /// let corners = array![[0.0, 1.0, 1.0], [1.0, 1.0, 0.0]];
-/// assert_eq!(matmul(shear.view(), corners.view())?, array![[2.0, 3.0, 1.0], [1.0, 1.0, 0.0]]);
-/// assert!(matmul(corners.view(), shear.view()).is_err());
+/// assert_eq!(matmul(&shear, &corners)?, array![[2.0, 3.0, 1.0], [1.0, 1.0, 0.0]]);
+/// assert!(matmul(corners.view(), shear.t()).is_err());
 /// # Ok::<(), nearfork::linalg::LinalgError>(())
 /// ```
 ///
@@ -30,9 +31,10 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 ///
 /// If `a` has not as many columns as `b` has rows, or the result is too large to allocate.
 pub fn matmul<T: Element>(
-    a: ArrayView2<'_, T>,
-    b: ArrayView2<'_, T>,
+    a: impl Input<T, Ix2>,
+    b: impl Input<T, Ix2>,
 ) -> Result<Array2<T>, LinalgError> {
+    let (a, b) = (Input::__view(&a), Input::__view(&b));
     LinalgError::check_factors(a.shape(), b.shape())?;
     // SAFETY: a product whose `beta` is zero writes all of `c`, and reads only what it wrote.
     unsafe {
@@ -56,7 +58,7 @@ pub fn matmul<T: Element>(
 ///
 /// let (inputs, errors) = (array![[1.0, 2.0]], array![[4.0, -8.0]]);
 /// let mut weights = array![[1.0, 1.0], [1.0, 1.0]];
-/// matmul_into(-0.25, inputs.t(), errors.view(), 1.0, weights.view_mut())?;
+/// matmul_into(-0.25, inputs.t(), &errors, 1.0, &mut weights)?;
 /// assert_eq!(weights, array![[0.0, 3.0], [-1.0, 5.0]]);
 /// # Ok::<(), nearfork::linalg::LinalgError>(())
 /// ```
@@ -68,11 +70,12 @@ pub fn matmul<T: Element>(
 #[inline]
 pub fn matmul_into<T: Element>(
     alpha: T,
-    a: ArrayView2<'_, T>,
-    b: ArrayView2<'_, T>,
+    a: impl Input<T, Ix2>,
+    b: impl Input<T, Ix2>,
     beta: T,
-    c: ArrayViewMut2<'_, T>,
+    mut c: impl Output<T, Ix2>,
 ) -> Result<(), LinalgError> {
+    let (a, b, c) = (Input::__view(&a), Input::__view(&b), Output::__view(&mut c));
     LinalgError::check_factors(a.shape(), b.shape())?;
     LinalgError::check_output(&[a.nrows(), b.ncols()], c.shape())?;
     T::multiply(Product { alpha, a: a.into(), b: b.into(), beta, c: c.into() });

@@ -4,9 +4,10 @@ use super::error::LinalgError;
 use super::kernel::Vectorized;
 use super::machine::Machine;
 use super::matrix::{Matrix, MatrixMut};
+use super::operand::{Input, Output};
 use super::team::Team;
 use super::{copy, output};
-use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
+use ndarray::{Array2, Ix2};
 
 /// Returns the transpose of `a` as a new, row-major array.
 ///
@@ -27,10 +28,11 @@ use ndarray::{Array2, ArrayView2, ArrayViewMut2, Ix2};
 /// # Errors
 ///
 /// If the result is too large to allocate, as that of a broadcast view can be.
-pub fn transpose<T>(a: ArrayView2<'_, T>) -> Result<Array2<T>, LinalgError>
+pub fn transpose<T>(a: impl Input<T, Ix2>) -> Result<Array2<T>, LinalgError>
 where
     T: Copy + Send + Sync,
 {
+    let a = Input::__view(&a);
     // SAFETY: `copy` writes every element of its target, and reads none.
     unsafe {
         output::build(Ix2(a.ncols(), a.nrows()), |out| {
@@ -55,10 +57,14 @@ where
 /// # Errors
 ///
 /// If `out` has not the shape of the transpose. It is then untouched.
-pub fn transpose_into<T>(a: ArrayView2<'_, T>, out: ArrayViewMut2<'_, T>) -> Result<(), LinalgError>
+pub fn transpose_into<T>(
+    a: impl Input<T, Ix2>,
+    mut out: impl Output<T, Ix2>,
+) -> Result<(), LinalgError>
 where
     T: Copy + Send + Sync,
 {
+    let (a, out) = (Input::__view(&a), Output::__view(&mut out));
     LinalgError::check_output(a.t().shape(), out.shape())?;
     copy(a.t().into(), out.into());
     Ok(())

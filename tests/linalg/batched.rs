@@ -32,3 +32,16 @@ fn batches_may_be_reversed_permuted_and_broadcast() {
         }
     }
 }
+
+#[test]
+fn a_batch_of_one_is_used_at_every_index() {
+    for len in [0, 1, 5] {
+        let (many, one) = (whole((len, 4, 4)), whole((1, 4, 4)));
+        let repeated = one.broadcast((len, 4, 4)).unwrap();
+        assert_eq!(batched_matmul(&many, &one), batched_matmul(&many, repeated));
+        assert_eq!(batched_matmul(&one, &many), batched_matmul(repeated, &many));
+    }
+    let message = |b| batched_matmul(&whole((3, 2, 4)), &whole(b)).unwrap_err().to_string();
+    assert!(message((1, 5, 2)).ends_with("[3, 2, 4] and [1, 5, 2]: the inner dimensions differ"));
+    assert!(message((2, 4, 2)).ends_with("[3, 2, 4] and [2, 4, 2]: the batch lengths differ"));
+}

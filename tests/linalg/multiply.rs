@@ -138,3 +138,24 @@ fn a_thread_local_destructor_may_multiply() {
     .unwrap();
     assert!(outcome.recv().unwrap());
 }
+
+#[test]
+fn operands_may_be_arrays_views_or_references() {
+    let (a, mut c) = (whole((3, 3)), whole((3, 3)));
+    let (square, shared, behind): (_, _, &ndarray::ArrayRef2<f64>) = (a.dot(&a), a.to_shared(), &a);
+    assert_eq!(matmul(&a, &shared).unwrap(), square);
+    assert_eq!(matmul(behind, a.view()).unwrap(), square);
+    matmul_into(1.0, &a, &a, 0.0, &mut c).unwrap();
+    matmul_into(1.0, &a, &a, 1.0, &mut *c).unwrap();
+    assert_eq!(c, square * 2.0);
+}
+
+#[test]
+fn types_are_inferred_from_the_parameters() {
+    let any = whole((2, 2)).into_dyn();
+    let square =
+        matmul(any.view().into_dimensionality().unwrap(), ndarray::aview2(&[[1.0], [0.0]]));
+    assert_eq!(square.unwrap().ncols(), 1);
+    let eye = ndarray::Array::eye(2);
+    assert_eq!(matmul::<f32>(eye.view(), eye.t()).unwrap(), eye);
+}
