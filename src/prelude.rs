@@ -2,7 +2,7 @@
 
 #[cfg(feature = "ndarray")]
 #[doc(no_inline)]
-pub use crate::array::ParallelArray;
+pub use crate::array::{ParallelArray, ParallelReduce, ParallelSort};
 #[doc(no_inline)]
 pub use crate::iter::{
     FromParallelIterator, IndexedParallelIterator, IntoParallelIterator, IntoParallelRefIterator,

@@ -1,9 +1,15 @@
-//! The ndarray sources against ndarray's serial iterators, on views of random shape and strides.
+//! Loops over arrays against ndarray's serial ones, on views of random shape and strides.
 
 #![cfg(feature = "ndarray")]
 
+#[path = "array/reductions.rs"]
+mod reductions;
+#[path = "array/sorts.rs"]
+mod sorts;
 #[path = "support/mod.rs"]
 mod support;
+#[path = "array/zips.rs"]
+mod zips;
 
 use ndarray::{Array, Array2, ArrayD, ArrayViewD, ArrayViewMutD, Axis, Slice, arr0, s};
 use nearfork::prelude::*;
@@ -56,7 +62,7 @@ impl Case {
         numbers.into_shape_with_order(self.shape.clone()).unwrap()
     }
 
-    fn cut<'a>(&self, array: &'a mut ArrayD<usize>) -> ArrayViewMutD<'a, usize> {
+    fn cut<'a, A>(&self, array: &'a mut ArrayD<A>) -> ArrayViewMutD<'a, A> {
         let view = array.slice_each_axis_mut(|axis| {
             let (skipped, step) = self.slices[axis.axis.index()];
             Slice::from(skipped.min(axis.len)..).step_by(step)
@@ -65,15 +71,17 @@ impl Case {
     }
 
     fn on_shared_view(&self, body: &(dyn Fn(&ArrayViewD<'_, usize>) + Sync)) {
-        let mut array = self.numbered();
-        let view = self.cut(&mut array);
+        self.with_shared_view(&mut self.numbered(), &|view| on_each_pool(&|| body(&view)));
+    }
+
+    fn with_shared_view<A>(&self, array: &mut ArrayD<A>, body: &dyn Fn(ArrayViewD<'_, A>)) {
+        let view = self.cut(array);
         let thin = view.slice_each_axis(|axis| {
             Slice::from(
                 ..if self.broadcast[axis.axis.index()] { axis.len.min(1) } else { axis.len },
             )
         });
-        let view = thin.broadcast(view.raw_dim()).unwrap();
-        on_each_pool(&|| body(&view));
+        body(thin.broadcast(view.raw_dim()).unwrap());
     }
 
     /// Both must change the whole array alike, inside the view and outside it.

@@ -6,6 +6,11 @@ pub use crate::scheduler::cancel::Watch;
 pub use crate::scheduler::{enter, expect_work, is_sequential, offer_arms};
 pub use crate::simd::Level;
 
+/// Asks for huge pages under a large, fresh vector. Drop the result before the vector is freed.
+pub fn prefer_huge_pages<T>(vec: &mut Vec<T>) -> impl Sized + use<T> {
+    crate::iter::collect::pages::prefer_huge_if_large(vec)
+}
+
 /// Measuring work and span.
 pub mod trace {
     pub use crate::scheduler::trace::{Clock, Costs, History, Totals, cores, measure, pretend};

@@ -1,5 +1,6 @@
 //! The parallel methods of ndarray's arrays.
 
+use super::checks::{Sealed, check_axis, check_chunks};
 use super::iterators::*;
 use super::memory_order::Turn;
 use super::strided;
@@ -7,18 +8,16 @@ use super::subviews::Subviews;
 use crate::iter::ParallelIterator;
 use ndarray::{Array, ArrayRef, Axis, Dimension, RemoveAxis};
 
-mod sealed {
-    pub trait Sealed {}
-
-    impl<A, D> Sealed for ndarray::ArrayRef<A, D> {}
-}
-
 /// Parallel loops over ndarray's arrays and views, of any dimension and any strides.
 ///
 /// Every iterator is indexed, and has the items of ndarray's serial one in the same order. So any
 /// two of them zip, whatever their arrays' layouts.
-pub trait ParallelArray<A, D: Dimension>: sealed::Sealed {
+pub trait ParallelArray<A, D: Dimension>: Sealed<A, D> {
     /// Iterates over the elements in logical order, in which the last index changes fastest.
+    ///
+    /// That is fast where rows are slices, and slow where it jumps about in memory, as in a
+    /// column-major array. To combine arrays element by element use [`par_zip`](super::par_zip),
+    /// which follows their layout and checks their shapes.
     ///
     /// ```
     /// # use {ndarray::array, nearfork::prelude::*};
@@ -29,7 +28,8 @@ pub trait ParallelArray<A, D: Dimension>: sealed::Sealed {
     where
         A: Sync;
 
-    /// Iterates mutably over the elements in logical order.
+    /// Iterates mutably over the elements in logical order. Unless rows are slices,
+    /// [`par_zip`](super::par_zip) is faster.
     ///
     /// ```
     /// # use {ndarray::array, nearfork::prelude::*};
@@ -65,6 +65,9 @@ pub trait ParallelArray<A, D: Dimension>: sealed::Sealed {
         A: Send;
 
     /// Iterates over the one-dimensional views that run along `axis`.
+    ///
+    /// A lane that is not a slice is slow to read. [`ParallelReduce`](super::ParallelReduce) reduces
+    /// all lanes at once, in memory order.
     ///
     /// ```
     /// # use {ndarray::{Axis, array}, nearfork::prelude::*};
@@ -290,15 +293,4 @@ impl<A, D: Dimension> ParallelArray<A, D> for ArrayRef<A, D> {
         let (view, _) = Turn::to_memory_order(self.view_mut());
         ElementsMut::new(strided::elements_mut(view)).for_each(f);
     }
-}
-
-#[track_caller]
-fn check_axis(Axis(axis): Axis, shape: &[usize]) {
-    assert!(axis < shape.len(), "axis {axis} is out of range for an array of shape {shape:?}");
-}
-
-#[track_caller]
-fn check_chunks(axis: Axis, chunk_size: usize, shape: &[usize]) {
-    check_axis(axis, shape);
-    assert!(chunk_size != 0, "chunk_size must not be zero");
 }

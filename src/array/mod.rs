@@ -1,8 +1,16 @@
-//! Parallel iterators over arrays: the language's own, and ndarray's.
+//! Parallel loops over arrays: the language's own, and ndarray's.
 //!
-//! With the default feature `ndarray`, the trait `ParallelArray` gives every array and view of that
-//! crate its parallel methods. It is in the [main prelude](crate::prelude).
+//! With the default feature `ndarray`, `par_zip` runs that crate's `Zip`, and three traits of the
+//! [main prelude](crate::prelude) give its arrays and views their methods: `ParallelReduce`,
+//! `ParallelArray` and `ParallelSort`.
 
+pub use nearfork_core::array::IntoIter;
+
+#[cfg(feature = "ndarray")]
+mod checks;
+#[cfg(feature = "ndarray")]
+#[allow(unsafe_code)]
+mod collect;
 #[cfg(feature = "ndarray")]
 mod iterators;
 #[cfg(feature = "ndarray")]
@@ -12,14 +20,25 @@ mod memory_order;
 #[cfg(feature = "ndarray")]
 mod methods;
 #[cfg(feature = "ndarray")]
+mod reduce;
+#[cfg(feature = "ndarray")]
+mod sort;
+#[cfg(feature = "ndarray")]
 #[allow(unsafe_code)]
 mod strided;
 #[cfg(feature = "ndarray")]
 mod subviews;
-
-pub use nearfork_core::array::IntoIter;
 #[cfg(feature = "ndarray")]
-pub use {iterators::*, methods::ParallelArray};
+mod zip;
+
+#[cfg(feature = "ndarray")]
+pub use {
+    iterators::*,
+    methods::ParallelArray,
+    reduce::ParallelReduce,
+    sort::ParallelSort,
+    zip::{ParZip, par_zip},
+};
 
 /// What array loops need, for a module that also imports rayon's or ndarray's parallel prelude.
 ///
@@ -27,6 +46,6 @@ pub use {iterators::*, methods::ParallelArray};
 /// glob imports of one name. This one brings in the methods without the names.
 #[cfg(feature = "ndarray")]
 pub mod prelude {
-    pub use super::ParallelArray;
+    pub use super::{ParallelArray, ParallelReduce, ParallelSort};
     pub use crate::iter::{IndexedParallelIterator as _, ParallelIterator as _};
 }

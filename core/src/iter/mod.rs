@@ -13,7 +13,7 @@
 //! ```
 
 mod adaptors;
-mod collect;
+pub(crate) mod collect;
 mod convert;
 mod custom;
 pub(crate) mod engine;

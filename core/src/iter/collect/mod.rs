@@ -4,7 +4,7 @@ mod collections;
 mod fallible;
 #[allow(unsafe_code)]
 mod in_place;
-mod pages;
+pub(crate) mod pages;
 mod pairs;
 #[allow(unsafe_code)]
 mod runs;

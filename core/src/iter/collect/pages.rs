@@ -8,7 +8,7 @@ const MIN_BYTES_FOR_HUGE_PAGES: usize = 32 << 20;
 
 /// The result must live while `vec` is filled, and no longer than its buffer.
 #[inline]
-pub(super) fn prefer_huge_if_large<T>(vec: &mut Vec<T>) -> Option<HugePages> {
+pub(crate) fn prefer_huge_if_large<T>(vec: &mut Vec<T>) -> Option<HugePages> {
     let is_large = vec.capacity() * size_of::<T>() >= MIN_BYTES_FOR_HUGE_PAGES;
     if is_large { HugePages::under(vec) } else { None }
 }
