@@ -1,4 +1,4 @@
-//! The ndarray sources: contiguous data against a slice, strided data against ndarray's rayon.
+//! The array iterators: contiguous data against a slice, strided data against ndarray's rayon.
 
 use std::{cell::RefCell, hint::black_box};
 
@@ -115,7 +115,7 @@ pub fn run(bench: &Bench) {
         let arrays = RefCell::new((numbers.clone(), numbers.clone()));
         let runs = 20_000_000 / numbers.len();
         for (name, cut, ours, peer_name, peer) in rows {
-            let name = format!("{name}, {side} x {side}");
+            let name = format!("iterators: {name}, {side} x {side}");
             if !bench.wants(&name) {
                 continue;
             }
