@@ -4,7 +4,20 @@ use std::{error::Error, fmt};
 
 pub(super) type Result<T, E = BatchError> = std::result::Result<T, E>;
 
+/// The error of a user's function.
+pub(super) type Cause = Box<dyn Error + Send + Sync>;
+
 /// Why data could not be fitted, planned or loaded. Rows and columns count from 0.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::batch::{BatchError, Plan};
+///
+/// let error = Plan::new(0..10, 0).unwrap_err();
+/// assert!(matches!(error, BatchError::Argument { name: "batch size", .. }));
+/// assert_eq!(error.to_string(), "the batch size is 0, but must be at least 1");
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant's sentence names its fields")]
@@ -41,6 +54,21 @@ pub enum BatchError {
     /// Your own transform failed on `row` with `source`.
     #[non_exhaustive]
     Transform { row: usize, source: Box<dyn Error + Send + Sync> },
+    /// Your own function of a whole batch failed with `source`, on the batch that starts with `row`.
+    #[non_exhaustive]
+    Collate { row: usize, source: Box<dyn Error + Send + Sync> },
+    /// Reading `chunk`, or working on its rows, failed with `source`.
+    #[non_exhaustive]
+    Chunk { chunk: usize, source: Box<dyn Error + Send + Sync> },
+    /// The `weight` of `row` is negative, infinite or NaN.
+    #[non_exhaustive]
+    Weight { row: usize, weight: f64 },
+    /// A row has the shape `found`, where others of its batch have the `expected` one.
+    #[non_exhaustive]
+    Shape { expected: Vec<usize>, found: Vec<usize> },
+    /// The one-hot `column` has integers so large that `f64` cannot tell them apart.
+    #[non_exhaustive]
+    Inexact { column: usize },
 }
 
 impl BatchError {
@@ -55,6 +83,40 @@ impl BatchError {
             return Ok(());
         }
         Err(Self::Argument { name, value: format!("{value:?}"), expected: expected.to_string() })
+    }
+
+    pub(super) fn require_positive(name: &'static str, value: usize) -> Result<()> {
+        Self::require(value > 0, name, value, "at least 1")
+    }
+
+    pub(super) fn require_rank(rank: usize, world_size: usize) -> Result<()> {
+        let expected = format_args!("below the world size, {world_size}");
+        Self::require(rank < world_size, "rank", rank, expected)
+    }
+
+    /// Names the first setting in which a cursor differs from the plan.
+    pub(super) fn require_same_plan(
+        cursor: &[(&'static str, String)],
+        plan: &[(&'static str, String)],
+    ) -> Result<()> {
+        match cursor.iter().zip(plan).find(|(cursor, plan)| cursor != plan) {
+            Some(((setting, cursor), (_, plan))) => {
+                Err(Self::OtherPlan { setting, cursor: cursor.clone(), plan: plan.clone() })
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub(super) fn require_shape(expected: &[usize], found: &[usize]) -> Result<()> {
+        // Shapes are too short to repay a call of `memcmp`.
+        if expected.iter().eq(found) {
+            return Ok(());
+        }
+        Err(Self::Shape { expected: expected.to_vec(), found: found.to_vec() })
+    }
+
+    pub(super) fn in_chunk(chunk: usize, source: impl Into<Cause>) -> Self {
+        Self::Chunk { chunk, source: source.into() }
     }
 
     pub(super) fn require_width(expected: usize, found: usize) -> Result<()> {
@@ -98,6 +160,26 @@ impl fmt::Display for BatchError {
             Self::Transform { row, source } => {
                 write!(f, "a transform failed on row {row}: {source}")
             }
+            Self::Collate { row, source } => {
+                write!(f, "the batch that starts with row {row} could not be made: {source}")
+            }
+            Self::Chunk { chunk, source } => write!(f, "chunk {chunk}: {source}"),
+            Self::Weight { row, weight } => {
+                write!(
+                    f,
+                    "the weight of row {row} is {weight}, but must be finite and not negative"
+                )
+            }
+            Self::Shape { expected, found } => {
+                write!(
+                    f,
+                    "a row has the shape {found:?}, but others of its batch have {expected:?}"
+                )
+            }
+            Self::Inexact { column } => write!(
+                f,
+                "column {column} has categories of 2^53 or more, which f64 cannot tell apart: number them from 0"
+            ),
         }
     }
 }

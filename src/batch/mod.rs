@@ -2,10 +2,13 @@
 //!
 //! - A [`Preprocessor`] imputes, scales and one-hot encodes a table, as scikit-learn does.
 //! - A [`Plan`] says which [`Rows`] make up each batch of each [`Epoch`].
-//! - A [`Loader`] builds those batches in parallel and delivers them in order.
+//! - A [`Loader`] builds those batches in parallel and delivers them in order, from arrays or from
+//!   samples of any type.
+//! - A [`Stream`] does the same for data that is read a chunk at a time.
 //!
 //! The first axis of an array counts its rows. With the feature `serde`, a [`Preprocessor`],
-//! [`Statistics`] and a [`Cursor`] can be stored, and every later release will read them.
+//! [`Statistics`], a [`Cursor`] and a [`StreamCursor`] can be stored, and every later release will
+//! read them.
 //!
 //! # Examples
 //!
@@ -30,17 +33,26 @@
 //! # Ok::<(), nearfork::batch::BatchError>(())
 //! ```
 
+mod collate;
+mod engine;
 mod error;
 mod fit;
+mod image;
+mod layout;
 mod load;
 mod plan;
 mod random;
+mod stream;
 mod vector;
 #[cfg(feature = "serde")]
 mod version;
 
+pub use collate::{Padded, Padding, stack};
 pub use error::BatchError;
-pub use fit::{Column, Float, Impute, Preprocessor, Statistics, Unknown};
-pub use load::{Batch, Batches, ImageSteps, Loader};
-pub use plan::{BatchRows, Cursor, Epoch, Plan, Remainder, Rows};
+pub use fit::{Column, Float, Impute, Number, Preprocessor, Statistics, Table, Unknown};
+pub use image::ImageSteps;
+pub use layout::row_major;
+pub use load::{Batch, Batches, Loader};
+pub use plan::{BatchRows, Cursor, Epoch, Folds, Plan, Remainder, Rows};
 pub use random::RowRng;
+pub use stream::{Chunk, Stream, StreamBatch, StreamBatches, StreamCursor};

@@ -3,6 +3,9 @@
 /// The odd number nearest to 2^64 divided by the golden ratio.
 const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;
 
+/// Enough that an index of any size has forgotten where it began.
+const SWAP_ROUNDS: usize = 64;
+
 /// The first word of a key, which keeps the uses of one seed apart.
 #[derive(Clone, Copy)]
 pub(super) enum Purpose {
@@ -10,6 +13,12 @@ pub(super) enum Purpose {
     Split = 2,
     Row = 3,
     Digest = 4,
+    Weighted = 5,
+    Steps = 6,
+    Ties = 7,
+    Chunks = 8,
+    Buffer = 9,
+    StreamRow = 10,
 }
 
 /// The SplitMix64 generator of Steele, Lea and Flood.
@@ -18,8 +27,13 @@ pub(super) struct Generator(u64);
 
 impl Generator {
     pub(super) fn keyed(purpose: Purpose, key: impl IntoIterator<Item = u64>) -> Self {
-        let absorb = |state, word| Self(state ^ word).next_u64();
-        Self(key.into_iter().fold(absorb(0, purpose as u64), absorb))
+        key.into_iter().fold(Self(0).with(purpose as u64), |key, word| key.with(word))
+    }
+
+    /// The generator whose key is this one's and one more `word`.
+    #[inline]
+    pub(super) fn with(&self, word: u64) -> Self {
+        Self(Self(self.0 ^ word).next_u64())
     }
 
     #[inline]
@@ -32,7 +46,7 @@ impl Generator {
 
     /// Lemire's unbiased multiply-and-reject, which seldom needs to divide.
     #[inline]
-    fn below(&mut self, bound: usize) -> usize {
+    pub(super) fn below(&mut self, bound: usize) -> usize {
         let bound = bound as u64;
         loop {
             let product = u128::from(self.next_u64()) * u128::from(bound);
@@ -41,6 +55,29 @@ impl Generator {
                 return (product >> 64) as usize;
             }
         }
+    }
+
+    #[inline]
+    pub(super) fn uniform(&mut self) -> f64 {
+        (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+    }
+
+    /// Puts `items` in the order that [`permutation`](Self::permutation) gives.
+    pub(super) fn shuffle<T>(mut self, items: &mut [T]) {
+        for last in 0..items.len() {
+            items.swap(last, self.below(last + 1));
+        }
+    }
+
+    /// Where a random permutation of `0..len` takes `index`, in constant time and memory. This is the
+    /// swap-or-not shuffle of Hoang, Morris and Rogaway.
+    pub(super) fn permuted(mut self, len: usize, index: usize) -> usize {
+        (0..SWAP_ROUNDS).fold(index, |index, _| {
+            let sum = self.below(len);
+            let partner = if sum >= index { sum - index } else { sum + (len - index) };
+            let swaps = self.with(index.max(partner) as u64).next_u64() & 1 == 1;
+            if swaps { partner } else { index }
+        })
     }
 
     /// A uniformly random order of `item(0)` to `item(len - 1)`, by Fisher and Yates.
@@ -54,11 +91,26 @@ impl Generator {
     }
 }
 
+/// Tells lists of words apart. Its 53 bits survive a JSON reader that has only doubles.
+pub(super) fn digest(words: impl IntoIterator<Item = u64>) -> u64 {
+    Generator::keyed(Purpose::Digest, words).next_u64() >> 11
+}
+
 /// The random numbers of one transform for one row, keyed by the plan's seed, the epoch and the row.
 ///
 /// They do not depend on the thread, the batch or the shard, and never change between releases.
 /// For other distributions, seed your own generator from [`next_u64`](Self::next_u64). They are not
 /// fit for cryptography.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::batch::RowRng;
+///
+/// let roll = |epoch| RowRng::new(7, epoch, 42).below(1000);
+/// assert_eq!(roll(0), roll(0));
+/// assert_ne!(roll(0), roll(1));
+/// ```
 #[derive(Clone, Debug)]
 pub struct RowRng {
     generator: Generator,
@@ -66,11 +118,23 @@ pub struct RowRng {
 }
 
 impl RowRng {
-    pub(super) fn new(seed: u64, epoch: u64, row: usize, step: u64) -> Self {
-        Self { generator: Generator::keyed(Purpose::Row, [seed, epoch, row as u64, step]), row }
+    /// The numbers that [`Loader::images`](super::Loader::images) draws for a `row`, for use
+    /// without a loader.
+    pub fn new(seed: u64, epoch: u64, row: usize) -> Self {
+        Self::keyed(&Generator::keyed(Purpose::Row, [seed, epoch]), row, 0)
     }
 
-    /// The row's index in the data.
+    #[inline]
+    pub(super) fn keyed(prefix: &Generator, row: usize, step: u64) -> Self {
+        Self { generator: prefix.with(row as u64).with(step), row }
+    }
+
+    /// The numbers of one of several copies of the row.
+    pub(super) fn of_draw(self, draw: usize) -> Self {
+        Self { generator: self.generator.with(draw as u64), ..self }
+    }
+
+    /// The row's index in the data, or for a stream in its chunk.
     pub fn row(&self) -> usize {
         self.row
     }
@@ -96,6 +160,6 @@ impl RowRng {
     /// Draws uniformly from `0.0..1.0`.
     #[inline]
     pub fn uniform(&mut self) -> f64 {
-        (self.next_u64() >> 11) as f64 / (1u64 << 53) as f64
+        self.generator.uniform()
     }
 }

@@ -3,7 +3,7 @@
 use crate::support::pools::on_each_pool;
 use crate::{lent, message};
 use ndarray::{Array3, Array4, ShapeBuilder, indices, s};
-use nearfork::batch::{ImageSteps, Loader, Plan};
+use nearfork::batch::{ImageSteps, Loader, Plan, RowRng};
 use std::collections::BTreeSet;
 
 #[test]
@@ -70,6 +70,61 @@ fn without_steps_bytes_are_scaled_and_channels_go_first() {
     assert!((found - expected).iter().all(|gap| gap.abs() < 1e-6));
 }
 
+fn pattern(height: usize, width: usize, channels: usize) -> Array3<u8> {
+    let byte = |(y, x, c)| (y * y * 13 + x * 37 + x * y * 5 + c * 90) as u8;
+    Array3::from_shape_fn((height, width, channels), byte)
+}
+
+/// The result of `steps` as bytes again, by channel, line and pixel.
+fn applied(steps: ImageSteps, image: &Array3<u8>) -> Array3<u8> {
+    let result = steps.apply(image.view(), &mut RowRng::new(0, 0, 0)).unwrap();
+    result.mapv(|cell| (cell * 255.0).round() as u8)
+}
+
+/// Pillow rounds between its two passes, so it may differ by one.
+#[test]
+fn resizing_agrees_with_pillow() {
+    let taller = [
+        19, 77, 145, 203, 31, 94, 170, 133, 59, 129, 182, 84, 105, 151, 135, 99, 137, 133, 93, 142,
+        116, 71, 175, 130,
+    ];
+    let wider = [
+        6, 32, 62, 93, 123, 153, 184, 178, 131, 58, 89, 126, 150, 142, 179, 136, 91, 84, 169, 108,
+        102, 120, 78, 120, 163, 157, 96,
+    ];
+    let smaller = [58, 137, 144, 119, 124, 129];
+    for (height, width, expected) in [(2, 3, &smaller[..]), (6, 4, &taller), (3, 9, &wider)] {
+        let found = applied(ImageSteps::new().resize(height, width), &pattern(5, 7, 1));
+        assert_eq!(found.dim(), (1, height, width));
+        assert!(found.iter().zip(expected).all(|(a, &b)| a.abs_diff(b) <= 1), "{found}");
+    }
+}
+
+#[test]
+fn a_crop_of_a_resize_is_that_part_of_each_resized_channel() {
+    for channels in 1..=5 {
+        let (image, steps) = (pattern(30, 47, channels), || ImageSteps::new().resize_shorter(12));
+        let cropped = applied(steps().center_crop(9, 10).flip(1.0), &image);
+        for channel in 0..channels {
+            let whole = applied(steps(), &image.slice(s![.., .., channel..=channel]).to_owned());
+            assert_eq!(whole.dim(), (1, 12, 18));
+            assert_eq!(cropped.slice(s![channel, .., ..]), whole.slice(s![0, 2..11, 4..14;-1]));
+        }
+    }
+}
+
+#[test]
+fn one_image_gets_what_the_loader_gives_it() {
+    // Some of these crops lie wholly in the padding.
+    let steps = ImageSteps::new().resize(5, 8).random_crop(3, 4, 5).flip(0.5);
+    let image = pattern(11, 6, 3);
+    let loader = Loader::images(image.broadcast((99, 11, 6, 3)).unwrap(), &steps).unwrap();
+    let batch = lent(&loader, Plan::new(0..99, 99).unwrap().seed(4).epoch(1)).remove(0);
+    for (row, expected) in batch.features.outer_iter().enumerate() {
+        assert_eq!(steps.apply(image.view(), &mut RowRng::new(4, 1, row)).unwrap(), expected);
+    }
+}
+
 #[test]
 fn bad_steps_are_named() {
     let (images, new) = (Array4::zeros((1, 4, 6, 3)), ImageSteps::new);
@@ -80,6 +135,9 @@ fn bad_steps_are_named() {
         ),
         (new().random_crop(4, 0, 0), "width of the crop is 0"),
         (new().random_crop(4, 4, usize::MAX), "the padding is"),
+        (new().center_crop(5, 6), "height of the crop is 5"),
+        (new().resize(4, 0), "side to resize to is 0"),
+        (new().resize_shorter(usize::MAX), "must be from 1 to 65535"),
         (new().flip(1.5), "probability of a flip is 1.5"),
         (
             new().normalize(&[0.5], &[1.0; 3]),

@@ -8,15 +8,21 @@ mod peak;
 
 mod fitting;
 mod golden;
+mod helping;
 mod images;
 mod loading;
 mod memory;
 #[cfg(target_os = "linux")]
 mod mpirun;
 mod plans;
+mod samples;
+mod sampling;
 mod scikit_learn;
+mod splits;
 #[cfg(feature = "serde")]
 mod stored;
+mod streams;
+mod tables;
 
 use ndarray::Array2;
 use nearfork::batch::{Batch, BatchError, Epoch, Loader};

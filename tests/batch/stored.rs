@@ -1,13 +1,16 @@
-//! The stored formats. The fixtures are what version 1 wrote: never edit them.
+//! The stored formats. The fixtures are what each version wrote: never edit them.
 
 use crate::noise;
 use ndarray::{Array2, array};
 use nearfork::batch::{Column, Cursor, Impute, Plan, Preprocessor, Remainder, Statistics, Unknown};
+use nearfork::batch::{Stream, StreamCursor};
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, from_str, json, to_string, to_value};
 use std::fmt::Debug;
 
 const CURSOR: &str = include_str!("fixtures/cursor-1.json");
+const CURSOR_2: &str = include_str!("fixtures/cursor-2.json");
+const STREAM_CURSOR: &str = include_str!("fixtures/stream-cursor-1.json");
 const PREPROCESSOR: &str = include_str!("fixtures/preprocessor-1.json");
 const STATISTICS: &str = include_str!("fixtures/statistics-1.json");
 
@@ -25,14 +28,14 @@ fn assert_stored_as<T: Serialize + DeserializeOwned + PartialEq + Debug>(value: 
 #[track_caller]
 fn assert_refused<T: DeserializeOwned + Debug>(fixture: &str, edits: &[(&str, Value, &str)]) {
     for (pointer, value, expected) in
-        edits.iter().chain(&[("/version", json!(2), "format version 2")])
+        edits.iter().chain(&[("/version", json!(9), "format version 9")])
     {
         let mut stored: Value = fixture.parse().unwrap();
         *stored.pointer_mut(pointer).unwrap() = value.clone();
         let message = serde_json::from_value::<T>(stored).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
-    assert!(from_str::<T>(&fixture.replace("\"version\": 1,", "")).is_err());
+    assert!(from_str::<T>(&format!("{{{}", fixture.split_once(',').unwrap().1)).is_err());
     assert!(from_str::<T>(&fixture.replacen(',', ", \"extra\": 0,", 1)).is_err());
 }
 
@@ -52,9 +55,60 @@ fn a_cursor_of_version_1() {
     assert_refused::<Cursor>(
         CURSOR,
         &[
+            ("/version", json!(2), "has the field `order`"),
             ("/batches", json!(4), "number of batches is 4"),
             ("/plan/batch_size", json!(0), "batch size is 0"),
             ("/plan/world_size", json!(0), "world size, 0"),
+        ],
+    );
+}
+
+#[test]
+fn a_cursor_of_version_2() {
+    let plan = Plan::new(0..5, 1).unwrap().seed(5).weighted(12, |row| row as f64 + 1.0).unwrap();
+    let plan = plan.bucket(2, |row| row % 2).unwrap();
+    let old = plan.clone().shard(0, 3, Remainder::Pad).unwrap().cursor(2, 1).unwrap();
+    let plan = plan.shard(1, 2, Remainder::Pad).unwrap();
+    assert_stored_as(&plan.reshard(&old).unwrap().next().unwrap().cursor, CURSOR_2);
+    let rest = plan.resume(&from_str(CURSOR_2).unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(rest.flat_map(|batch| batch.rows)), [4, 4, 4, 2]);
+    assert_refused::<Cursor>(
+        CURSOR_2,
+        &[
+            ("/version", json!(1), "has the field `order`"),
+            ("/batches", json!(6), "number of batches is 6"),
+            ("/order/handover/start", json!(13), "start is 13"),
+            ("/order/handover/step", json!(0), "rows in a step is 0"),
+        ],
+    );
+}
+
+/// As bincode and postcard store them.
+#[test]
+fn cursors_open_from_fields_without_names() {
+    for fixture in [CURSOR, CURSOR_2] {
+        let named: Value = fixture.parse().unwrap();
+        let fields = ["version", "plan", "epoch", "batches", "order"].map(|name| named.get(name));
+        let listed = Value::from_iter(fields.into_iter().flatten().cloned());
+        assert_eq!(serde_json::from_value::<Cursor>(listed).unwrap(), from_str(fixture).unwrap());
+    }
+}
+
+#[test]
+fn a_stream_cursor_of_version_1() {
+    let stream = Stream::gather(11, 4, |chunk| Ok(vec![chunk; 2])).unwrap();
+    let stream = stream.shuffle(5, 3).unwrap().shard(1, 2).unwrap();
+    assert_stored_as(&stream.epoch(2).next().unwrap().unwrap().cursor, STREAM_CURSOR);
+    let rest = stream.resume(&from_str(STREAM_CURSOR).unwrap()).unwrap();
+    assert_eq!(Vec::from_iter(rest.flat_map(|it| it.unwrap().data)), [3, 5, 2, 2, 4, 8, 4, 8]);
+    assert_refused::<StreamCursor>(
+        STREAM_CURSOR,
+        &[
+            ("/buffers", json!(3), "number of buffers is 3"),
+            ("/next", json!(6), "next buffer is 6"),
+            ("/backlog/0/buffer", json!(3), "buffer in the backlog is 3"),
+            ("/backlog/0/used", json!(6), "number of used rows is 6"),
+            ("/stream/shuffle", json!(0), "chunks in a buffer is 0"),
         ],
     );
 }

@@ -2,7 +2,7 @@
 
 use super::column::{Fitted, Output, search};
 use super::reader::RowReader;
-use super::{Float, Unknown};
+use super::{Float, Number, Unknown};
 use crate::batch::error::{BatchError, Result};
 use crate::batch::vector;
 use ndarray::ArrayView2;
@@ -51,7 +51,7 @@ impl Program {
         Self { columns, output_width, runs, one_hot }
     }
 
-    pub(super) fn run<A: Copy + Into<f64>, F: Float>(
+    pub(super) fn run<M, A: Number<M>, F: Float>(
         &self,
         table: ArrayView2<'_, A>,
         rows: &[usize],
@@ -74,7 +74,7 @@ impl Program {
                         self.encode(
                             row,
                             column,
-                            cells[column].into(),
+                            cells[column].to_f64(),
                             &mut output[first_output..],
                         )?;
                     }
@@ -114,14 +114,14 @@ impl Program {
 impl Run {
     /// Returns whether a result is infinite. Both slices start at the run.
     #[inline(always)]
-    fn scale<A: Copy + Into<f64>, F: Float>(&self, cells: &[A], output: &mut [F]) -> bool {
+    fn scale<M, A: Number<M>, F: Float>(&self, cells: &[A], output: &mut [F]) -> bool {
         let len = self.fills.len();
         let (cells, output) = (&cells[..len], &mut output[..len]);
         let (fills, offsets, factors) =
             (&self.fills[..len], &self.offsets[..len], &self.factors[..len]);
         let mut has_overflowed = false;
         for index in 0..len {
-            let (value, fill): (f64, f64) = (cells[index].into(), fills[index]);
+            let (value, fill): (f64, f64) = (cells[index].to_f64(), fills[index]);
             let value = if value.is_nan() { fill } else { value };
             let result = F::rounded((value - offsets[index]) * factors[index]);
             has_overflowed |= result.has_overflowed();
@@ -131,7 +131,7 @@ impl Run {
     }
 
     #[cold]
-    fn overflow<A: Copy + Into<f64>, F: Float>(
+    fn overflow<M, A: Number<M>, F: Float>(
         &self,
         row: usize,
         cells: &[A],
@@ -139,7 +139,7 @@ impl Run {
     ) -> BatchError {
         let index = output.iter().position(F::has_overflowed).expect("`scale` saw one");
         let column = self.first_column + index;
-        if cells[index].into().is_infinite() {
+        if cells[index].to_f64().is_infinite() {
             BatchError::Infinite { row, column }
         } else {
             BatchError::Overflow { row: Some(row), column }

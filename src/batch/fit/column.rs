@@ -2,12 +2,23 @@
 
 use super::statistics::{Moments, Statistics};
 use crate::batch::error::{BatchError, Result};
-use std::cell::LazyCell;
 use std::cmp::Reverse;
 
 /// What a [`Preprocessor`](super::Preprocessor) does with one column: impute, then scale or encode.
 ///
 /// A missing value is a NaN. Unless it is imputed, fitting skips it and scaling passes it through.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+/// use nearfork::batch::{Column, Impute, Preprocessor};
+///
+/// let ages = array![[20.0], [f64::NAN], [30.0], [70.0]];
+/// let fitted = Preprocessor::fit(ages.view(), 0..4, &[Column::min_max().impute(Impute::Median)])?;
+/// assert_eq!((fitted.fill(0), fitted.scaling(0)), (Some(30.0), Some((20.0, 50.0))));
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Column {
@@ -112,28 +123,42 @@ impl Column {
             || matches!(self.step, Step::OneHot(_))
     }
 
-    /// Calls `numbers`, for the cells that are not NaN, only if it [needs](Self::needs_rows) them.
-    pub(super) fn fit(
+    /// Refuses categories that may be several integers, each rounded to the same `f64`.
+    pub(super) fn require_exact(&self, statistics: &Statistics, column: usize) -> Result<()> {
+        let limit = (1u64 << f64::MANTISSA_DIGITS) as f64;
+        match (self.step, statistics.range(column)) {
+            (Step::OneHot(_), Some((min, max))) if max.max(-min) >= limit => {
+                Err(BatchError::Inexact { column })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// `counts` gives each distinct number in ascending order, and how often it occurs. It is called
+    /// only if the column [needs](Self::needs_rows) them.
+    pub(super) fn fit<I: Iterator<Item = (f64, u64)>>(
         &self,
         statistics: &Statistics,
         column: usize,
-        numbers: impl FnOnce() -> Vec<f64>,
+        counts: impl Fn() -> I,
     ) -> Result<Fitted> {
-        let sorted = LazyCell::new(|| {
-            let mut numbers = numbers();
-            numbers.sort_unstable_by(f64::total_cmp);
-            numbers
-        });
-        let runs = || sorted.chunk_by(|a, b| a == b);
+        let nth = |place: u64| {
+            let mut seen = 0;
+            let reaches = |&(_, count): &(f64, u64)| {
+                seen += count;
+                seen > place
+            };
+            counts().find(reaches).expect("there are that many").0
+        };
         let fill = self.impute.map(|impute| match (impute, statistics.columns[column]) {
             (Impute::Constant(value), _) => value,
             (_, None) => 0.0,
             (Impute::Mean, Some(moments)) => moments.mean,
-            (Impute::Median, _) => {
-                sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+            (Impute::Median, Some(Moments { count, .. })) => {
+                nth((count - 1) / 2).midpoint(nth(count / 2))
             }
             (Impute::MostFrequent, _) => {
-                runs().min_by_key(|run| Reverse(run.len())).expect("there is a number")[0]
+                counts().min_by_key(|&(_, count)| Reverse(count)).expect("there is a number").0
             }
         });
         if let Some(fill) = fill {
@@ -147,7 +172,7 @@ impl Column {
                 return Err(BatchError::Overflow { row: None, column });
             }
             (Step::OneHot(unknown), _) => {
-                let mut categories = Vec::from_iter(runs().map(|run| run[0]));
+                let mut categories = Vec::from_iter(counts().map(|(value, _)| value));
                 if let Some(Moments { mean: fill, .. }) = filled
                     && let Err(place) = search(&categories, fill)
                 {

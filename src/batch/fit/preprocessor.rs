@@ -2,12 +2,13 @@
 
 use super::apply::Program;
 use super::column::{Fitted, Output};
-use super::{Column, Float, Statistics};
+use super::number::{counted, require_exact, sorted_numbers};
+use super::{Column, Float, Number, Statistics, Unknown};
 use crate::batch::Rows;
 use crate::batch::error::{BatchError, Result};
 use crate::prelude::*;
 use ndarray::{Array2, ArrayView1, ArrayView2, s};
-use std::{fmt, sync::Arc};
+use std::{cell::LazyCell, fmt, sync::Arc};
 
 /// The output cells that make a piece of work worth stealing.
 const CELLS_PER_JOB: usize = 1 << 15;
@@ -48,25 +49,35 @@ impl Preprocessor {
     /// # Errors
     ///
     /// If there are no rows, or for any cause that [`Statistics::of`] has. If the table has not as
-    /// many columns as `columns`, or a constant to impute is not finite.
+    /// many columns as `columns`, a constant to impute is not finite, or a one-hot column has
+    /// integers of 2^53 or more.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use nearfork::batch::{Column, Preprocessor};
+    ///
+    /// // The last row is held out, and so leaves no trace in the fit.
+    /// let table = array![[1.0], [5.0], [1000.0]];
+    /// let fitted = Preprocessor::fit(table.view(), 0..2, &[Column::standardize()])?;
+    /// assert_eq!(fitted.scaling(0), Some((3.0, 2.0)));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn fit<A>(
-        table: ArrayView2<'_, A>,
+        table: ArrayView2<'_, impl Number<A> + Sync>,
         rows: impl Into<Rows>,
         columns: &[Column],
-    ) -> Result<Self>
-    where
-        A: Copy + Into<f64> + Sync,
-    {
+    ) -> Result<Self> {
         BatchError::require_width(columns.len(), table.ncols())?;
         let rows = rows.into();
-        let numbers = |column| {
-            // Adding zero makes -0.0 and 0.0 one category.
-            let cells = rows.iter().map(|row| table[[row, column]].into() + 0.0);
-            let mut numbers = Vec::from_iter(cells);
-            numbers.retain(|cell: &f64| !cell.is_nan());
-            numbers
-        };
-        Self::fit_columns(&Statistics::of(table, &rows)?, columns, &numbers)
+        let statistics = Statistics::of(table, &rows)?;
+        require_exact(table, &statistics, columns)?;
+        Self::fit_columns(&statistics, columns, &|index, column| {
+            let sorted =
+                LazyCell::new(|| sorted_numbers(rows.iter().map(|row| table[[row, index]])));
+            column.fit(&statistics, index, || counted(&sorted))
+        })
     }
 
     /// Fits `columns` on the data that `statistics` summarise.
@@ -74,26 +85,69 @@ impl Preprocessor {
     /// # Errors
     ///
     /// As [`fit`](Self::fit); or if a column is one-hot, or imputes the median or the most frequent
-    /// value, for which statistics are not enough.
+    /// value, for which statistics are not enough: see [`fit_chunks`](Self::fit_chunks) and
+    /// [`with_categories`](Self::with_categories).
     pub fn from_statistics(statistics: &Statistics, columns: &[Column]) -> Result<Self> {
         BatchError::require_width(columns.len(), statistics.width())?;
         match columns.iter().position(Column::needs_rows) {
             Some(column) => Err(BatchError::NeedsRows { column }),
-            None => Self::fit_columns(statistics, columns, &|_| unreachable!("none needs rows")),
+            None => Self::fit_columns(statistics, columns, &|index, column| {
+                column.fit(statistics, index, std::iter::empty)
+            }),
         }
     }
 
-    fn fit_columns(
+    /// Makes `column` one-hot over these `categories`, however it was fitted. It keeps its
+    /// [`fill`](Self::fill).
+    ///
+    /// The outputs are in ascending order. A NaN among the categories is the last, unless the column
+    /// is imputed.
+    ///
+    /// # Errors
+    ///
+    /// If there are no categories, or one is infinite.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::{Array2, array};
+    /// use nearfork::batch::{Column, Preprocessor, Unknown};
+    ///
+    /// let weekdays = array![[1_i64], [2]];
+    /// let fitted = Preprocessor::fit(weekdays.view(), 0..2, &[Column::keep()])?;
+    /// let fitted = fitted.with_categories(0, (0..7).map(f64::from), Unknown::Error)?;
+    /// let features: Array2<f32> = fitted.transform(array![[6_i64]].view())?;
+    /// assert_eq!(features, array![[0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0]]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn with_categories(
+        &self,
+        column: usize,
+        categories: impl IntoIterator<Item = f64>,
+        unknown: Unknown,
+    ) -> Result<Self> {
+        let (given, mut columns) = (Vec::from_iter(categories), self.columns().to_vec());
+        let missing = self.fill(column).is_none() && given.iter().any(|it| it.is_nan());
+        let mut categories = sorted_numbers(given.into_iter());
+        categories.dedup();
+        if let Some(infinite) = categories.iter().find(|category| category.is_infinite()) {
+            BatchError::require(false, "category", infinite, "finite")?;
+        }
+        columns[column].output = Output::OneHot { categories, missing, unknown };
+        BatchError::require_positive("number of categories", columns[column].output.width())?;
+        Ok(Self::new(columns))
+    }
+
+    pub(super) fn fit_columns(
         statistics: &Statistics,
         columns: &[Column],
-        numbers: &(dyn Fn(usize) -> Vec<f64> + Sync),
+        fit: &(dyn Fn(usize, &Column) -> Result<Fitted> + Sync),
     ) -> Result<Self> {
         if statistics.rows() == 0 {
             return Err(BatchError::NoRows);
         }
-        let fit =
-            |(index, column): (usize, &Column)| column.fit(statistics, index, || numbers(index));
-        columns.par_iter().enumerate().map(fit).collect::<Result<_>>().map(Self::new)
+        let fitted = columns.par_iter().enumerate().map(|(index, column)| fit(index, column));
+        fitted.collect::<Result<_>>().map(Self::new)
     }
 
     pub(super) fn new(columns: Vec<Fitted>) -> Self {
@@ -141,11 +195,22 @@ impl Preprocessor {
     ///
     /// If the table has another width than was fitted. Otherwise at the first row with a cell that
     /// is infinite, an unknown category, or a result too large for `F`.
-    pub fn transform<A, F>(&self, table: ArrayView2<'_, A>) -> Result<Array2<F>>
-    where
-        A: Copy + Into<f64> + Sync,
-        F: Float,
-    {
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::{Array2, array};
+    /// use nearfork::batch::{Column, Preprocessor, Unknown};
+    ///
+    /// let fitted = Preprocessor::fit(array![[3], [8]].view(), 0..2, &[Column::one_hot(Unknown::Ignore)])?;
+    /// let features: Array2<f32> = fitted.transform(array![[8], [5]].view())?;
+    /// assert_eq!(features, array![[0.0, 1.0], [0.0, 0.0]]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn transform<A, F: Float>(
+        &self,
+        table: ArrayView2<'_, impl Number<A> + Sync>,
+    ) -> Result<Array2<F>> {
         BatchError::require_width(self.input_width(), table.ncols())?;
         let width = self.output_width();
         by_blocks((table.nrows(), width), &|first, output: &mut [F]| {
@@ -192,7 +257,7 @@ impl Preprocessor {
     }
 
     /// Writes the transformed `rows` of a table of the fitted width over all of `output`.
-    pub(in crate::batch) fn gather<A: Copy + Into<f64>, F: Float>(
+    pub(in crate::batch) fn gather<M, A: Number<M>, F: Float>(
         &self,
         table: ArrayView2<'_, A>,
         rows: &[usize],

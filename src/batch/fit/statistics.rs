@@ -1,5 +1,6 @@
 //! Counts, means, variances and ranges that can be merged.
 
+use super::Number;
 use super::reader::RowReader;
 use crate::batch::error::{BatchError, Result};
 use crate::batch::{Rows, vector};
@@ -93,10 +94,10 @@ impl Statistics {
     /// # Errors
     ///
     /// If a row is beyond the table, a cell is infinite, or a variance overflows.
-    pub fn of<A>(table: ArrayView2<'_, A>, rows: impl Into<Rows>) -> Result<Self>
-    where
-        A: Copy + Into<f64> + Sync,
-    {
+    pub fn of<A>(
+        table: ArrayView2<'_, impl Number<A> + Sync>,
+        rows: impl Into<Rows>,
+    ) -> Result<Self> {
         let rows = rows.into();
         rows.require_within(table.nrows())?;
         let summarise = |places: Range<usize>| {
@@ -108,7 +109,7 @@ impl Statistics {
         };
         Self::by_halves(0..rows.len(), &summarise).checked().map_err(|overflow| {
             let infinite = rows.iter().find_map(|row| {
-                let column = table.row(row).iter().position(|&cell| cell.into().is_infinite())?;
+                let column = table.row(row).iter().position(|&cell| cell.to_f64().is_infinite())?;
                 Some(BatchError::Infinite { row, column })
             });
             infinite.unwrap_or(overflow)
@@ -173,14 +174,14 @@ impl Statistics {
 
     /// Two passes, each vectorised across the columns. The second also corrects the first's mean.
     #[inline(always)]
-    fn of_block<A: Copy + Into<f64>>(table: ArrayView2<'_, A>, rows: &[usize]) -> Self {
+    fn of_block<M, A: Number<M>>(table: ArrayView2<'_, A>, rows: &[usize]) -> Self {
         let (width, mut reader) = (table.ncols(), RowReader::new(table));
         let (mut counts, mut means) = (vec![0.0; width], vec![0.0; width]);
         let (mut mins, mut maxes) = (vec![f64::INFINITY; width], vec![f64::NEG_INFINITY; width]);
         for place in 0..rows.len() {
             let cells = &reader.read(rows, place)[..width];
             for column in 0..width {
-                let value: f64 = cells[column].into();
+                let value: f64 = cells[column].to_f64();
                 counts[column] += if value.is_nan() { 0.0 } else { 1.0 };
                 means[column] += if value.is_nan() { 0.0 } else { value };
                 mins[column] = lesser(mins[column], value);
@@ -196,7 +197,7 @@ impl Statistics {
         for place in 0..rows.len() {
             let cells = &reader.read(rows, place)[..width];
             for column in 0..width {
-                let value: f64 = cells[column].into();
+                let value: f64 = cells[column].to_f64();
                 let gap = if value.is_nan() { 0.0 } else { value - means[column] };
                 gaps[column] += gap;
                 squares[column] += gap * gap;

@@ -2,27 +2,28 @@
 
 use super::Batches;
 use super::spares::Spares;
+use crate::batch::engine::{BATCHES_PER_THREAD, Crew, Turn, lend};
 use crate::batch::error::{BatchError, Result};
 use crate::batch::{BatchRows, Cursor, Epoch};
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 use std::{fmt, sync::Arc};
 
-/// The default window, for each thread: so many batches, or fewer if they exceed a budget of bytes.
-const BATCHES_PER_THREAD: usize = 4;
+/// Large batches get a smaller window, by a budget of bytes for each thread.
 /// With few batches in flight, threads run dry while the oldest is being finished.
 const LENT_BYTES_PER_THREAD: usize = 32 << 20;
 /// Many large batches, freed together, make the allocator give back pages that it needs again.
 const OWNED_BYTES_PER_THREAD: usize = 4 << 20;
 
 /// Makes the features or the labels of a batch, in the memory of an earlier one if it gets that.
-pub(super) type Build<'a, T> = Arc<dyn Fn(&BatchRows, Option<T>) -> Result<T> + Send + Sync + 'a>;
+pub(super) type Build<'a, T> =
+    Arc<dyn Fn(&BatchRows, Turn<'_>, Option<T>) -> Result<T> + Send + Sync + 'a>;
 
 /// Builds the batches of an [`Epoch`] in parallel on the current pool, and delivers them in order.
 ///
 /// Start with [`table`](Self::table), [`images`](Self::images) or [`gather`](Self::gather), which
-/// take a view or an owned array in any layout. `X` is the array of a batch's features, and `Y`
-/// that of its labels. Clones share the data.
+/// take a view or an owned array in any layout, or with [`samples`](Self::samples) for any other
+/// data. `X` is the type of a batch's features, and `Y` that of its labels. Clones share the data.
 ///
 /// # Examples
 ///
@@ -49,11 +50,25 @@ pub struct Loader<'a, X, Y = ()> {
     /// How many of the user's transforms there are. Each has random numbers of its own.
     pub(super) steps: u64,
     pub(super) prefetch: Option<usize>,
-    /// Kept between epochs, since fresh pages cost more than filling them does.
-    pub(super) spares: Arc<Spares<(X, Y)>>,
+    /// Kept between epochs, since fresh pages cost more than filling them does. A batch of the user's
+    /// own type is not kept.
+    pub(super) spares: Option<Arc<Spares<(X, Y)>>>,
 }
 
 /// The features and labels of some rows. Its arrays are row-major.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+/// use nearfork::batch::{Loader, Plan};
+///
+/// let loader = Loader::gather(array![[1, 2], [3, 4], [5, 6]])?.labels(array!['a', 'b', 'c'])?;
+/// let batch = loader.iter(Plan::new(vec![2, 0], 2)?.epoch(0))?.next().unwrap()?;
+/// assert_eq!((batch.features, batch.labels), (array![[5, 6], [1, 2]], array!['c', 'a']));
+/// assert_eq!((batch.rows, batch.cursor.batches()), (vec![2, 0], 1));
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Batch<X, Y = ()> {
@@ -80,7 +95,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
     ///
     /// If `batches` is zero.
     pub fn prefetch(self, batches: usize) -> Result<Self> {
-        BatchError::require(batches > 0, "number of batches to prefetch", batches, "at least 1")?;
+        BatchError::require_positive("number of batches to prefetch", batches)?;
         Ok(Self { prefetch: Some(batches), ..self })
     }
 
@@ -97,6 +112,19 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// # Panics
     ///
     /// With a transform's panic, likewise in place of its batch.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::Array1;
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let (x, mut sums) = (Array1::from_iter(0..6), Vec::new());
+    /// let epoch = Plan::new(0..6, 3)?.epoch(0);
+    /// Loader::gather(x.view())?.for_each(epoch, |batch| sums.push(batch.features.sum()))?;
+    /// assert_eq!(sums, [3, 12]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn for_each(&self, epoch: Epoch, mut consume: impl FnMut(&Batch<X, Y>)) -> Result<()> {
         let ControlFlow::Continue(()) = self.try_for_each(epoch, |batch| {
             consume(batch);
@@ -105,30 +133,80 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         Ok(())
     }
 
+    /// Is [`for_each`](Self::for_each) with a consumer that can fail, and so can use `?`.
+    ///
+    /// # Errors
+    ///
+    /// With the consumer's first error, after which no batch starts; otherwise as `for_each`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::Array1;
+    /// use nearfork::batch::{Loader, Plan};
+    /// use std::{error::Error, io::Write};
+    ///
+    /// let (x, mut log) = (Array1::from_iter(0..4), Vec::new());
+    /// Loader::gather(x.view())?.try_each::<Box<dyn Error>>(Plan::new(0..4, 2)?.epoch(0), |batch| {
+    ///     write!(log, "{}", batch.features)?;
+    ///     Ok(())
+    /// })?;
+    /// assert_eq!(log, b"[0, 1][2, 3]");
+    /// # Ok::<(), Box<dyn Error>>(())
+    /// ```
+    pub fn try_each<E: From<BatchError>>(
+        &self,
+        epoch: Epoch,
+        mut consume: impl FnMut(&Batch<X, Y>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let flow = self.try_for_each(epoch, |batch| {
+            consume(batch).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        })?;
+        flow.break_value().map_or(Ok(()), Err)
+    }
+
     /// Is [`for_each`](Self::for_each) with a consumer that can stop. No batch starts after that.
     ///
     /// # Errors
     ///
     /// As `for_each`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::Array1;
+    /// use nearfork::batch::{Loader, Plan};
+    /// use std::ops::ControlFlow::{Break, Continue};
+    ///
+    /// let loader = Loader::gather(Array1::from_iter(0..100))?;
+    /// let flow = loader.try_for_each(Plan::new(0..100, 10)?.epoch(0), |batch| {
+    ///     if batch.features.sum() > 200 { Break(batch.cursor.batches()) } else { Continue(()) }
+    /// })?;
+    /// assert_eq!(flow, Break(3));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn try_for_each<B>(
         &self,
         epoch: Epoch,
         mut consume: impl FnMut(&Batch<X, Y>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         epoch.require_within(self.rows)?;
-        let spares = &*self.spares;
+        let (spares, crew, first) = (self.spares.as_deref(), Crew::new(), epoch.remaining().start);
         let build = |number| {
             let builder = std::thread::current().id();
-            (builder, self.build(epoch.batch(number), spares.take(builder)))
+            let spare = spares.and_then(|spares| spares.take(builder));
+            (builder, self.build(epoch.batch(first + number), crew.turn(number), spare))
         };
         let window = self.window(&epoch, LENT_BYTES_PER_THREAD);
-        let flow = crate::pipeline(epoch.remaining(), window, build, |(builder, batch)| {
+        let flow = lend(epoch.len(), window, build, |(builder, batch)| {
             let batch = match batch {
                 Ok(batch) => batch,
                 Err(error) => return ControlFlow::Break(Err(error)),
             };
             consume(&batch).map_break(Ok)?;
-            spares.give(builder, (batch.features, batch.labels));
+            if let Some(spares) = spares {
+                spares.give(builder, (batch.features, batch.labels));
+            }
             ControlFlow::Continue(())
         });
         match flow {
@@ -144,11 +222,16 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         self.prefetch.unwrap_or(affordable.clamp(2, BATCHES_PER_THREAD * threads))
     }
 
-    pub(super) fn build(&self, chosen: BatchRows, spare: Option<(X, Y)>) -> Result<Batch<X, Y>> {
+    pub(super) fn build(
+        &self,
+        chosen: BatchRows,
+        turn: Turn<'_>,
+        spare: Option<(X, Y)>,
+    ) -> Result<Batch<X, Y>> {
         let (features, labels) = spare.unzip();
-        let features = (self.features)(&chosen, features)?;
-        let labels = (self.labels)(&chosen, labels)?;
-        let BatchRows { rows, padding, cursor } = chosen;
+        let features = (self.features)(&chosen, turn, features)?;
+        let labels = (self.labels)(&chosen, turn, labels)?;
+        let BatchRows { rows, padding, cursor, .. } = chosen;
         Ok(Batch { features, labels, rows, padding, cursor })
     }
 }
@@ -163,6 +246,19 @@ impl<X: Send + 'static, Y: Send + 'static> Loader<'static, X, Y> {
     /// # Errors
     ///
     /// If the plan has a row beyond the data.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::{Array1, array};
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let x = Array1::from_iter(0..5).into_shared();
+    /// let mut batches = Loader::gather(x.clone())?.prefetch(2)?.iter(Plan::new(0..5, 2)?.epoch(0))?;
+    /// assert_eq!(batches.len(), 3);
+    /// assert_eq!(batches.next().unwrap()?.features, array![0, 1]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn iter(&self, epoch: Epoch) -> Result<Batches<X, Y>> {
         epoch.require_within(self.rows)?;
         let window = self.window(&epoch, OWNED_BYTES_PER_THREAD);
@@ -173,7 +269,7 @@ impl<X: Send + 'static, Y: Send + 'static> Loader<'static, X, Y> {
 impl<X, Y> Clone for Loader<'_, X, Y> {
     fn clone(&self) -> Self {
         let (features, labels) = (Arc::clone(&self.features), Arc::clone(&self.labels));
-        Self { features, labels, spares: Arc::clone(&self.spares), ..*self }
+        Self { features, labels, spares: self.spares.clone(), ..*self }
     }
 }
 

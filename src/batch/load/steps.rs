@@ -1,9 +1,9 @@
 //! The user's own transforms of a row.
 
 use super::Loader;
+use crate::batch::engine::Turn;
 use crate::batch::error::{BatchError, Result};
 use crate::batch::{BatchRows, RowRng};
-use crate::prelude::*;
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension, RemoveAxis};
 use std::{error::Error, sync::Arc};
 
@@ -36,9 +36,11 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         T: Fn(ArrayViewMut<'_, A, D::Smaller>, &mut RowRng) -> Outcome + Send + Sync + 'a,
     {
         let (earlier, step) = (self.features, self.steps + 1);
-        let features = Arc::new(move |chosen: &BatchRows, spare| {
-            let mut features = earlier(chosen, spare)?;
-            for_each_row(chosen, step, features.outer_iter_mut(), &transform)?;
+        let features = Arc::new(move |chosen: &BatchRows, turn: Turn<'_>, spare| {
+            let mut features = earlier(chosen, turn, spare)?;
+            for_each_row(chosen, turn, step, features.outer_iter_mut(), |row, rng| {
+                transform(row.view_mut(), rng)
+            })?;
             Ok(features)
         });
         Self { features, steps: step, ..self }
@@ -79,30 +81,40 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         let (row_shape, step) = (shape.into_dimension(), steps + 1);
         let cells = row_shape.size_checked().unwrap_or(usize::MAX);
         let row_bytes = row_bytes.saturating_add(cells.saturating_mul(size_of::<B>()));
-        let features = Arc::new(move |chosen: &BatchRows, _| {
-            let input = earlier(chosen, None)?;
+        let features = Arc::new(move |chosen: &BatchRows, turn: Turn<'_>, _| {
+            let input = earlier(chosen, turn, None)?;
             let mut shape = E::Larger::zeros(row_shape.ndim() + 1);
             shape[0] = chosen.rows.len();
             (0..row_shape.ndim()).for_each(|axis| shape[axis + 1] = row_shape[axis]);
             let mut output = Array::from_elem(shape, B::default());
             let pairs = input.outer_iter().zip(output.outer_iter_mut());
-            for_each_row(chosen, step, pairs, |(input, output), rng| {
-                transform(input, output, rng)
+            for_each_row(chosen, turn, step, pairs, |(input, output), rng| {
+                transform(input.view(), output.view_mut(), rng)
             })?;
             Ok(output)
         });
-        Loader { features, labels, rows, row_bytes, steps: step, prefetch, spares: Arc::default() }
+        Loader {
+            features,
+            labels,
+            rows,
+            row_bytes,
+            steps: step,
+            prefetch,
+            spares: Some(Arc::default()),
+        }
     }
 }
 
 fn for_each_row<R: Send>(
-    BatchRows { rows, cursor, .. }: &BatchRows,
+    chosen: &BatchRows,
+    turn: Turn<'_>,
     step: u64,
     contents: impl Iterator<Item = R>,
-    transform: impl Fn(R, &mut RowRng) -> Outcome + Sync,
+    transform: impl Fn(&mut R, &mut RowRng) -> Outcome + Sync,
 ) -> Result<()> {
-    Vec::from_iter(rows.iter().zip(contents)).into_par_iter().try_for_each(|(&row, content)| {
-        transform(content, &mut RowRng::new(cursor.seed(), cursor.epoch(), row, step))
-            .map_err(|source| BatchError::Transform { row, source })
+    let random = chosen.random(step);
+    turn.try_for_each(&mut Vec::from_iter(contents), |place, content| {
+        transform(content, &mut random(place))
+            .map_err(|source| BatchError::Transform { row: chosen.rows[place], source })
     })
 }

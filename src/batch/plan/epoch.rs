@@ -1,6 +1,8 @@
 //! One pass over a plan's rows.
 
-use super::{Cursor, Plan};
+use super::order::Order;
+use super::{Cursor, Plan, Rows};
+use crate::batch::RowRng;
 use crate::batch::error::Result;
 use crate::batch::random::{Generator, Purpose};
 use std::iter::FusedIterator;
@@ -9,10 +11,21 @@ use std::{fmt, sync::Arc};
 
 /// The batches that remain of an epoch. Give it to a [`Loader`](crate::batch::Loader), or iterate
 /// over it for the row indices alone.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::batch::Plan;
+///
+/// let mut epoch = Plan::new(0..5, 2)?.epoch(0);
+/// assert_eq!(epoch.len(), 3);
+/// assert_eq!(epoch.next().unwrap().rows, [0, 1]);
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone)]
 #[must_use]
 pub struct Epoch {
-    order: Arc<Order>,
+    pass: Arc<Pass>,
     remaining: Range<usize>,
 }
 
@@ -27,33 +40,32 @@ pub struct BatchRows {
     pub padding: usize,
     /// Where to resume after this batch.
     pub cursor: Cursor,
+    /// Which of the epoch's draws each row is, if the plan tells copies apart.
+    draws: Vec<usize>,
 }
 
-struct Order {
-    plan: Plan,
-    epoch: u64,
-    permutation: Permutation,
+impl BatchRows {
+    /// The random numbers of a `step`, by a row's place in the batch.
+    pub(in crate::batch) fn random(&self, step: u64) -> impl Fn(usize) -> RowRng + Sync {
+        let prefix = Generator::keyed(Purpose::Row, [self.cursor.plan.seed, self.cursor.epoch]);
+        move |place| {
+            let random = RowRng::keyed(&prefix, self.rows[place], step);
+            self.draws.get(place).copied().into_iter().fold(random, RowRng::of_draw)
+        }
+    }
 }
 
-enum Permutation {
-    Identity,
-    /// Half the memory, and half the cache misses of shuffling.
-    Narrow(Vec<u32>),
-    Wide(Vec<usize>),
+struct Pass {
+    rows: Rows,
+    start: Cursor,
+    order: Order,
 }
 
 impl Epoch {
-    pub(super) fn new(plan: Plan, epoch: u64, first_batch: usize) -> Self {
-        let (settings, remaining) = (plan.settings, first_batch..plan.batches_per_epoch());
-        let generator = Generator::keyed(Purpose::Shuffle, [settings.seed, epoch]);
-        let permutation = if !settings.shuffle || remaining.is_empty() {
-            Permutation::Identity
-        } else if u32::try_from(settings.rows).is_ok() {
-            Permutation::Narrow(generator.permutation(settings.rows, |index| index as u32))
-        } else {
-            Permutation::Wide(generator.permutation(settings.rows, |index| index))
-        };
-        Self { order: Arc::new(Order { plan, epoch, permutation }), remaining }
+    pub(super) fn new(plan: &Plan, start: Cursor) -> Self {
+        let remaining = start.batches..start.last_batch();
+        let order = if remaining.is_empty() { Order::UNUSED } else { Order::new(plan, &start) };
+        Self { pass: Arc::new(Pass { rows: plan.rows.clone(), start, order }), remaining }
     }
 
     /// The numbers of the batches that remain.
@@ -62,30 +74,28 @@ impl Epoch {
     }
 
     pub(in crate::batch) fn batch_size(&self) -> usize {
-        self.order.plan.settings.batch_size
+        self.pass.start.plan.batch_size
     }
 
     pub(in crate::batch) fn require_within(&self, rows: usize) -> Result<()> {
-        self.order.plan.rows.require_within(rows)
+        self.pass.rows.require_within(rows)
     }
 
     pub(in crate::batch) fn batch(&self, number: usize) -> BatchRows {
-        let Order { plan: Plan { rows, settings }, epoch, permutation } = &*self.order;
-        let start = number * settings.batch_size;
-        let end = start + settings.batch_size.min(settings.rows_per_epoch() - start);
-        let row_at = |step: usize| {
-            let place = settings.rank + step * settings.world_size;
-            let place = if place < settings.rows { place } else { place % settings.rows };
-            rows.get(match permutation {
-                Permutation::Identity => place,
-                Permutation::Narrow(order) => order[place] as usize,
-                Permutation::Wide(order) => order[place],
-            })
-        };
+        let Pass { rows, start, order } = &*self.pass;
+        let (settings, shared) = (&start.plan, start.places());
+        let (offset, all) = (start.start() + settings.rank, start.start() + shared);
+        let first = number * settings.batch_size;
+        let end = first + settings.batch_size.min(settings.shard_rows(shared) - first);
+        let draws = (first..end).map(|turn| {
+            let place = offset + turn * settings.world_size;
+            order.draw_at(if place < all { place } else { place % all })
+        });
         BatchRows {
-            rows: (start..end).map(row_at).collect(),
-            padding: end.saturating_sub(settings.own_rows()),
-            cursor: Cursor { plan: *settings, epoch: *epoch, batches: number + 1 },
+            rows: draws.clone().map(|draw| rows.get(order.chosen_by(draw))).collect(),
+            padding: end.saturating_sub(settings.own_rows(shared)),
+            cursor: Cursor { batches: number + 1, ..*start },
+            draws: if start.sampling.distinct_draws { draws.collect() } else { Vec::new() },
         }
     }
 }
@@ -112,7 +122,7 @@ impl FusedIterator for Epoch {}
 
 impl fmt::Debug for Epoch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        (f.debug_struct("Epoch").field("number", &self.order.epoch))
+        (f.debug_struct("Epoch").field("number", &self.pass.start.epoch))
             .field("remaining", &self.remaining)
             .finish_non_exhaustive()
     }

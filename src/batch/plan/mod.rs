@@ -2,18 +2,28 @@
 
 mod cursor;
 mod epoch;
+mod order;
 mod rows;
+mod settings;
+mod split;
+#[cfg(feature = "serde")]
+mod stored;
 
 pub use cursor::Cursor;
 pub use epoch::{BatchRows, Epoch};
 pub use rows::Rows;
+pub use split::Folds;
 
 use super::error::{BatchError, Result};
+use super::random::digest;
+use settings::{Sampling, Settings};
+use std::{fmt, sync::Arc};
 
 /// How to cut rows into batches, epoch after epoch.
 ///
 /// An epoch permutes the rows, takes every `world_size`-th from `rank` on, and cuts those into
-/// batches. The order depends only on the seed, the epoch and the number of rows, in every release.
+/// batches. [`weighted`](Self::weighted) and [`bucket`](Self::bucket) make other orders. A seed gives
+/// the same order in every release.
 ///
 /// # Examples
 ///
@@ -25,11 +35,15 @@ use super::error::{BatchError, Result};
 /// assert_eq!(batches, [vec![1, 4], vec![7]]);
 /// # Ok::<(), nearfork::batch::BatchError>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 #[must_use]
 pub struct Plan {
     rows: Rows,
     settings: Settings,
+    sampling: Sampling,
+    /// The running sums of the chosen rows' weights, each divided by the greatest.
+    weight_sums: Option<Arc<[f64]>>,
+    lengths: Option<Arc<[usize]>>,
 }
 
 /// What to do with the rows left over when the shards do not divide them.
@@ -45,50 +59,6 @@ pub enum Remainder {
     Drop,
     /// Every row comes once, so some shards have one more row, and perhaps one more batch.
     Uneven,
-}
-
-/// All that decides a plan's batches. Its fields are part of a cursor's stored format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(deny_unknown_fields))]
-struct Settings {
-    rows: usize,
-    digest: u64,
-    batch_size: usize,
-    drop_last: bool,
-    shuffle: bool,
-    seed: u64,
-    rank: usize,
-    world_size: usize,
-    remainder: Remainder,
-}
-
-impl Settings {
-    fn checked(self) -> Result<Self> {
-        let Self { batch_size, rank, world_size, .. } = self;
-        BatchError::require(batch_size > 0, "batch size", batch_size, "at least 1")?;
-        let expected = format_args!("below the world size, {world_size}");
-        BatchError::require(rank < world_size, "rank", rank, expected)?;
-        Ok(self)
-    }
-
-    /// The rows of this shard that are not padding, if none are dropped.
-    fn own_rows(&self) -> usize {
-        self.rows.saturating_sub(self.rank).div_ceil(self.world_size)
-    }
-
-    fn rows_per_epoch(&self) -> usize {
-        let rows = match self.remainder {
-            Remainder::Pad => self.rows.div_ceil(self.world_size),
-            Remainder::Drop => self.rows / self.world_size,
-            Remainder::Uneven => self.own_rows(),
-        };
-        if self.drop_last { rows - rows % self.batch_size } else { rows }
-    }
-
-    fn batches_per_epoch(&self) -> usize {
-        self.rows_per_epoch().div_ceil(self.batch_size)
-    }
 }
 
 impl Plan {
@@ -110,10 +80,22 @@ impl Plan {
             world_size: 1,
             remainder: Remainder::Uneven,
         };
-        Ok(Self { rows, settings: settings.checked()? })
+        let (settings, sampling) = (settings.checked()?, Sampling::default());
+        Ok(Self { rows, settings, sampling, weight_sums: None, lengths: None })
     }
 
     /// Gives each epoch an order of its own, and sets the [`seed`](Self::seed).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Plan;
+    ///
+    /// let plan = Plan::new(0..10, 10)?.shuffle(0);
+    /// assert_eq!(plan.epoch(0).next().unwrap().rows, [1, 6, 3, 7, 2, 5, 0, 8, 4, 9]);
+    /// assert_eq!(plan.epoch(1).next().unwrap().rows, [6, 0, 1, 7, 5, 9, 3, 8, 4, 2]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn shuffle(mut self, seed: u64) -> Self {
         self.settings.shuffle = true;
         self.seed(seed)
@@ -136,24 +118,127 @@ impl Plan {
     /// # Errors
     ///
     /// Unless `rank` is below `world_size`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::{Plan, Remainder};
+    ///
+    /// let batch = Plan::new(0..5, 3)?.shard(1, 2, Remainder::Pad)?.epoch(0).next().unwrap();
+    /// assert_eq!((batch.rows, batch.padding), (vec![1, 3, 0], 1));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn shard(self, rank: usize, world_size: usize, remainder: Remainder) -> Result<Self> {
         let settings = Settings { rank, world_size, remainder, ..self.settings }.checked()?;
         Ok(Self { settings, ..self })
     }
 
+    /// Makes each epoch so many `draws` with replacement, in proportion to the rows' weights.
+    ///
+    /// `weight` is called once for each chosen row, with its index in the data. The draws follow the
+    /// [`seed`](Self::seed), the ranks share them, and each has
+    /// [random numbers of its own](Self::distinct_draws).
+    ///
+    /// # Errors
+    ///
+    /// If a weight is negative, infinite or NaN, or all are zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Plan;
+    ///
+    /// // One row in 100 is rare, but half of those drawn are.
+    /// let is_rare = |row: usize| row < 10;
+    /// let plan = Plan::new(0..1000, 50)?.weighted(1000, |row| if is_rare(row) { 99.0 } else { 1.0 })?;
+    /// let rare = plan.epoch(0).flat_map(|batch| batch.rows).filter(|&row| is_rare(row)).count();
+    /// assert!((450..550).contains(&rare));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn weighted(mut self, draws: usize, mut weight: impl FnMut(usize) -> f64) -> Result<Self> {
+        let checked = |row| match weight(row) {
+            // Adding zero gives -0.0 the digest of 0.0.
+            weight if weight.is_finite() && weight >= 0.0 => Ok(weight + 0.0),
+            weight => Err(BatchError::Weight { row, weight }),
+        };
+        let weights = self.rows.iter().map(checked).collect::<Result<Vec<f64>>>()?;
+        let greatest = weights.iter().copied().fold(0.0, f64::max);
+        BatchError::require(greatest > 0.0, "sum of the weights", 0, "above 0")?;
+        self.sampling.weights = Some((digest(weights.iter().map(|it| it.to_bits())), draws));
+        let mut sum = 0.0;
+        let add = |weight: &f64| {
+            sum += weight / greatest;
+            sum
+        };
+        self.weight_sums = Some(weights.iter().map(add).collect());
+        Ok(self.distinct_draws())
+    }
+
+    /// Puts rows of similar length in one batch, so that little of it is padding.
+    ///
+    /// An epoch cuts its order into buckets of so many `batches` for each rank, sorts each bucket by
+    /// length, and if the plan is shuffled or weighted shuffles the batches whole. In one step all
+    /// ranks get similar lengths. Larger buckets pad less, and vary less between epochs; 100 is usual.
+    ///
+    /// `length` is called once for each chosen row, with its index in the data.
+    ///
+    /// # Errors
+    ///
+    /// If `batches` is zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Plan;
+    ///
+    /// let lengths = [90, 3, 5, 80, 4, 70];
+    /// let plan = Plan::new(0..6, 3)?.shuffle(1).bucket(100, |row| lengths[row])?;
+    /// for batch in plan.epoch(0) {
+    ///     assert!(batch.rows == [1, 4, 2] || batch.rows == [5, 3, 0]);
+    /// }
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn bucket(mut self, batches: usize, length: impl FnMut(usize) -> usize) -> Result<Self> {
+        BatchError::require_positive("number of batches in a bucket", batches)?;
+        let lengths: Arc<[usize]> = self.rows.iter().map(length).collect();
+        self.sampling.lengths = Some((digest(lengths.iter().map(|&it| it as u64)), batches));
+        Ok(Self { lengths: Some(lengths), ..self })
+    }
+
+    /// Gives each copy of a repeated row random numbers of its own. By default all get the same.
+    ///
+    /// They then depend on the shuffle too, but still not on the threads, the batch size or the shard.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let noise = Loader::samples(8, |_, random| Ok(random.next_u64()), Ok);
+    /// let twice = Plan::new(vec![7, 7], 2)?;
+    /// noise.for_each(twice.epoch(0), |it| assert_eq!(it.features[0], it.features[1]))?;
+    /// let distinct = twice.distinct_draws();
+    /// noise.for_each(distinct.epoch(0), |it| assert_ne!(it.features[0], it.features[1]))?;
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn distinct_draws(mut self) -> Self {
+        self.sampling.distinct_draws = true;
+        self
+    }
+
     /// The rows that an epoch delivers to this shard, padding included.
     pub fn rows_per_epoch(&self) -> usize {
-        self.settings.rows_per_epoch()
+        self.settings.shard_rows(self.sampling.places(&self.settings))
     }
 
     /// The batches that an epoch delivers to this shard.
     pub fn batches_per_epoch(&self) -> usize {
-        self.settings.batches_per_epoch()
+        self.settings.shard_batches(self.sampling.places(&self.settings))
     }
 
     /// The batches of the epoch with this `number`. A shuffled one holds four bytes for each row.
     pub fn epoch(&self, number: u64) -> Epoch {
-        Epoch::new(self.clone(), number, 0)
+        Epoch::new(self, self.start_of(number))
     }
 
     /// The cursor after so many `batches` of an `epoch`, for a position that is kept elsewhere.
@@ -162,14 +247,15 @@ impl Plan {
     ///
     /// If an epoch has fewer batches.
     pub fn cursor(&self, epoch: u64, batches: usize) -> Result<Cursor> {
-        Cursor { plan: self.settings, epoch, batches }.checked()
+        Cursor { batches, ..self.start_of(epoch) }.checked()
     }
 
     /// The batches of the cursor's epoch that follow it: none, if it is at the end.
     ///
     /// # Errors
     ///
-    /// If the cursor comes from a plan with other rows or settings, the rank among them.
+    /// If the cursor comes from a plan with other rows or settings, the rank among them. To go
+    /// on with other ranks, call [`reshard`](Self::reshard).
     ///
     /// # Examples
     ///
@@ -183,7 +269,48 @@ impl Plan {
     /// # Ok::<(), nearfork::batch::BatchError>(())
     /// ```
     pub fn resume(&self, cursor: &Cursor) -> Result<Epoch> {
-        cursor.require_plan(&self.settings)?;
-        Ok(Epoch::new(self.clone(), cursor.epoch, cursor.batches))
+        cursor.require_plan(&self.settings, &self.sampling)?;
+        Ok(Epoch::new(self, *cursor))
+    }
+
+    /// Is [`resume`](Self::resume) from any rank's cursor, with any world size and batch size.
+    ///
+    /// It takes it that every old rank had used as many batches as the cursor's, as ranks that step
+    /// together have. The new ranks share the rest of the epoch, so no row is lost or repeated but
+    /// those that their [`Remainder`] and `drop_last` ask for.
+    ///
+    /// # Errors
+    ///
+    /// If the cursor comes from a plan with other rows, or with another order of them.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::{Plan, Remainder};
+    ///
+    /// let plan = |rank, ranks| Plan::new(0..10, 2)?.shard(rank, ranks, Remainder::Uneven);
+    /// // Two ranks have used rows 0 to 3. Three go on.
+    /// let cursor = plan(0, 2)?.epoch(0).next().unwrap().cursor;
+    /// for (rank, rows) in [[4, 7], [5, 8], [6, 9]].into_iter().enumerate() {
+    ///     assert_eq!(plan(rank, 3)?.reshard(&cursor)?.next().unwrap().rows, rows);
+    /// }
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
+    pub fn reshard(&self, cursor: &Cursor) -> Result<Epoch> {
+        let Settings { batch_size, drop_last, rank, world_size, remainder, .. } = self.settings;
+        let plan = Settings { batch_size, drop_last, rank, world_size, remainder, ..cursor.plan };
+        self.resume(&cursor.handed_to(plan))
+    }
+
+    fn start_of(&self, epoch: u64) -> Cursor {
+        Cursor { plan: self.settings, sampling: self.sampling, epoch, batches: 0, handover: None }
+    }
+}
+
+impl fmt::Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        (f.debug_struct("Plan").field("rows", &self.rows).field("settings", &self.settings))
+            .field("sampling", &self.sampling)
+            .finish_non_exhaustive()
     }
 }

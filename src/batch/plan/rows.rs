@@ -1,7 +1,7 @@
 //! A choice of rows.
 
 use crate::batch::error::{BatchError, Result};
-use crate::batch::random::{Generator, Purpose};
+use crate::batch::random::digest;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -51,27 +51,6 @@ impl Rows {
         (0..self.len()).map(|place| self.get(place))
     }
 
-    /// Splits at random into training and validation rows, which both keep their order.
-    ///
-    /// The `validation` fraction of the rows is rounded to the nearest whole number. A seed gives
-    /// the same split in every release.
-    ///
-    /// # Errors
-    ///
-    /// Unless `validation` is from 0 to 1.
-    pub fn split(&self, validation: f64, seed: u64) -> Result<(Self, Self)> {
-        let is_fraction = (0.0..=1.0).contains(&validation);
-        BatchError::require(is_fraction, "validation fraction", validation, "from 0 to 1")?;
-        let held_out = ((self.len() as f64 * validation).round() as usize).min(self.len());
-        let is_held_out = Generator::keyed(Purpose::Split, [seed])
-            .permutation(self.len(), |index| index < held_out);
-        let mut parts = [self.len() - held_out, held_out].map(Vec::with_capacity);
-        for (row, is_held_out) in self.iter().zip(is_held_out) {
-            parts[usize::from(is_held_out)].push(row);
-        }
-        Ok(parts.map(Self::from).into())
-    }
-
     #[inline]
     pub(in crate::batch) fn get(&self, place: usize) -> usize {
         match &self.0 {
@@ -97,8 +76,7 @@ impl Rows {
             Choice::Range(range) => std::slice::from_ref(&range.start),
             Choice::List { rows, .. } => rows,
         };
-        // 53 bits survive a JSON reader that has only doubles.
-        Generator::keyed(Purpose::Digest, words.iter().map(|&row| row as u64)).next_u64() >> 11
+        digest(words.iter().map(|&row| row as u64))
     }
 }
 

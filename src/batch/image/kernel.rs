@@ -3,9 +3,10 @@
 //! An image is done in bands of lines that fit the first cache. The next band's input and output
 //! are fetched meanwhile: a large batch fits no cache, and its stores would each wait for memory.
 
+use super::resize::{Scale, resize};
+use crate::batch::RowRng;
 use crate::batch::error::{BatchError, Result};
 use crate::batch::vector::{self, prefetch};
-use crate::batch::{Cursor, RowRng};
 use ndarray::{ArrayView4, Axis, Dimension, Ix4};
 use std::ops::Range;
 
@@ -19,6 +20,8 @@ pub(super) struct Span {
     image: usize,
     padding: usize,
     crop: usize,
+    /// The crop starts at one of so many `placements` from the `first` on.
+    first: usize,
     placements: usize,
 }
 
@@ -34,12 +37,18 @@ impl Span {
         let padded = image + 2 * padding;
         let expected = format_args!("from 1 to that of the padded image, {padded}");
         BatchError::require((1..=padded).contains(&crop), name, crop, expected)?;
-        Ok(Self { image, padding, crop, placements: padded - crop + 1 })
+        Ok(Self { image, padding, crop, first: 0, placements: padded - crop + 1 })
+    }
+
+    /// Fixes the crop in the middle. An odd margin is halved to the even number, as in torchvision.
+    pub(super) fn centred(self) -> Self {
+        let margin = self.placements - 1;
+        Self { first: margin / 2 + usize::from(margin % 4 == 3), placements: 1, ..self }
     }
 
     /// Places the crop. Returns the part of the image in it, and where in the crop that starts.
     fn draw(&self, rng: &mut RowRng) -> (Range<usize>, usize) {
-        let start = rng.below(self.placements);
+        let start = self.first + rng.below(self.placements);
         let in_image = |padded: usize| padded.saturating_sub(self.padding).min(self.image);
         let lead = self.padding.saturating_sub(start).min(self.crop);
         (in_image(start)..in_image(start + self.crop), lead)
@@ -47,7 +56,9 @@ impl Span {
 }
 
 /// Steps that suit one size of image.
-pub(super) struct Kernel {
+pub(in crate::batch) struct Kernel {
+    /// The height and width of an image, if it is resized to those of the spans.
+    pub(super) resizes_from: Option<(usize, usize)>,
     pub(super) vertical: Span,
     pub(super) horizontal: Span,
     pub(super) flip: f64,
@@ -56,26 +67,30 @@ pub(super) struct Kernel {
 }
 
 /// The random choices for one image.
-struct Choice {
+#[derive(Clone)]
+pub(in crate::batch) struct Choice {
     vertical: (Range<usize>, usize),
     horizontal: (Range<usize>, usize),
     flips: bool,
+    /// The width of the image that the spans lie in.
+    width: usize,
 }
 
 impl Kernel {
-    pub(super) fn shape(&self, images: usize) -> Ix4 {
+    pub(in crate::batch) fn shape(&self, images: usize) -> Ix4 {
         Ix4(images, self.scalings.len(), self.vertical.crop, self.horizontal.crop)
     }
 
-    pub(super) fn row_bytes(&self) -> usize {
+    pub(in crate::batch) fn row_bytes(&self) -> usize {
         self.shape(1).size_checked().map_or(usize::MAX, |it| it.saturating_mul(size_of::<f32>()))
     }
 
-    pub(super) fn run(
+    /// `choose` gets the place of an image among the `rows`.
+    pub(in crate::batch) fn run(
         &self,
         images: ArrayView4<'_, u8>,
         rows: &[usize],
-        cursor: &Cursor,
+        choose: &dyn Fn(usize) -> Choice,
         output: &mut [f32],
     ) {
         let (height, width) = (self.vertical.crop, self.horizontal.crop);
@@ -90,9 +105,11 @@ impl Kernel {
             prefetch(&bytes[bytes.len().saturating_sub(1)..], 1);
         }
         for (place, &row) in rows.iter().enumerate() {
-            let (image, choice) = (image_at(row), self.choose(cursor, row));
+            let (image, mut choice) = (image_at(row), choose(place));
             let image = image.as_standard_layout();
             let image = image.as_slice().expect("it is row-major");
+            let resized = self.resizes_from.map(|size| self.resized(image, size, &mut choice));
+            let image = resized.as_deref().unwrap_or(image);
             for first in (0..height).step_by(band_lines) {
                 let next = if first + band_lines < height {
                     self.lines_from(image, &choice, first + band_lines)
@@ -118,15 +135,37 @@ impl Kernel {
     }
 
     /// The book fixes the order of the draws.
-    fn choose(&self, cursor: &Cursor, row: usize) -> Choice {
-        let rng = &mut RowRng::new(cursor.seed(), cursor.epoch(), row, 0);
+    pub(in crate::batch) fn choose(&self, rng: &mut RowRng) -> Choice {
         let (vertical, horizontal) = (self.vertical.draw(rng), self.horizontal.draw(rng));
-        Choice { vertical, horizontal, flips: rng.uniform() < self.flip }
+        Choice {
+            vertical,
+            horizontal,
+            flips: rng.uniform() < self.flip,
+            width: self.horizontal.image,
+        }
+    }
+
+    /// Resizes only what the crop takes, and makes `choice` refer to that.
+    fn resized(
+        &self,
+        image: &[u8],
+        (height, width): (usize, usize),
+        choice: &mut Choice,
+    ) -> Vec<u8> {
+        let scale = |from, span: &Span, part: &mut Range<usize>| Scale {
+            from,
+            to: span.image,
+            wanted: std::mem::replace(part, 0..part.len()),
+        };
+        let vertical = scale(height, &self.vertical, &mut choice.vertical.0);
+        let horizontal = scale(width, &self.horizontal, &mut choice.horizontal.0);
+        choice.width = horizontal.wanted.len();
+        resize(image, self.scalings.len(), vertical, horizontal)
     }
 
     /// The whole lines of `image` that the crop takes from its line `first` on.
     fn lines_from<'a>(&self, image: &'a [u8], choice: &Choice, first: usize) -> &'a [u8] {
-        let ((ys, top), line) = (&choice.vertical, self.horizontal.image * self.scalings.len());
+        let ((ys, top), line) = (&choice.vertical, choice.width * self.scalings.len());
         &image[(ys.start + first.saturating_sub(*top)).min(ys.end) * line..ys.end * line]
     }
 
@@ -134,12 +173,12 @@ impl Kernel {
     ///
     /// For a flip they go from the bottom up: the band read backwards then has each line mirrored.
     fn crop(&self, image: &[u8], choice: &Choice, first: usize, band: &mut [u8]) {
-        let Choice { vertical: (_, top), horizontal: (xs, left), flips } = choice;
+        let Choice { vertical: (_, top), horizontal: (xs, left), flips, width } = choice;
         let channels = self.scalings.len();
-        let (line, crop_line) = (self.horizontal.image * channels, self.horizontal.crop * channels);
+        let (line, crop_line) = (width * channels, self.horizontal.crop * channels);
         let lines = band.len() / crop_line;
         band.fill(0);
-        let source = self.lines_from(image, choice, first).chunks_exact(line);
+        let source = self.lines_from(image, choice, first).chunks_exact(line.max(1));
         for (y, from) in (top.saturating_sub(first)..lines).zip(source) {
             let y = if *flips { lines - 1 - y } else { y };
             let from = &from[xs.start * channels..xs.end * channels];
