@@ -33,37 +33,42 @@ impl Table {
         }
         let label = label.map_or(Ok(width), |label| find_column(&names, "--label", label))?;
         let numeric = (0..=width).filter(|&index| index != label);
-        csv.refuse_numbers_as_names(numeric.clone(), |cell| cell.parse().ok())?;
+        csv.refuse_numbers_as_names(numeric.clone(), |cell| dialect.number(cell))?;
 
         let (mut features, mut labels) = (Vec::new(), Vec::new());
-        for record in csv.rows() {
-            let record = record?;
-            let fault = |index, cause: &str| csv.fault(&record, index, cause);
+        let skipped = csv.for_each_row(false, |record| {
+            let fault = |index, cause: &str| csv.fault(record, index, cause);
             for index in numeric.clone() {
-                features.push(parse_feature(&record[index]).map_err(|cause| fault(index, &cause))?);
+                let feature = parse_feature(&record.cells[index], dialect);
+                features.push(feature.map_err(|cause| fault(index, &cause))?);
             }
-            match &record[label] {
+            match &record.cells[label] {
                 "" => return Err(fault(label, "the label is empty")),
                 // An unclosed quote would otherwise swallow the rows after it.
-                cell if cell.contains(['\r', '\n']) => {
+                cell if cell.contains('\n') => {
                     return Err(fault(label, "the label spans lines; is a closing quote missing?"));
                 }
                 cell => labels.push(cell.to_owned()),
             }
-        }
-        let mut warnings = csv.warnings();
+            Ok(())
+        })?;
+        let mut warnings = csv.warnings(0..=width);
+        warnings.extend(skipped);
         warnings.extend(look_alikes(BTreeSet::from_iter(&labels)));
         Ok(Self { width, features, labels, label_column: names.swap_remove(label), warnings })
     }
 }
 
-fn parse_feature(cell: &str) -> std::result::Result<f64, String> {
-    let cause = match cell.parse::<f64>() {
-        Ok(value) if value.abs() <= LARGEST_FEATURE => return Ok(value),
-        Ok(value) if value.is_finite() => "is too large to square",
-        Ok(_) => "is not a finite number",
-        Err(_) if cell.starts_with(char::is_alphabetic) => WORD,
-        Err(_) => "is not a number",
+fn parse_feature(cell: &str, dialect: Dialect) -> std::result::Result<f64, String> {
+    let cause = match dialect.number(cell) {
+        Some(value) if value.abs() <= LARGEST_FEATURE => return Ok(value),
+        Some(value) if value.is_finite() => "is too large to square",
+        Some(_) => "is not a finite number",
+        None if cell.starts_with(char::is_alphabetic) => WORD,
+        None => match dialect.decimal_advice(cell) {
+            Some(advice) => &format!("is not a number; {advice}"),
+            None => "is not a number",
+        },
     };
     Err(format!("{} {cause}", excerpt(cell)))
 }
@@ -89,7 +94,9 @@ mod tests {
             " x , y , label \n 1 ,\t2.5 , a \n+3,-4e0,b\n",
             "x, \"y\", \"label\"\n1, \"2.5\", \"a\"\n3,-4,b\n",
             "x,y,label,\n1,2.5,a,\n3,-4,b,\n",
-            "\nx,y,label\n\n1,2.5,a\n  \n,,\n3,-4,b\n\n",
+            "\nx,y,label\n1,2.5,a\n3,-4,b\n  \n\n",
+            "x;y;label\n1;2.5;a\n3;-4;b\n",
+            "x\ty\tlabel\n1\t2.5\ta\n3\t-4\tb\n",
         ] {
             assert_eq!(parse(text).unwrap(), clean, "{text:?}");
         }
@@ -127,29 +134,34 @@ mod tests {
     }
 
     #[test]
-    fn another_layout_is_refused_until_an_option_names_it() {
-        for (text, delimiter, has_header, advice) in [
-            ("x;label\n1;a\n2;b\n", Some(b';'), None, "--delimiter ';'"),
-            ("x\tlabel\n1\ta\n2\tb\n", Some(b'\t'), None, "--delimiter '\\t'"),
-            ("1,a\n2,b\n", None, Some(false), "--header no"),
-            ("0,1\n1,a\n2,b\n", None, Some(true), "--header yes"),
+    fn a_doubtful_layout_is_refused_until_an_option_names_it() {
+        let usual = Dialect::default();
+        for (text, dialect, advice) in [
+            ("x label\n1 a\n2 b\n", Dialect { delimiter: Some(b' '), ..usual }, "--delimiter ' '"),
+            ("1,a\n2,b\n", Dialect { has_header: Some(false), ..usual }, "--header no"),
+            ("0,1\n1,a\n2,b\n", Dialect { has_header: Some(true), ..usual }, "--header yes"),
+            (
+                "x;y\n1,0;a\n2,0;b\n",
+                Dialect { has_decimal_comma: true, ..usual },
+                "--decimal-comma",
+            ),
         ] {
             let message = error(text);
-            assert!(
-                message.starts_with("line 1, column 1") && message.contains(advice),
-                "{message}"
-            );
-            let table = Table::parse(text, Dialect { delimiter, has_header }, None).unwrap();
+            assert!(message.starts_with("line ") && message.contains(advice), "{message}");
+            let table = Table::parse(text, dialect, None).unwrap();
             assert_eq!((table.features, table.labels.concat()), (vec![1.0, 2.0], "ab".into()));
         }
     }
 
     #[test]
-    fn lines_above_the_header_are_named() {
-        for title in ["Penguins,,\n", "sep=,\n", "# Made in 2020\n# by a tool\n"] {
-            let message = error(&format!("{title}x,y,label\n1,2,a\n"));
-            assert!(message.starts_with("line 1, column 1: this seems to be a title"), "{message}");
+    fn skipped_lines_are_named() {
+        for title in ["Penguins,,\n", "Penguins\n\n", "sep=,\n", "# Made in 2020\n# by a tool\n"] {
+            let table = parse(&format!("{title}x,y,label\n1,2,a\n3,4,b\n")).unwrap();
+            assert_eq!(table.features, [1.0, 2.0, 3.0, 4.0]);
+            assert!(table.warnings.concat().contains("was taken for a title"), "{title}");
         }
+        let table = parse("x,y,label\n\n1,2,a\n  \n,,\n3,4,b\n\n").unwrap();
+        assert_eq!(table.warnings, ["skipped lines 2, 4, 5, which have no value"]);
     }
 
     #[test]

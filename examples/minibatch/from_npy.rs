@@ -1,15 +1,17 @@
 //! Reading a table from NumPy's format.
 
 use std::io::{BufReader, Seek};
-use std::{fs::File, path::Path};
+use std::{collections::HashSet, fs::File, path::Path};
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView1};
 use ndarray_npy::{ReadableElement, npy::header::Header, read_npy};
 
-use crate::table::{Table, declared_text};
-use crate::{Options, Result};
+use crate::columns::Columns;
+use crate::survey::Notation;
+use crate::table::{Allowed, Field, Kind, Table};
+use crate::{Fit, Options, Result};
 
-pub fn read(path: &Path, options: &Options) -> Result<Table> {
+pub fn read(path: &Path, options: &Options, fit: Option<&Fit>) -> Result<Table> {
     let mut file = BufReader::new(File::open(path)?);
     let length = file.get_ref().metadata()?.len();
     let Header { type_descriptor, shape, .. } =
@@ -25,7 +27,7 @@ pub fn read(path: &Path, options: &Options) -> Result<Table> {
         return Err(format!("the array of {rows} x {width} is empty").into());
     }
     let source = Source { path, length, start: file.stream_position()?, rows, width };
-    let cells = match type_descriptor.as_string().and_then(|name| name.get(1..)) {
+    let mut cells = match type_descriptor.as_string().and_then(|name| name.get(1..)) {
         Some("f8") => source.cells(|cell: f64| cell),
         Some("f4") => source.cells::<f32>(f64::from),
         Some("i8") => source.cells(|cell: i64| cell as f64),
@@ -39,13 +41,48 @@ pub fn read(path: &Path, options: &Options) -> Result<Table> {
         Some("b1") => source.cells::<bool>(f64::from),
         _ => Err(format!("cannot read the dtype {type_descriptor}: save it as float32").into()),
     }?;
-    // The library would count the columns without the label's.
-    if let Some(((row, column), _)) = cells.indexed_iter().find(|(_, cell)| cell.is_infinite()) {
-        return Err(format!("the cell [{row}, {column}] is infinite").into());
-    }
     let names = Vec::from_iter((0..width).map(|index| index.to_string()));
-    let is_text = declared_text(&names, options)?;
-    Table::new(cells, names, is_text, options)
+    let columns = Columns::choose(&names, options, fit)?;
+    let notation = Notation::of(options, fit);
+    cells.mapv_inplace(|cell| if notation.is_missing(cell) { f64::NAN } else { cell });
+    // The library would count the columns without the label's.
+    let is_used = HashSet::<_>::from_iter(columns.all().map(|column| column.index));
+    let is_bad = |((_, index), cell): &(_, &f64)| cell.is_infinite() && is_used.contains(index);
+    if let Some(((row, index), _)) = cells.indexed_iter().find(is_bad) {
+        return Err(format!("the cell [{row}, {index}] is infinite").into());
+    }
+
+    let mut fields = Vec::new();
+    for (column, allowed) in columns.all().zip(Allowed::each(&columns, options, fit)) {
+        let (index, cells) = (column.index, cells.column(column.index));
+        let field = column.known.cloned().unwrap_or_else(|| {
+            let kind = if column.is_text { Kind::Codes(distinct(cells)) } else { Kind::Numbers };
+            Field { name: names[index].clone(), kind }
+        });
+        if matches!(field.kind, Kind::Words(_)) {
+            return Err(format!("the fit has words in column {index}, which only CSV holds").into());
+        }
+        let refusal = |(row, &cell)| Some((row, cell, allowed.refusal(cell)?));
+        if let Some((row, cell, cause)) =
+            (0..).zip(column.known.map(|_| cells).into_iter().flatten()).find_map(refusal)
+        {
+            return Err(format!("the cell [{row}, {index}], {cell}, {cause}").into());
+        }
+        fields.push(field);
+    }
+    let labels = columns.label.as_ref().map_or(Vec::new(), |it| cells.column(it.index).to_vec());
+    // Row-major, whatever the file's order, so that a shuffled batch reads few cache lines.
+    let features = Array2::from_shape_fn((rows, columns.features.len()), |(row, place)| {
+        cells[[row, columns.features[place].index]]
+    });
+    Table::new(features, labels, fields, columns)
+}
+
+fn distinct(cells: ArrayView1<'_, f64>) -> Vec<f64> {
+    let mut numbers = Vec::from_iter(cells.iter().copied().filter(|cell| !cell.is_nan()));
+    numbers.sort_unstable_by(f64::total_cmp);
+    numbers.dedup();
+    numbers
 }
 
 /// A file of `length` bytes whose cells begin at `start`.

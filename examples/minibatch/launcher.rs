@@ -5,12 +5,13 @@ use std::fmt;
 use crate::Result;
 
 /// The variables for the rank and the world size: torchrun's, Open MPI's, MPICH's and Slurm's.
-/// Slurm comes last, because the others run inside its jobs.
+/// Slurm comes last, because the others run inside its jobs. Its `SLURM_NTASKS` is no world size: a batch
+/// script has it too, and runs once.
 const LAUNCHERS: [(&str, &str); 4] = [
     ("RANK", "WORLD_SIZE"),
     ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
     ("PMI_RANK", "PMI_SIZE"),
-    ("SLURM_PROCID", "SLURM_NTASKS"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -31,7 +32,7 @@ impl Shard {
                     return Ok(Self { rank, world_size });
                 }
                 (None, None) => continue,
-                // Slurm sets only one of them in an allocation's shell, and in some batch scripts.
+                // Outside `srun` there is no step.
                 _ if rank_name.starts_with("SLURM") => continue,
                 (Some(_), None) => (rank_name, size_name),
                 (None, Some(_)) => (size_name, rank_name),

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path, path::PathBuf};
 
-use ndarray::{Array2, Axis, ShapeBuilder, array};
+use ndarray::{Array1, Array2, Axis, ShapeBuilder, array};
 use ndarray_npy::{WriteNpyExt, read_npy};
 use tempfile::TempDir;
 
@@ -47,15 +47,35 @@ impl Job {
 
     #[track_caller]
     fn fails_with(&self, arguments: &[&str], expected: &str) {
+        let files = || fs::read_dir(&self.folder).unwrap().count();
+        let before = files();
         let outcome = self.run_to(&self.folder.path().join("out.npy"), arguments, ALONE);
         let message = outcome.unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
-        assert_eq!(fs::read_dir(&self.folder).unwrap().count(), 1, "something was left behind");
+        assert_eq!(files(), before, "something was left behind");
     }
 }
 
 fn csv(text: &str) -> Job {
     Job::new("in.csv", text)
+}
+
+fn warnings(text: &str, arguments: &[&str]) -> String {
+    let options = options::command().get_matches_from(["minibatch"].iter().chain(arguments));
+    from_csv::parse(text, &options.into(), None).unwrap().warnings.concat()
+}
+
+/// A path outside every job's folder.
+struct Scratch(TempDir);
+
+impl Scratch {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.path().join(name).to_str().unwrap().to_owned()
+    }
 }
 
 #[test]
@@ -104,10 +124,26 @@ fn other_spellings_give_the_clean_result() {
         assert_eq!(csv(text).features(&["--label", "x"]), clean, "{text:?}");
     }
     for (separator, name) in [(";", ";"), ("\t", "tab")] {
-        let job = csv(&CLEAN.replace(',', separator));
-        job.fails_with(&[], "line 1, column 1: the cells seem to be separated by");
-        assert_eq!(job.features(&["--label", "x", "--delimiter", name]), clean);
+        for title in ["", "Sales, by kind\n\n", "Sales,,\n,,\n", "# One\n\n# Two\n"] {
+            let job = csv(&format!("{title}{CLEAN}").replace(',', separator));
+            assert_eq!(job.features(&["--label", "x"]), clean, "{title:?}");
+            assert_eq!(job.features(&["--label", "x", "--delimiter", name]), clean, "{title:?}");
+        }
     }
+    assert_eq!(csv(&format!("a,b,c\n\n{CLEAN}")).features(&["--label", "x", "--skip", "2"]), clean);
+    csv(&format!("a,b,c\n\n{CLEAN}")).fails_with(&[], "if this line has the names, pass --skip 2");
+    assert_eq!(csv("Sales,\nx,y\n1,2\n3,6\n").features(&["--label", "x"]), array![[-1.0], [1.0]]);
+    let bars = csv(&CLEAN.replace(',', "|"));
+    bars.fails_with(&[], "line 1, column 1: the cells seem to be separated by '|'");
+    assert_eq!(bars.features(&["--label", "x", "--delimiter", "|"]), clean);
+    assert_eq!(csv(&CLEAN.replace('x', "#")).features(&["--label", "#"]), clean);
+    let wide =
+        format!("\u{feff}{CLEAN}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    assert_eq!(Job::new("in.txt", wide).features(&["--label", "x"]), clean);
+    let commas = csv("x;kind;y\n1;b;NA\n2;a;4,0\n3;NA;8,0\n");
+    commas.fails_with(&[], "pass --decimal-comma");
+    assert_eq!(commas.features(&["--label", "x", "--decimal-comma"]), clean);
+    csv("x;y\n1,5;2\n1.000;3\n").fails_with(&["--decimal-comma"], "line 3, column 1: \"1.000\"");
     assert_eq!(csv(&CLEAN.replace('x', "X")).features(&["--label", "x"]), clean);
     let headless = csv(CLEAN.split_once('\n').unwrap().1);
     headless.fails_with(&[], "line 1, column 1: the first line has numbers");
@@ -132,13 +168,156 @@ fn a_doubtful_row_gives_its_place_and_cause() {
 
 #[test]
 fn likely_slips_get_a_warning() {
-    let options = options::command().get_matches_from(["minibatch"]).into();
-    let warnings = |text| from_csv::parse(text, &options).unwrap().warnings.concat();
+    let warnings = |text| warnings(text, &[]);
     assert_eq!(warnings(PENGUINS), "");
     assert!(warnings(",x\n0,5\n").starts_with("column 1 has no name"));
     for text in ["x\nmale\nMALE\n", "x\nmale\nmale.\n", "x\nm\u{e2}le\nma\u{302}le\n"] {
         assert!(warnings(text).ends_with("look alike, but are two categories"), "{text}");
     }
+}
+
+#[test]
+fn empty_lines_are_named_or_kept() {
+    for (text, skipped) in [
+        ("a,b\n1,1\n,\n3,5\n", "line 3,"),
+        ("a,b\r\n1,1\r\n\r\n3,5\r\n\r\n", "line 3,"),
+        ("a\n1\n\n3\n", "line 3,"),
+        ("a\n1\n\"\"\n3\n", "line 3,"),
+    ] {
+        let warning = warnings(text, &[]);
+        assert!(warning.contains(skipped) && warning.contains("--keep-empty-rows"), "{text:?}");
+        assert_eq!(csv(text).features(&[]).column(0), array![-1.0, 1.0]);
+        let kept = csv(text).features(&["--keep-empty-rows"]);
+        assert_eq!((kept.nrows(), kept.row(1).sum()), (3, 0.0), "{text:?}");
+    }
+    let many = warnings(&format!("a,b\n1,1\n{}", ",\n".repeat(30)), &[]);
+    assert!(many.starts_with("skipped 30 lines that have no value, first 3, 4,"), "{many}");
+}
+
+#[test]
+fn a_word_among_numbers_may_mark_a_gap() {
+    let ages = String::from_iter((20..40).map(|age| format!("{age},1\n")));
+    let clean = csv(&format!("age,b\n{ages}NA,2\n")).features(&[]);
+    for word in ["?", "None", "-"] {
+        let job = csv(&format!("age,b\n{ages}{word},2\n"));
+        job.fails_with(&[], &format!("pass --na {word:?}; to leave it out"));
+        assert_eq!(job.features(&["--na", word]), clean);
+    }
+    assert_eq!(csv(&format!("age,b\n{ages}-999.0,2\n")).features(&["--na", "-999"]), clean);
+    csv("age,b\n?,1\n?,1\n30,2\n").fails_with(&[], "pass --na \"?\"");
+}
+
+#[test]
+fn ids_get_a_warning_and_can_be_dropped() {
+    let rows =
+        |id: fn(usize) -> String| String::from_iter((0..60).map(|it| format!("{}{it}\n", id(it))));
+    let text = format!("id,x\n{}", rows(|row| format!("u{row},")));
+    assert!(warnings(&text, &[]).ends_with("if they are ids or free text, pass --drop \"id\""));
+    assert_eq!(warnings(&text, &["--drop", "id"]) + &warnings(&text, &["--label", "id"]), "");
+    let clean = csv(&format!("x\n{}", rows(|_| String::new()))).features(&[]);
+    assert_eq!(csv(&text).features(&["--drop", "id"]), clean);
+    assert_eq!(csv("day,x\n1/2/20,1\n?,3\n").features(&["--drop", "0"]), array![[-1.0], [1.0]]);
+}
+
+#[test]
+fn another_format_gets_the_list_of_those_that_are_read() {
+    for bytes in
+        [&b"PAR1\x15\x04\x15\x00"[..], b"PK\x03\x04\x2d\x00", b"\x1f\x8b\x08", b"x\ncaf\xe9\n"]
+    {
+        Job::new("in.dat", bytes).fails_with(&[], FORMATS);
+    }
+}
+
+#[test]
+fn labels_come_in_the_order_of_the_features() {
+    let (scratch, order) = (Scratch::new(), Plan::new(0..344, 7).unwrap().shuffle(9));
+    let (job, y) = (csv(PENGUINS), scratch.path("y{rank}.npy"));
+    let arguments = ["--label", "species", "--shuffle", "9", "--epochs", "2", "--labels-out", &y];
+    job.shard(&arguments, Shard { rank: 1, world_size: 3 });
+    let species = Vec::from_iter(PENGUINS.lines().skip(1).map(|line| &line[..1]));
+    let expected = order.epoch(0).flat_map(|it| it.rows).skip(1).step_by(3);
+    let expected = expected.map(|row| "ACG".find(species[row]).unwrap() as i64);
+    assert_eq!(
+        read_npy::<_, Array1<i64>>(scratch.path("y1.npy")).unwrap(),
+        Array1::from_iter(expected)
+    );
+
+    let y = scratch.path("y.npy");
+    let write = |text, label| csv(text).features(&["--label", label, "--labels-out", &y]);
+    for (label, expected) in [("x", array![1, 2, 3]), ("kind", array![1, 0, -1])] {
+        write(CLEAN, label);
+        assert_eq!(read_npy::<_, Array1<i64>>(&y).unwrap(), expected);
+    }
+    write("x,price\n1,0.1\n2,7\n", "price");
+    assert_eq!(read_npy::<_, Array1<f64>>(&y).unwrap(), array![0.1, 7.0]);
+    job.fails_with(&["--labels-out", &y], "name it with --label");
+}
+
+const TRAINING: &str = "id,size,colour,kind\nu,1,red,b\nv,?,blue,a\nw,3,red,c\n";
+const FIT: &str = include_str!("fit-1.json");
+
+#[test]
+fn a_fit_of_version_1_is_written() {
+    let (scratch, job) = (Scratch::new(), csv(TRAINING));
+    let fit = scratch.path("fit.json");
+    let fitted =
+        job.features(&["--label", "kind", "--drop", "id", "--na", "?", "--save-fit", &fit]);
+    let parsed = |text: &str| text.parse::<serde_json::Value>().unwrap();
+    assert_eq!(parsed(&fs::read_to_string(&fit).unwrap()), parsed(FIT));
+    assert_eq!(job.features(&["--load-fit", &fit]), fitted);
+    csv("x,x\n1,2\n").fails_with(&["--save-fit", &fit], "a fit needs distinct names");
+}
+
+#[test]
+fn a_loaded_fit_matches_columns_by_name() {
+    let scratch = Scratch::new();
+    let (fit, y) = (scratch.path("fit.json"), scratch.path("y.npy"));
+    fs::write(&fit, FIT).unwrap();
+    let (load, with_labels) = (["--load-fit", &fit], ["--load-fit", &fit, "--labels-out", &y]);
+    let expected = array![[1.5_f32.sqrt(), 0.0, 1.0], [0.0, 0.0, 1.0]];
+    assert_eq!(
+        csv("kind,Colour,extra,size\nc,red,1,3\nb,red,z,?\n").features(&with_labels),
+        expected
+    );
+    assert_eq!(read_npy::<_, Array1<i64>>(&y).unwrap(), array![2, 1]);
+    let unlabelled = csv("size,colour\n3,red\n2,red\n");
+    assert_eq!(unlabelled.features(&load), expected);
+    unlabelled.fails_with(&with_labels, "needs a column of labels");
+
+    for (text, message) in [
+        ("size,kind\n1,a\n", "the fit has a column \"colour\", but the file has none"),
+        ("size,colour,colour\n1,red,red\n", "columns [1, 2] are all named \"colour\""),
+        ("size,colour,kind\nbig,red,a\n", "line 2, column 1: \"big\" is not a finite number"),
+        ("size,colour,kind\n1,red,z\n", "line 2, column 3: \"z\" is no class of the fit"),
+        ("size,colour,kind\n1,,a\n", "line 2, column 2: \"\" is no category of the fit"),
+    ] {
+        let load = if text.contains("kind") { &with_labels[..] } else { &load };
+        csv(text).fails_with(load, message);
+    }
+    let unseen = csv("size,colour\n2,green\n2,blue\n");
+    unseen.fails_with(&load, "\"green\" is no category of the fit; pass --ignore-unknown");
+    let ignoring = unseen.features(&["--load-fit", &fit, "--ignore-unknown"]);
+    assert_eq!(ignoring, array![[0.0, 0.0, 0.0], [0.0, 1.0, 0.0]]);
+
+    for (from, to, message) in [
+        ("\"version\": 1", "\"version\": 2", "it has version 2"),
+        ("\"blue\", ", "", "do not suit its preprocessor"),
+        ("\"blue\"", "\"tan\"", "do not suit its preprocessor"),
+        ("{", "", "cannot load the fit"),
+    ] {
+        fs::write(&fit, FIT.replacen(from, to, 1)).unwrap();
+        unseen.fails_with(&load, message);
+    }
+}
+
+#[test]
+fn a_fit_of_a_npy_file_keeps_its_categories() {
+    let scratch = Scratch::new();
+    let fit = scratch.path("fit.json");
+    Job::npy(array![[10, 1], [9, 3]]).features(&["--text", "0", "--save-fit", &fit]);
+    assert_eq!(Job::npy(array![[10, 4]]).features(&["--load-fit", &fit]), array![[0.0, 1.0, 2.0]]);
+    Job::npy(array![[8, 4]])
+        .fails_with(&["--load-fit", &fit], "the cell [0, 0], 8, is no category");
 }
 
 #[test]
@@ -186,8 +365,17 @@ fn the_input_and_other_ranks_output_are_safe() {
     assert!(error(&shared, Shard { rank: 1, world_size: 2 }).contains("put {rank} in --out"));
     assert_eq!(fs::read_to_string(&job.input).unwrap(), CLEAN);
 
-    let mut unfinished = Output::create(shared, (2, 1)).unwrap();
-    unfinished.append(&array![[1.0]]).unwrap();
+    let also = |option, path: &Path| {
+        let arguments = ["--label", "x", option, path.to_str().unwrap()];
+        job.run_to(&shared, &arguments, ALONE).unwrap_err().to_string()
+    };
+    for option in ["--labels-out", "--save-fit"] {
+        assert!(also(option, &job.input).ends_with("it is the input"));
+        assert!(also(option, &job.folder.path().join("./out.npy")).ends_with("names it too"));
+    }
+
+    let mut unfinished = Output::npy::<f32>(shared, &[2, 1], "float32").unwrap();
+    unfinished.append(&[1.0_f32]).unwrap();
     drop(unfinished);
     assert_eq!(fs::read_dir(&job.folder).unwrap().count(), 1);
 }
@@ -200,10 +388,11 @@ fn launchers_name_the_shard() {
         Shard::from_variables(variable).map_or_else(|error| error.to_string(), |it| it.to_string())
     };
     assert_eq!(shard(""), "rank 0 of 1");
-    assert_eq!(shard("SLURM_NTASKS=4"), "rank 0 of 1");
-    assert_eq!(shard("SLURM_PROCID=3 SLURM_NTASKS=4"), "rank 3 of 4");
+    // A batch script, and a step of `srun` in it.
+    assert_eq!(shard("SLURM_PROCID=0 SLURM_NTASKS=4"), "rank 0 of 1");
+    assert_eq!(shard("SLURM_PROCID=1 SLURM_NTASKS=4 SLURM_STEP_NUM_TASKS=2"), "rank 1 of 2");
     assert_eq!(shard("OMPI_COMM_WORLD_RANK=1 OMPI_COMM_WORLD_SIZE=2"), "rank 1 of 2");
-    assert_eq!(shard("SLURM_PROCID=0 SLURM_NTASKS=2 RANK=5 WORLD_SIZE=8"), "rank 5 of 8");
+    assert_eq!(shard("SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=2 RANK=5 WORLD_SIZE=8"), "rank 5 of 8");
     assert_eq!(shard("RANK=1"), "RANK is set, but WORLD_SIZE is not");
     assert_eq!(shard("RANK=-1 WORLD_SIZE=2"), "RANK is \"-1\", not a whole number");
 }

@@ -1,44 +1,51 @@
 //! The rows of a CSV text, with errors that give the line and the column.
 
 mod dialect;
+mod layout;
+mod lines;
 mod names;
 
 pub use dialect::Dialect;
+pub use lines::{Record, read_text};
 pub use names::find_column;
 
-use std::{error::Error, fs, path::Path};
+use std::{borrow::Cow, error::Error};
 
-use csv::{ReaderBuilder, StringRecord, Trim};
+use csv::StringRecord;
 
 use super::outcome::Result;
+use layout::Layout;
 
-const MOST_TITLE_LINES: usize = 10;
-
-/// Unlike that of `fs::read_to_string`, its error gives the place of a bad byte.
-pub fn read_text(path: &Path) -> Result<String> {
-    Ok(String::from_utf8(fs::read(path)?).map_err(|error| format!("{error}; save it as UTF-8"))?)
-}
+/// The most line numbers in a message.
+const MOST_LISTED: usize = 10;
 
 /// A CSV text that has a first line.
 pub struct Csv<'a> {
-    text: &'a str,
-    dialect: Dialect,
-    first: StringRecord,
-    /// The columns that count: see `is_void`.
+    /// Its lines end in LF.
+    text: Cow<'a, str>,
+    layout: Layout,
+    has_header: Option<bool>,
+    /// A separator at the end of each line makes a column without a name or a value. It is left out.
     width: usize,
 }
 
 impl<'a> Csv<'a> {
     pub fn new(text: &'a str, dialect: Dialect) -> Result<Self> {
-        let first = records(text, dialect).next().ok_or("the file is empty")??;
-        let mut csv = Self { text, dialect, width: first.len(), first };
-        csv.refuse_separators(&[';', '\t', '|'])?;
-        csv.refuse_title()?;
-        // Last, because titles and names have spaces too.
-        if csv.first.len() == 1 {
-            csv.refuse_separators(&[' '])?;
+        let mut text = Cow::from(text.trim_start_matches('\u{feff}'));
+        if text.contains('\r') {
+            text = text.replace("\r\n", "\n").replace('\r', "\n").into();
         }
-        csv.width = (0..csv.width).rfind(|&index| !csv.is_void(index)).map_or(0, |last| last + 1);
+        let layout = Layout::of(&text, dialect)?;
+        let mut csv = Self { text, layout, has_header: dialect.has_header, width: 0 };
+        let (all, mut width) = (csv.layout.first.cells.len(), 0);
+        for Record { cells, .. } in csv.records() {
+            let is_filled = |&index: &usize| !cells[index].is_empty();
+            width = (width..all.min(cells.len())).rfind(is_filled).map_or(width, |last| last + 1);
+            if width == all {
+                break;
+            }
+        }
+        csv.width = width;
         Ok(csv)
     }
 
@@ -47,29 +54,47 @@ impl<'a> Csv<'a> {
         let name = |(index, cell): (usize, &str)| {
             if self.has_header() { cell.to_owned() } else { index.to_string() }
         };
-        self.first.iter().take(self.width).enumerate().map(name).collect()
+        self.layout.first.cells.iter().take(self.width).enumerate().map(name).collect()
     }
 
-    /// Names the columns without a name, which are often row numbers that nobody meant to keep.
-    pub fn warnings(&self) -> Vec<String> {
-        let nameless = (1..).zip(self.names()).filter(|(_, name)| name.is_empty());
-        let warning =
-            |(column, _)| format!("column {column} has no name, but is used all the same");
-        nameless.map(warning).collect()
+    /// Names a title, and those of the `used` columns that have no name: often they are row numbers.
+    pub fn warnings(&self, used: impl Iterator<Item = usize>) -> Vec<String> {
+        let names = self.names();
+        let warning = |index| format!("column {} has no name, but is used all the same", index + 1);
+        let nameless = used.filter(|&index| names[index].is_empty()).map(warning);
+        self.title().into_iter().chain(nameless).collect()
     }
 
-    /// The rows of data, each with a cell for every name.
-    pub fn rows(&self) -> impl Iterator<Item = Result<StringRecord>> {
-        records(self.text, self.dialect).skip(self.has_header().into()).map(|record| {
-            let mut record = record?;
-            let (found, expected) = (record.len(), self.first.len());
-            if found != expected {
-                let cause =
-                    format!("the first line has {expected} cells, but this one has {found}");
-                return Err(self.fault(&record, found.min(expected), &cause));
+    /// Visits the rows of data, each with a cell for every name. A line without a value is a row only if
+    /// it `keeps_empty`; if any is skipped, the result says which. Blank lines at the end never count.
+    pub fn for_each_row(
+        &self,
+        keeps_empty: bool,
+        mut visit: impl FnMut(&Record) -> Result,
+    ) -> Result<Option<String>> {
+        let (mut listed, mut skipped) = (Vec::new(), 0);
+        for record in self.records().skip(self.has_header().into()) {
+            for line in
+                record.line - record.blanks_above..record.line + usize::from(record.is_empty())
+            {
+                if keeps_empty {
+                    let cells = StringRecord::from(vec![""; self.width]);
+                    visit(&Record { cells, line, blanks_above: 0 })?;
+                } else {
+                    listed.extend((skipped < MOST_LISTED).then(|| line.to_string()));
+                    skipped += 1;
+                }
             }
-            record.truncate(self.width);
-            Ok(record)
+            if !record.is_empty() {
+                visit(&self.fitted(record)?)?;
+            }
+        }
+        let listed = listed.join(", ");
+        Ok(match skipped {
+            0 => None,
+            1 => Some(format!("skipped line {listed}, which has no value")),
+            2..=MOST_LISTED => Some(format!("skipped lines {listed}, which have no value")),
+            _ => Some(format!("skipped {skipped} lines that have no value, first {listed}")),
         })
     }
 
@@ -78,86 +103,54 @@ impl<'a> Csv<'a> {
     pub fn refuse_numbers_as_names(
         &self,
         numeric: impl Iterator<Item = usize>,
-        as_number: fn(&str) -> Option<f64>,
+        as_number: impl Fn(&str) -> Option<f64>,
     ) -> Result {
-        let cells = numeric.map(|index| Some((index, as_number(&self.first[index])?)));
-        let cells = cells.collect::<Option<Vec<_>>>().filter(|_| self.dialect.has_header.is_none());
+        let first = &self.layout.first;
+        let cells = numeric.map(|index| Some((index, as_number(&first.cells[index])?)));
+        let cells = cells.collect::<Option<Vec<_>>>().filter(|_| self.has_header.is_none());
         let number = cells.into_iter().flatten().find(|(_, cell)| !cell.is_nan());
         let cause =
             "the first line has numbers where names belong; pass --header no or --header yes";
-        number.map_or(Ok(()), |(index, _)| Err(self.fault(&self.first, index, cause)))
+        number.map_or(Ok(()), |(index, _)| Err(self.fault(first, index, cause)))
     }
 
     /// An error at the cell of `record` with this `index`.
-    pub fn fault(&self, record: &StringRecord, index: usize, cause: &str) -> Box<dyn Error> {
-        // The reader's position lies before any blank lines, and before the LF of a CRLF.
-        let position = record.position().expect("a reader made it").byte() as usize;
-        let rest = self.text[position..].trim_start_matches(['\u{feff}', '\r', '\n']);
-        let before = self.text[..self.text.len() - rest.len()].replace("\r\n", "\n");
-        let (line, column) = (1 + before.matches(['\r', '\n']).count(), index + 1);
-        format!("line {line}, column {column}: {cause}").into()
+    pub fn fault(&self, record: &Record, index: usize, cause: &str) -> Box<dyn Error> {
+        let Record { cells, line, .. } = record;
+        let is_second = self.records().nth(1).is_some_and(|second| second.line == *line);
+        let hint = if is_second && cells.iter().all(|cell| cell.starts_with(char::is_alphabetic)) {
+            format!(" (if this line has the names, pass --skip {})", line - 1)
+        } else {
+            self.title().map_or(String::new(), |title| format!(" ({title})"))
+        };
+        format!("line {line}, column {}: {cause}{hint}", index + 1).into()
+    }
+
+    fn title(&self) -> Option<String> {
+        let Layout { first: Record { line, .. }, title, .. } = &self.layout;
+        let title = excerpt(title.as_ref()?.cells.iter().find(|cell| !cell.is_empty())?);
+        Some(format!(
+            "{title} was taken for a title, and line {line} for the table's first; --skip sets that"
+        ))
     }
 
     fn has_header(&self) -> bool {
-        self.dialect.has_header != Some(false)
+        self.has_header != Some(false)
     }
 
-    /// A separator at the end of each line makes a column without a name or a value.
-    fn is_void(&self, index: usize) -> bool {
-        let mut lines = records(self.text, self.dialect).flatten();
-        lines.all(|record| record.get(index).is_none_or(str::is_empty))
+    fn records(&self) -> impl Iterator<Item = Record> {
+        lines::records(&self.text, self.layout.delimiter, self.layout.first.line - 1)
     }
 
-    fn refuse_title(&self) -> Result {
-        let filled = |record: &StringRecord| record.iter().filter(|cell| !cell.is_empty()).count();
-        let mut top = records(self.text, self.dialect).take(MOST_TITLE_LINES + 1).flatten();
-        if self.dialect.has_header.is_none() && top.any(|it| filled(&it) > 2 * filled(&self.first))
-        {
-            let cause = "this seems to be a title; delete the lines above the column names, \
-                         or pass --header yes if these are the names";
-            return Err(self.fault(&self.first, 0, cause));
+    fn fitted(&self, mut record: Record) -> Result<Record> {
+        let (found, expected) = (record.cells.len(), self.layout.first.cells.len());
+        if found != expected {
+            let cause = format!("the first line has {expected} cells, but this one has {found}");
+            return Err(self.fault(&record, found.min(expected), &cause));
         }
-        Ok(())
+        record.cells.truncate(self.width);
+        Ok(record)
     }
-
-    /// Fails if the first line has more of one of the `others` than of commas.
-    fn refuse_separators(&self, others: &[char]) -> Result {
-        let is_likelier =
-            |&&it: &&char| self.first.as_slice().matches(it).count() >= self.first.len();
-        let separator = others.iter().find(is_likelier);
-        let Some(separator) = separator.filter(|_| self.dialect.delimiter.is_none()) else {
-            return Ok(());
-        };
-        let advice =
-            format!("pass --delimiter {separator:?}, or --delimiter , if commas are right");
-        let cause = format!("the cells seem to be separated by {separator:?}; {advice}");
-        Err(self.fault(&self.first, 0, &cause))
-    }
-}
-
-/// Every line that is not blank, with its cells trimmed.
-fn records(text: &str, dialect: Dialect) -> impl Iterator<Item = csv::Result<StringRecord>> {
-    ReaderBuilder::new()
-        .delimiter(dialect.delimiter.unwrap_or(b','))
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(text.as_bytes())
-        .into_records()
-        .map(|record| record.map(unquoted))
-        .filter(|record| !record.as_ref().is_ok_and(|it| it.as_slice().is_empty()))
-}
-
-/// The reader leaves the quotes on a cell that starts with a space.
-fn unquoted(record: StringRecord) -> StringRecord {
-    if !record.as_slice().contains('"') {
-        return record;
-    }
-    let mut bare = StringRecord::from_iter(record.iter().map(|cell| {
-        cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).map_or(cell, str::trim)
-    }));
-    bare.set_position(record.position().cloned());
-    bare
 }
 
 /// The start of `cell`, in quotes, for a message.
