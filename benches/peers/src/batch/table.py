@@ -1,4 +1,4 @@
-"""The NumPy contender of the `batch` suite: batch.py ROWS WIDTH BATCH_SIZE.
+"""The NumPy contender of the `batch` suite: table.py ROWS WIDTH BATCH_SIZE.
 
 For each line of input it runs one epoch, and prints the seconds of its shuffle and of its loop.
 """

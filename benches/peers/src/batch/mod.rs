@@ -1,15 +1,21 @@
-//! The batch targets: a table against NumPy and rayon, and how the image steps scale.
+//! Mini-batches: a table against NumPy and rayon, tokens against PyTorch, images and a stream.
 //!
-//! It needs a Python with NumPy: `python3`, or the one that the variable `PYTHON` names.
+//! It needs a Python with NumPy and PyTorch: `python3`, or the one that the variable `PYTHON` names.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Command, Stdio};
-use std::{env, hint::black_box, thread};
+mod python;
+mod stream;
+mod tokens;
 
-use ndarray::{Array1, Array2, Array4, Axis};
+use std::time::{Duration, Instant};
+use std::{hint::black_box, ops::ControlFlow, thread};
+
+use ndarray::{Array1, Array2, Array4, ArrayView2, Axis, ShapeBuilder};
 use nearfork::ThreadPoolBuilder;
-use nearfork::batch::{Batch, Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder};
+use nearfork::batch::{
+    Batch, Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder, row_major,
+};
 use peers::{Bench, Row, THREADS, Target, Times, once, timed};
+use python::Python;
 use rayon::prelude::*;
 
 const ROWS: usize = 1_000_000;
@@ -17,11 +23,20 @@ const WIDTH: usize = 64;
 const BATCH_SIZE: usize = 256;
 
 pub fn run(bench: &Bench) {
+    if let Some(probe) = &bench.options.probe {
+        return println!("{}", stream::probe(probe));
+    }
     table(bench);
+    column_major(bench);
+    for batch_size in [32, BATCH_SIZE] {
+        tokens::run(bench, batch_size);
+    }
+    first_batch(bench);
     for batch_size in [32, BATCH_SIZE] {
         images(bench, 50_000, 32, ImageSteps::new().random_crop(32, 32, 4), batch_size);
     }
     images(bench, 1_024, 256, ImageSteps::new().random_crop(224, 224, 0), 32);
+    stream::run(bench);
 }
 
 /// A number from 0 to 255 that looks random.
@@ -67,14 +82,15 @@ fn table(bench: &Bench) {
     };
     let own = || loader.iter(epoch.clone()).unwrap().map(|it| read(&it.unwrap().features)).sum();
 
-    let (mut python, mut numpy_epochs) = (NumPy::start(), Times::default());
+    let mut python = Python::start(include_str!("table.py"), &[ROWS, WIDTH, BATCH_SIZE]);
+    let mut numpy_epochs = Times::default();
     let [lent, owned, whole_epochs, rayon, numpy] = bench.compare([
         &mut || checked(&|| lend(epoch.clone())),
         &mut || checked(&own),
         &mut || checked(&|| lend(plan.epoch(0))),
         &mut || checked(&|| order.par_chunks(BATCH_SIZE).map(|rows| read(&plain(rows))).sum()),
         &mut || {
-            let [shuffle, batches] = python.epoch();
+            let [shuffle, batches] = python.turn().try_into().unwrap();
             numpy_epochs.0.push(shuffle + batches);
             batches
         },
@@ -132,35 +148,52 @@ fn images(bench: &Bench, count: usize, side: usize, crop: ImageSteps, batch_size
     bench.print(Row::new(&work, &owned, "one thread", &owned_serial, Target::Speedup(1.8)));
 }
 
-/// A Python process that holds a table, and sleeps between its turns.
-struct NumPy(Child);
-
-impl NumPy {
-    fn start() -> Self {
-        let python = Command::new(env::var_os("PYTHON").unwrap_or_else(|| "python3".into()))
-            .args(["-c", include_str!("batch.py")])
-            .args([ROWS, WIDTH, BATCH_SIZE].map(|number| number.to_string()))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut numpy = Self(python.expect("cannot start Python: set PYTHON"));
-        numpy.epoch();
-        numpy
+/// Rows that sleep behave like rows on cores of their own.
+fn first_batch(bench: &Bench) {
+    let work = "first batch of 64 rows that sleep for 1 ms, on 8 threads";
+    if !bench.wants(work) {
+        return;
     }
-
-    /// The seconds of an epoch's shuffle, and of its loop.
-    fn epoch(&mut self) -> [f64; 2] {
-        const ADVICE: &str = "the script failed: set PYTHON to a Python that has NumPy";
-        writeln!(self.0.stdin.as_ref().unwrap()).expect(ADVICE);
-        let mut line = String::new();
-        BufReader::new(self.0.stdout.as_mut().unwrap()).read_line(&mut line).unwrap();
-        <[_; 2]>::from(line.trim().split_once(' ').expect(ADVICE)).map(|it| it.parse().unwrap())
-    }
+    let read = |row: usize| {
+        thread::sleep(Duration::from_millis(1));
+        row
+    };
+    let loader = Loader::samples(6400, |row, _| Ok(read(row)), Ok);
+    let pool = ThreadPoolBuilder::new().num_threads(8).build().unwrap();
+    let (plan, expected) = (Plan::new(0..6400, 64).unwrap(), Vec::from_iter(0..64));
+    let first = || {
+        let start = Instant::now();
+        let flow = loader.try_for_each(plan.epoch(0), |batch| {
+            let seconds = start.elapsed().as_secs_f64();
+            assert_eq!(batch.features, expected);
+            ControlFlow::Break(seconds)
+        });
+        flow.unwrap().break_value().unwrap()
+    };
+    let [ours, serial] = bench.compare([&mut || pool.install(first), &mut || {
+        once(expected.clone(), || (0..64).map(read).collect())
+    }]);
+    bench.print(Row::new(work, &ours, "one thread", &serial, Target::Speedup(6.0)));
 }
 
-impl Drop for NumPy {
-    fn drop(&mut self) {
-        // Waiting closes the script's input, which ends it.
-        _ = self.0.wait();
+fn column_major(bench: &Bench) {
+    let work = "column-major 10^6 x 64, made row-major and one epoch";
+    if !bench.wants(work) {
+        return;
     }
+    let x =
+        Array2::from_shape_fn((ROWS, WIDTH).f(), |(row, it)| f32::from(noise(row * WIDTH + it)));
+    let fitted = Preprocessor::fit(x.view(), 0..ROWS, &[Column::standardize(); WIDTH]).unwrap();
+    let epoch = Plan::new(0..ROWS, BATCH_SIZE).unwrap().shuffle(1).epoch(0);
+    let digest = |x: ArrayView2<'_, f32>| {
+        let (loader, mut sum) = (Loader::<Array2<f32>>::table(x, &fitted).unwrap(), 0.0);
+        loader.for_each(epoch.clone(), |batch| sum += batch.features[[0, 1]]).unwrap();
+        sum
+    };
+    let expected = digest(x.view());
+    let [copied, as_it_is] = bench
+        .compare([&mut || once(expected, || digest(row_major(x.view()).view())), &mut || {
+            once(expected, || digest(x.view()))
+        }]);
+    bench.print(Row::new(work, &copied, "an epoch as it is", &as_it_is, Target::NotSlower));
 }
