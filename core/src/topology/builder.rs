@@ -108,6 +108,13 @@ impl TopologyBuilder {
     ///
     /// If it has no CPU; if a CPU is in two groups of one level, or left out of the nodes or kinds;
     /// if a node is added twice, or named but not added; or if a distance is impossible.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let machine = nearfork::topology::Topology::builder().core([0, 1]).core([1, 2]);
+    /// assert!(machine.build().unwrap_err().to_string().contains("CPU 1 is in two cores"));
+    /// ```
     pub fn build(mut self) -> Result<Topology, TopologyError> {
         self.parts.cpus = sorted(self.parts.cpus);
         self.parts.nodes.sort_by_key(|node| node.id);

@@ -3,6 +3,17 @@
 use super::Topology;
 
 /// The nearest thing that two CPUs share; nearer compares as less.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::topology::{Distance, Topology};
+///
+/// let machine = Topology::builder().l3(0..2, 1 << 20).l3(2..4, 1 << 20).build()?;
+/// let is_near = |cpu: &usize| machine.distance(0, *cpu) <= Distance::L3;
+/// assert_eq!(Vec::from_iter((0..4).filter(is_near)), [0, 1]);
+/// # Ok::<(), nearfork::topology::TopologyError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Distance {
@@ -48,6 +59,16 @@ impl Topology {
     }
 
     /// The NUMA distance from one node to another, by id, or `None` if either does not exist.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().node(0, [0]).node(1, [1]).node_distance(0, 1, 32).build()?;
+    /// assert_eq!([0, 1, 2].map(|to| machine.node_distance(0, to)), [Some(10), Some(32), None]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn node_distance(&self, from: usize, to: usize) -> Option<u32> {
         let position = |id| self.nodes().binary_search_by_key(&id, |node| node.id).ok();
         Some(self.nodes()[position(from)?].distances[position(to)?])

@@ -5,6 +5,15 @@ use std::io;
 use std::path::PathBuf;
 
 /// Why a topology could not be read, built or narrowed.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::topology::{Topology, TopologyError};
+///
+/// let outcome = Topology::flat(2).only_cpus(&[5]);
+/// assert!(matches!(outcome, Err(TopologyError::UnusableCpu { cpu: 5, .. })));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum TopologyError {

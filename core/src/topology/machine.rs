@@ -12,6 +12,16 @@ static CURRENT: OnceLock<Topology> = OnceLock::new();
 /// CPUs and nodes go by the kernel's ids, which may be sparse. Every list is sorted and holds only
 /// usable CPUs. A CPU is in exactly one node and in at most one group of each other level; a level
 /// that the machine does not report has no groups. Levels need not nest: an L3 can span two nodes.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::topology::Topology;
+///
+/// let machine = Topology::current();
+/// println!("{} CPUs on {} cores", machine.cpus().len(), machine.cores().len());
+/// assert!(machine.cpus().iter().all(|&cpu| machine.node_of(cpu).is_some()));
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Topology {
     pub(super) parts: Description,
@@ -32,6 +42,17 @@ pub(super) struct Site {
 }
 
 /// One cache and the CPUs that share it.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::topology::Topology;
+///
+/// let machine = Topology::builder().l3(0..4, 32 << 20).l3(4..8, 32 << 20).build()?;
+/// let cache = &machine.l3()[1];
+/// assert_eq!((cache.cpus(), cache.size()), (&[4, 5, 6, 7][..], Some(32 << 20)));
+/// # Ok::<(), nearfork::topology::TopologyError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cache {
     pub(super) cpus: Vec<usize>,
@@ -51,6 +72,17 @@ impl Cache {
 }
 
 /// One NUMA node.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::topology::Topology;
+///
+/// let machine = Topology::builder().node(0, 0..2).node(3, 2..4).node_distance(0, 3, 21).build()?;
+/// let node = &machine.nodes()[1];
+/// assert_eq!((node.id(), node.cpus(), node.distances()), (3, &[2, 3][..], &[21, 10][..]));
+/// # Ok::<(), nearfork::topology::TopologyError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Node {
     pub(super) id: usize,
@@ -84,6 +116,13 @@ impl Topology {
     ///
     /// The mask is the main thread's, so a pinned thread gets the same answer as any other.
     /// Elsewhere than on Linux the machine is [flat](Self::flat).
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let machine = nearfork::topology::Topology::detect();
+    /// assert!(machine.is_this_machine() && !machine.cpus().is_empty());
+    /// ```
     pub fn detect() -> Topology {
         let on_linux = cfg!(all(target_os = "linux", not(miri)));
         let parts = on_linux.then(|| sysfs::describe(Path::new("/"), os::process_cpus()));
@@ -92,6 +131,14 @@ impl Topology {
     }
 
     /// This machine, [detected](Self::detect) on the first call and remembered.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let machine = nearfork::topology::Topology::current();
+    /// let l2_bytes = machine.l2().first().and_then(|cache| cache.size()).unwrap_or(256 << 10);
+    /// println!("tiles of {} bytes fill half of a level 2 cache", l2_bytes / 2);
+    /// ```
     pub fn current() -> &'static Topology {
         CURRENT.get_or_init(Topology::detect)
     }
@@ -110,6 +157,18 @@ impl Topology {
     /// # Errors
     ///
     /// If `root` is not a folder that can be read.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // A container that has the host's `/sys` and `/proc` under `/host`.
+    /// match Topology::from_root("/host") {
+    ///     Ok(host) => println!("the host has {} CPUs", host.cpus().len()),
+    ///     Err(error) => println!("{error}"),
+    /// }
+    /// ```
     pub fn from_root(root: impl AsRef<Path>) -> Result<Topology, TopologyError> {
         let root = root.as_ref();
         if let Err(error) = root.read_dir() {
@@ -124,6 +183,13 @@ impl Topology {
     /// # Panics
     ///
     /// If `cpus` is zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let machine = nearfork::topology::Topology::flat(3);
+    /// assert_eq!((machine.cpus(), machine.nodes().len()), (&[0, 1, 2][..], 1));
+    /// ```
     #[track_caller]
     pub fn flat(cpus: usize) -> Topology {
         assert!(cpus > 0, "`cpus` must not be zero");
@@ -146,6 +212,17 @@ impl Topology {
     }
 
     /// The CPUs of each physical core.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().core([0, 2]).core([1, 3]).build()?;
+    /// let one_of_each = Vec::from_iter(machine.cores().iter().map(|core| core[0]));
+    /// assert_eq!(one_of_each, [0, 1]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn cores(&self) -> &[Vec<usize>] {
         &self.parts.cores
     }
@@ -181,11 +258,32 @@ impl Topology {
     }
 
     /// The CPUs of each kind of core, fastest kind first; empty if all are of one kind.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().kind(4..6).kind(0..4).build()?;
+    /// let fast = machine.only_cpus(&machine.kinds()[0])?;
+    /// assert_eq!(fast.cpus(), [4, 5]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn kinds(&self) -> &[Vec<usize>] {
         &self.parts.kinds
     }
 
     /// The id of the node that holds `cpu`, or `None` if that CPU is not usable.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().node(0, 0..2).node(1, 2..4).build()?;
+    /// assert_eq!((machine.node_of(3), machine.node_of(4)), (Some(1), None));
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn node_of(&self, cpu: usize) -> Option<usize> {
         self.site(cpu).map(|site| self.nodes()[site.node].id)
     }
@@ -196,6 +294,15 @@ impl Topology {
     }
 
     /// How many threads can run at once: the number of usable CPUs, capped by the quota.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// assert_eq!(Topology::builder().cpus(0..64).quota(4).build()?.parallelism(), 4);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn parallelism(&self) -> usize {
         self.cpus().len().min(self.quota().unwrap_or(usize::MAX))
     }
