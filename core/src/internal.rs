@@ -1,5 +1,6 @@
 //! What the package `nearfork` needs beyond the public API. It may change in any release.
 
+pub use crate::cpu_time::CpuTime;
 pub use crate::iter::engine::Piece;
 pub use crate::iter::plumbing::methods::{drive_piece, offer_piece};
 pub use crate::scheduler::cancel::Watch;
@@ -13,7 +14,9 @@ pub fn prefer_huge_pages<T>(vec: &mut Vec<T>) -> impl Sized + use<T> {
 
 /// Measuring work and span.
 pub mod trace {
-    pub use crate::scheduler::trace::{Clock, Costs, History, Totals, cores, measure, pretend};
+    pub use crate::scheduler::trace::{
+        CORES, Clock, Costs, History, Totals, cores, measure, pretend,
+    };
 }
 
 /// Recording what a pool's threads do.

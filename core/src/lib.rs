@@ -8,6 +8,8 @@
 #[doc(hidden)]
 #[path = "internal.rs"]
 pub mod __internal;
+#[allow(unsafe_code)]
+mod cpu_time;
 pub mod iter;
 pub mod placed;
 mod pool;

@@ -4,8 +4,8 @@ use super::estimate::FEWEST_SAMPLES;
 use super::rounds::{Plan, Sample, Samples, Turn};
 use super::{Curve, Estimate, LostTime, Machine, Point, Profile, Report, Scaling, Warning};
 
-/// An interval wider than this share of its median, either way, is noisy.
-const NOISY_SPREAD: f64 = 0.05;
+/// Work has left the pool if it keeps this much of a core busy elsewhere.
+const OUTSIDE_CORES: f64 = 0.25;
 
 /// Waking a pool takes about a tenth of this.
 const SHORT_RUN_SECONDS: f64 = 1e-3;
@@ -16,23 +16,48 @@ pub(super) fn report(
     machine: Machine,
     profile: Option<Profile>,
 ) -> Report {
+    let rounds_of = |curve, threads| {
+        let of_turn = |turn| &samples[&turn][..];
+        let [serial, alone, own] = plan.trials_of(curve, threads).map(Turn::Trial).map(of_turn);
+        let control = [1, threads].map(Turn::Control).map(of_turn);
+        Rounds { threads, serial, alone, own, control }
+    };
+    let outside_cores = rounds_of(0, 1).outside_cores().filter(|_| plan.command.is_none());
     let curve = |(curve, name): (usize, &String)| {
-        let rounds_of = |&threads: &usize| {
-            let of_turn = |turn| &samples[&turn][..];
-            let [serial, alone, own] = plan.trials_of(curve, threads).map(Turn::Trial).map(of_turn);
-            let control = [1, threads].map(Turn::Control).map(of_turn);
-            Rounds { threads, serial, alone, own, control }
+        let has_left = curve == 0 && outside_cores.is_some();
+        let point = |rounds: &Rounds<'_>| {
+            let point = rounds.point(&machine);
+            match (curve, &plan.command) {
+                (0, Some(_)) => Point { busy_cores: rounds.busy_cores(), ..point },
+                (0, None) => Point {
+                    steals: Some(rounds.estimate(|round| rounds.own[round].steals as f64).median),
+                    lost: (!has_left).then(|| rounds.lost_time()),
+                    karp_flatt: point.karp_flatt.filter(|_| !has_left),
+                    ..point
+                },
+                _ => point,
+            }
         };
-        let mut counts = Vec::from_iter(plan.threads.iter().map(rounds_of));
-        let points = counts.iter().map(|rounds| rounds.point(&machine, curve == 0)).collect();
+        let mut counts = Vec::from_iter(plan.threads.iter().map(|&count| rounds_of(curve, count)));
+        let points = counts.iter().map(point).collect();
         counts.retain(|it| it.threads > 1 && machine.limit_passed_by(it.threads).is_none());
-        let serial_fraction =
-            counts.first().map(|first| first.estimate(|round| fit(&counts, round, plan.scaling)));
+        let fit = counts.first().map(|it| it.estimate(|round| fit(&counts, round, plan.scaling)));
+        let serial_fraction = fit.and_then(Estimate::as_fraction).filter(|_| !has_left);
         Curve { name: name.clone(), points, serial_fraction }
     };
-    let curves: Vec<_> = plan.curves.iter().enumerate().map(curve).collect();
-    let (name, warnings) = (plan.name.clone(), warnings(&curves, plan.rounds));
-    Report { name, scaling: plan.scaling, rounds: plan.rounds, machine, curves, profile, warnings }
+    let report = Report {
+        name: plan.name.clone(),
+        scaling: plan.scaling,
+        rounds: plan.rounds,
+        curves: plan.curves.iter().enumerate().map(curve).collect(),
+        machine,
+        profile,
+        warnings: Vec::new(),
+        command: plan.command.clone(),
+        outside_cores,
+        timeline: None,
+    };
+    Report { warnings: warnings(&report), ..report }
 }
 
 /// The samples behind one point, by round.
@@ -55,12 +80,13 @@ impl Rounds<'_> {
         self.alone[round].seconds / self.own[round].seconds
     }
 
-    fn point(&self, machine: &Machine, has_counters: bool) -> Point {
+    fn point(&self, machine: &Machine) -> Point {
         let Self { threads, serial, own, control: [one, all], .. } = *self;
         let seconds = |samples: &[Sample]| samples.iter().map(|sample| sample.seconds).collect();
         let speedup = self.estimate(|round| serial[round].seconds / own[round].seconds);
         let self_speedup = self.estimate(|round| self.self_speedup(round));
         let share = 1.0 / threads as f64;
+        let karp_flatt = Estimate::of([(1.0 / self_speedup.median - share) / (1.0 - share)]);
         Point {
             threads,
             beyond: machine.limit_passed_by(threads),
@@ -71,10 +97,29 @@ impl Rounds<'_> {
             speedup,
             self_speedup,
             efficiency: speedup.median * share,
-            karp_flatt: (threads > 1).then(|| (1.0 / self_speedup.median - share) / (1.0 - share)),
-            steals: has_counters.then(|| self.estimate(|round| own[round].steals as f64).median),
-            lost: has_counters.then(|| self.lost_time()),
+            karp_flatt: karp_flatt.as_fraction().filter(|_| threads > 1).map(|it| it.median),
+            steals: None,
+            lost: None,
+            busy_cores: None,
         }
+    }
+
+    fn busy_cores(&self) -> Option<f64> {
+        let cores = |sample: &Sample| Some(sample.children_seconds? / sample.seconds);
+        Some(Estimate::of(self.own.iter().map(cores).collect::<Option<Vec<_>>>()?).median)
+    }
+
+    /// The cores that were busy outside a pool of one thread, if round after round shows it.
+    fn outside_cores(&self) -> Option<f64> {
+        let others = |sample: &Sample| sample.other_threads_seconds / sample.seconds;
+        // Threads that are as busy beside the serial code have nothing to do with the sweep.
+        let background = Estimate::of(self.serial.iter().map(others)).median;
+        let cores = Estimate::of(self.alone.iter().map(|sample| {
+            let children = sample.children_seconds.unwrap_or(0.0) / sample.seconds;
+            (others(sample) - background).max(0.0) + children
+        }));
+        let is_long = self.estimate(|round| self.alone[round].seconds).median >= SHORT_RUN_SECONDS;
+        (is_long && cores.low > OUTSIDE_CORES).then_some(cores.median)
     }
 
     fn lost_time(&self) -> LostTime {
@@ -106,18 +151,18 @@ fn fit(counts: &[Rounds<'_>], round: usize, scaling: Scaling) -> f64 {
     sum_xy / sum_xx
 }
 
-fn warnings(curves: &[Curve], rounds: usize) -> Vec<Warning> {
-    let serial = Estimate::of(curves[0].points[0].serial_samples.iter().copied());
-    // Threads that share cores are expected to be erratic, and are marked already.
-    let noisiest = (curves.iter())
-        .flat_map(|curve| curve.points.iter().map(move |point| (curve, point)))
-        .filter(|(_, point)| point.beyond.is_none() && point.speedup.spread() > NOISY_SPREAD)
-        .max_by(|(_, a), (_, b)| a.speedup.spread().total_cmp(&b.speedup.spread()));
+fn warnings(report: &Report) -> Vec<Warning> {
+    let (curve, rounds) = (&report.curves[0], report.rounds);
+    let serial = Estimate::of(curve.points[0].serial_samples.iter().copied());
+    let noisiest = (curve.points.iter())
+        .filter(|point| point.beyond.is_none())
+        .max_by(|a, b| a.speedup.spread().total_cmp(&b.speedup.spread()))
+        .filter(|_| report.is_in_doubt());
     let warnings = [
         cfg!(debug_assertions).then_some(Warning::DebugBuild),
         (rounds < FEWEST_SAMPLES).then_some(Warning::FewRounds),
         (serial.median < SHORT_RUN_SECONDS).then_some(Warning::ShortRuns),
-        noisiest.map(|(curve, point)| Warning::Noisy {
+        noisiest.map(|point| Warning::Noisy {
             curve: curve.name.clone(),
             threads: point.threads,
             spread: point.speedup.spread(),

@@ -1,6 +1,6 @@
 //! A report as one table, for spreadsheets and data frames.
 
-use super::{Curve, Estimate, Limit, Point, Report};
+use super::{Curve, Estimate, Limit, Point, Report, Verdict};
 use std::ops::RangeInclusive;
 
 /// What one line is made from.
@@ -9,6 +9,7 @@ struct Line<'a> {
     curve: &'a Curve,
     point: &'a Point,
     prediction: Option<RangeInclusive<f64>>,
+    verdict: Option<Verdict>,
 }
 
 type Column = (&'static str, fn(&Line<'_>) -> String);
@@ -40,20 +41,33 @@ const COLUMNS: &[Column] = &[
     ("overhead_seconds", |line| or_blank(line.point.lost.map(|lost| lost.overhead))),
     ("idleness_seconds", |line| or_blank(line.point.lost.map(|lost| lost.idleness))),
     ("inflation_seconds", |line| or_blank(line.point.lost.map(|lost| lost.inflation))),
+    ("busy_cores", |line| or_blank(line.point.busy_cores)),
+    ("verdict", |line| line.verdict.map(|verdict| verdict.to_string()).unwrap_or_default()),
 ];
 
 impl Report {
     /// Writes a header and a line for each point, as CSV. Needs the feature `csv`.
     ///
     /// A name that a spreadsheet would run as a formula gets an apostrophe in front.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+    ///
+    /// let report = Sweep::strong("fib", || 10, fib_serial, fib).threads([1, 2]).rounds(1).run()?;
+    /// assert!(report.to_csv().lines().last().unwrap().starts_with("fib,strong,nearfork,2,"));
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn to_csv(&self) -> String {
         const IN_MEMORY: &str = "lines of one length are written to memory";
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(COLUMNS.iter().map(|(heading, _)| heading)).expect(IN_MEMORY);
         for (index, curve) in self.curves.iter().enumerate() {
+            let verdict = self.verdict().filter(|_| index == 0);
             for point in &curve.points {
                 let prediction = self.prediction(point.threads).filter(|_| index == 0);
-                let line = Line { report: self, curve, point, prediction };
+                let line = Line { report: self, curve, point, prediction, verdict };
                 writer.write_record(COLUMNS.iter().map(|(_, cell)| cell(&line))).expect(IN_MEMORY);
             }
         }

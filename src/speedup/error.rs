@@ -1,10 +1,20 @@
 //! Why there is no report.
 
-use std::{error::Error, fmt};
+use super::text::one_line;
+use std::{error::Error, fmt, process::ExitStatus};
 
 pub(super) type Cause = Box<dyn Error + Send + Sync>;
 
 /// Why a sweep or a profile gave no result, or a saved report could not be read.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::speedup::{SpeedupError, Sweep};
+///
+/// let outcome = Sweep::strong("off by one", || 7, |n| n, |n| n + 1).run();
+/// assert!(matches!(outcome, Err(SpeedupError::WrongResult { threads: 1, .. })));
+/// ```
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum SpeedupError {
@@ -38,6 +48,16 @@ pub enum SpeedupError {
         /// What went wrong.
         cause: Box<dyn Error + Send + Sync>,
     },
+    /// A run of a command did not succeed, or the shell could not start it.
+    #[non_exhaustive]
+    CommandFailed {
+        /// The command, with the thread count filled in.
+        command: String,
+        /// How it ended.
+        status: ExitStatus,
+        /// The last lines of its output and its errors.
+        output: String,
+    },
     /// A saved report is in a format that this release does not know.
     #[non_exhaustive]
     UnknownFormat {
@@ -68,6 +88,10 @@ impl fmt::Display for SpeedupError {
             Self::UnsteadySerialResult => write!(f, "two runs of the serial code disagree"),
             Self::CannotStart { curve, threads, cause } => {
                 write!(f, "cannot start {curve:?} at a thread count of {threads}: {cause}")
+            }
+            Self::CommandFailed { command, status, output } => {
+                write!(f, "`{}` failed with {status}", one_line(command))?;
+                output.lines().try_for_each(|line| write!(f, "\n  {}", one_line(line)))
             }
             Self::UnknownFormat { version } => {
                 write!(f, "the report has format version {version}, which this release cannot read")

@@ -6,6 +6,17 @@ pub(super) const FEWEST_SAMPLES: usize = 6;
 /// A median, with a 95% confidence interval that assumes nothing of the samples' distribution.
 ///
 /// With fewer than six samples the interval is their range, and the confidence lower.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+///
+/// let report = Sweep::strong("fib", || 10, fib_serial, fib).threads([1]).run()?;
+/// let seconds = report.curves[0].points[0].seconds;
+/// assert!(seconds.low <= seconds.median && seconds.median <= seconds.high);
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -29,6 +40,13 @@ impl Estimate {
             low: sorted[outside],
             high: sorted[last - outside],
         }
+    }
+
+    /// This as a share of a whole, if it can be one. Noise takes a true share a little past the ends,
+    /// and more caches can take a serial fraction below zero.
+    pub(super) fn as_fraction(self) -> Option<Self> {
+        let [median, low, high] = [self.median, self.low, self.high].map(|it| it.clamp(0.0, 1.0));
+        (self.median < 1.05).then_some(Self { median, low, high })
     }
 
     /// Half the interval's width, as a share of the median.

@@ -1,20 +1,18 @@
-//! The part of a sweep that does not depend on the caller's types: pools, timers and progress.
+//! The part of a sweep that does not depend on the caller's types: pools, commands and progress.
 
 use super::error::{cannot_start, check_count};
 use super::rounds::{Code, OWN_CURVE, Plan, Sample, Trial, Turn};
-use super::{Machine, Report, Scaling, SpeedupError, Timer, analysis, capacity, profiler};
+use super::{Machine, Report, Scaling, SpeedupError, Timeline, Timer};
+use super::{analysis, command, profiler, timer};
 use crate::{ThreadPool, ThreadPoolBuilder, topology::Topology};
-use std::time::{Duration, Instant};
-use std::{collections::BTreeMap, thread};
+use std::collections::BTreeMap;
 
 const DEFAULT_ROUNDS: usize = 15;
-
-/// The rest before each run, in which the last one's workers stop spinning.
-pub(super) const PAUSE: Duration = Duration::from_millis(2);
 
 pub(super) struct Experiment<'a> {
     pub(super) plan: Plan,
     pub(super) profiled_cores: Option<usize>,
+    pub(super) has_timeline: bool,
     pub(super) progress: Box<dyn FnMut(usize, usize) + 'a>,
 }
 
@@ -28,11 +26,14 @@ impl Experiment<'_> {
         let powers = (0..=most.ilog2()).map(|power| 1 << power);
         let threads = powers.chain([Machine::of(topology).cores.min(most), most]).collect();
         let (scaling, curves) = (Scaling::Weak, vec![OWN_CURVE.into()]);
-        let plan = Plan { name, scaling, threads, rounds: DEFAULT_ROUNDS, curves };
-        Self { plan, profiled_cores: None, progress: Box::new(|_, _| ()) }
+        let plan = Plan { name, scaling, threads, rounds: DEFAULT_ROUNDS, curves, command: None };
+        Self { plan, profiled_cores: None, has_timeline: false, progress: Box::new(|_, _| ()) }
     }
 
     pub(super) fn validate(&mut self) -> Result<(), SpeedupError> {
+        if self.plan.command.is_some() {
+            (self.profiled_cores, self.has_timeline) = (None, false);
+        }
         let threads = &mut self.plan.threads;
         if threads.is_empty() {
             return Err(SpeedupError::NoThreadCounts);
@@ -45,65 +46,68 @@ impl Experiment<'_> {
     }
 
     pub(super) fn run(self, attempt: Attempt<'_>) -> Result<Report, SpeedupError> {
-        let Self { plan, profiled_cores, mut progress } = self;
-        let runs = plan.runs().saturating_add(profiled_cores.map_or(0, |_| profiler::RUNS));
-        let mut done = 0;
+        let Self { plan, profiled_cores, has_timeline, mut progress } = self;
+        let extra_runs = profiled_cores.map_or(0, |_| profiler::RUNS) + usize::from(has_timeline);
+        let (mut done, runs) = (0, plan.runs().saturating_add(extra_runs));
         let mut checked = |trial: Trial, pool: Option<&ThreadPool>, timer: Timer<'_>| {
-            if !attempt(trial, pool, timer) {
-                return Err(wrong_result(&plan, trial.code));
+            match (&plan.command, trial.code) {
+                (Some(line), Code::Parallel { curve: 0, threads }) => {
+                    command::run(line, &plan.curves[0], threads, timer)?;
+                }
+                _ if attempt(trial, pool, timer) => {}
+                _ => return Err(wrong_result(&plan, trial.code)),
             }
             done += 1;
             progress(done, runs);
             Ok(())
         };
 
-        let pools = plan.threads.iter().map(|&threads| Ok((threads, start_pool(threads)?)));
-        let pools = pools.collect::<Result<BTreeMap<_, _>, _>>()?;
+        let start = |&threads| Ok((threads, start_pool(&plan.curves[0], threads)?));
+        let pools = plan.threads.iter().map(start).collect::<Result<BTreeMap<_, _>, _>>()?;
         let samples = plan.run(&mut |turn| {
             let trial = match turn {
                 Turn::Trial(trial) => trial,
-                Turn::Control(threads) => return Ok(control(&pools[&threads])),
+                Turn::Control(threads) => return Ok(timer::control(&pools[&threads])),
             };
             let pool = match trial.code {
-                Code::Parallel { curve: 0, threads } => Some(&pools[&threads]),
+                Code::Parallel { curve: 0, threads } if plan.command.is_none() => {
+                    Some(&pools[&threads])
+                }
                 _ => None,
             };
             let mut sample = Sample::default();
-            checked(trial, pool, &mut |code| sample = time(pool, code))?;
+            checked(trial, pool, &mut |code| sample = timer::time(pool, code))?;
             Ok(sample)
         })?;
+
+        let (machine, mut timeline) = (Machine::current(), None);
+        if has_timeline {
+            let threads = recorded_count(&plan.threads, &machine);
+            let ([.., trial], pool) = (plan.trials_of(0, threads), &pools[&threads]);
+            checked(trial, Some(pool), &mut |code| {
+                timeline = Some(Timeline::record(pool, code).1)
+            })?;
+        }
         drop(pools);
 
         let profile = profiled_cores.map(|cores| {
             let trial = Trial { scale: 1, code: Code::Parallel { curve: 0, threads: cores } };
             profiler::profile(cores, &mut |timer| checked(trial, None, timer))
         });
-        Ok(analysis::report(&plan, &samples, Machine::current(), profile.transpose()?))
+        Ok(Report { timeline, ..analysis::report(&plan, &samples, machine, profile.transpose()?) })
     }
 }
 
-fn time(pool: Option<&ThreadPool>, code: &mut dyn FnMut()) -> Sample {
-    let stats = || pool.map(ThreadPool::stats).unwrap_or_default();
-    thread::sleep(PAUSE);
-    let (before, start) = (stats(), Instant::now());
-    code();
-    let (elapsed, after) = (start.elapsed(), stats());
-    Sample {
-        // Times are divided by, and a coarse clock can give zero.
-        seconds: elapsed.max(Duration::from_nanos(1)).as_secs_f64(),
-        idle_seconds: after.idle.saturating_sub(before.idle).as_secs_f64(),
-        steals: after.steals - before.steals,
-    }
+/// The most threads that have a core each, or else the fewest that can steal.
+fn recorded_count(counts: &[usize], machine: &Machine) -> usize {
+    let mut parallel = counts.iter().copied().filter(|&threads| threads > 1);
+    let real = parallel.clone().rfind(|&threads| machine.limit_passed_by(threads).is_none());
+    real.or(parallel.next()).unwrap_or(1)
 }
 
-fn control(pool: &ThreadPool) -> Sample {
-    thread::sleep(PAUSE);
-    Sample { seconds: capacity::seconds_per_step(pool), ..Sample::default() }
-}
-
-pub(super) fn start_pool(threads: usize) -> Result<ThreadPool, SpeedupError> {
+fn start_pool(curve: &str, threads: usize) -> Result<ThreadPool, SpeedupError> {
     let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-    pool.map_err(|cause| cannot_start(OWN_CURVE, threads, cause.into()))
+    pool.map_err(|cause| cannot_start(curve, threads, cause.into()))
 }
 
 fn wrong_result(plan: &Plan, code: Code) -> SpeedupError {

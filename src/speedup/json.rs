@@ -33,6 +33,16 @@ impl Report {
     /// # Errors
     ///
     /// If the text is not such a report, or is in the format of a later release.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Report, speedup::Sweep};
+    ///
+    /// let report = Sweep::strong("fib", || 10, fib_serial, fib).rounds(1).run()?;
+    /// assert_eq!(Report::from_json(&report.to_json())?, report);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn from_json(text: &str) -> Result<Self, SpeedupError> {
         let invalid =
             |error: serde_json::Error| SpeedupError::NotAReport { reason: error.to_string() };

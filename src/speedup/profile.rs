@@ -1,11 +1,8 @@
 //! Work and span, and what they predict.
 
+use super::forecast::Delay;
 use super::{SpeedupError, error::check_count, profiler};
 use std::{hint::black_box, ops::RangeInclusive};
-
-/// How much longer than its burdened span a work-stealing scheduler is allowed to leave cores idle.
-/// A scheduler that never left work waiting would need a factor of one.
-const SPAN_FACTOR: f64 = 1.7;
 
 /// A program's work and span, measured on one thread. It prints with its predictions.
 ///
@@ -23,7 +20,7 @@ const SPAN_FACTOR: f64 = 1.7;
 ///
 /// let profile = Profile::measure(64, || fib(15))?;
 /// assert_eq!(profile.forks, 986);
-/// println!("parallelism {:.0}; on 16 cores {:.1?}", profile.parallelism(), profile.predict(16));
+/// println!("parallelism {:.0}; on 16 cores {}", profile.parallelism(), profile.forecast(16));
 /// # Ok::<(), nearfork::speedup::SpeedupError>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
@@ -42,13 +39,16 @@ pub struct Profile {
     pub burdened_span: f64,
     /// How many pieces of work were offered to other threads.
     pub forks: u64,
-    /// The seconds that a steal takes on the measuring machine.
+    /// The seconds that are charged for a steal: a typical cost, the same on every machine.
     pub steal_cost: f64,
-    /// The seconds that it takes when the pool has to be woken first.
+    /// The same when the thief has to be woken first.
     pub wake_cost: f64,
     /// False if the runs differed, because the program varies or the machine was busy. Interrupts
     /// can then not be told from work, and the span may be off.
     pub is_steady: bool,
+    /// By ascending core count. Reports saved by version 0.1.0 have none.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
+    pub(super) delays: Vec<Delay>,
 }
 
 impl Profile {
@@ -59,8 +59,7 @@ impl Profile {
     ///
     /// # Errors
     ///
-    /// If `cores` is zero or too large for a pool, or the two threads that measure the cost of a
-    /// steal cannot be started.
+    /// If `cores` is zero or too large for a pool.
     pub fn measure<R>(cores: usize, mut f: impl FnMut() -> R) -> Result<Self, SpeedupError> {
         Self::measure_with_input(cores, || (), |()| f())
     }
@@ -70,6 +69,17 @@ impl Profile {
     /// # Errors
     ///
     /// As for `measure`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{prelude::*, speedup::Profile};
+    ///
+    /// let keys = || Vec::from_iter((0..20_000u32).map(|n| n.wrapping_mul(2_654_435_761)));
+    /// let profile = Profile::measure_with_input(16, keys, |mut keys| keys.par_sort())?;
+    /// assert!(profile.span <= profile.work);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn measure_with_input<I, R>(
         cores: usize,
         mut input: impl FnMut() -> I,
@@ -99,40 +109,23 @@ impl Profile {
         self.span / self.work
     }
 
-    /// The band in which the speedup over one thread should lie on that many cores.
-    ///
-    /// This is a prediction that **ignores memory bandwidth**, shared caches and locks, any of
-    /// which can keep a real machine below it. Above [`cores`](Self::cores) it is pessimistic for
-    /// code that splits by the thread count.
+    /// The band of [`forecast`](Self::forecast), in which the speedup over one thread should lie on
+    /// that many cores. A profile saved by version 0.1.0 keeps the wider band that it had.
     ///
     /// # Panics
     ///
     /// If `cores` is zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// let profile = nearfork::speedup::Profile::measure(8, || nearfork::kernels::fib(15))?;
+    /// assert!(profile.predict(8).contains(&profile.forecast(8).self_speedup));
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     #[track_caller]
     pub fn predict(&self, cores: usize) -> RangeInclusive<f64> {
-        assert!(cores > 0, "`cores` must not be zero");
-        self.band(cores, cores as f64..=cores as f64)
-    }
-
-    /// The band for `threads` that together get so many `cores`' worth of work done.
-    pub(super) fn band(&self, threads: usize, cores: RangeInclusive<f64>) -> RangeInclusive<f64> {
-        if threads <= 1 {
-            return 1.0..=1.0;
-        }
-        // The work on these cores is taken to lie between the two that were measured.
-        let saving = (self.unsplit_work / self.work).max(1.0);
-        let high = (cores.end() * saving).min(self.unsplit_work / self.span).max(1.0);
-        let slowest = self.slowest_time(threads as f64, cores.start() / threads as f64);
-        (self.unsplit_work / slowest).min(high)..=high
-    }
-
-    /// With every thread going at `speed` times that of a thread which has the machine to itself.
-    fn slowest_time(&self, threads: f64, speed: f64) -> f64 {
-        let work = self.work.max(self.unsplit_work);
-        // Each thief wakes the next, so a short program ends before a large pool is all awake.
-        let awake = threads.min((2.0 * work / self.wake_cost).sqrt().max(2.0));
-        let shared = work / awake + SPAN_FACTOR * (1.0 - 1.0 / awake) * self.burdened_span;
-        let unshared = work + self.burdened_span - self.span;
-        (shared / speed + self.wake_cost * awake / 2.0).min(unshared + self.wake_cost)
+        let forecast = self.forecast(cores);
+        forecast.low..=forecast.high
     }
 }

@@ -4,9 +4,9 @@
 //! taken off. It gives the work too, unless forks are so dense that the correction would be most of
 //! the answer: then the work is the time of an untraced run.
 
-use super::steal_cost::StealCost;
+use super::forecast::{BRIEF, Delay};
 use super::{Profile, SpeedupError, Timer};
-use nearfork_core::__internal::trace::{self, Clock, Costs, History, Totals};
+use nearfork_core::__internal::trace::{self, CORES, Clock, Costs, History, Totals};
 use std::{hint::black_box, sync::LazyLock, time::Instant};
 
 const REPEATS: usize = 3;
@@ -20,13 +20,25 @@ const SMALL_CORRECTION: f64 = 0.02;
 /// Runs differed if their strands' shortest times add up to less than this share of the fastest run.
 const STEADY_SHARE: f64 = 0.7;
 
+/// About what two cores of an AMD EPYC take. They are not measured for each profile: a forecast is
+/// for another machine anyway, and a measurement varies severalfold with where the system puts two
+/// threads, as every forecast then would.
+const STEAL_COST: StealCost = StealCost { awake: 3e-6, asleep: 20e-6 };
+
+/// The seconds that it takes to move work to another thread, and to hear that it has ended.
+#[derive(Clone, Copy)]
+struct StealCost {
+    awake: f64,
+    asleep: f64,
+}
+
 /// Runs the program once, under the timer.
 type Program<'a> = &'a mut dyn FnMut(Timer<'_>) -> Result<(), SpeedupError>;
 
 pub(super) fn profile(cores: usize, program: Program<'_>) -> Result<Profile, SpeedupError> {
     static START: LazyLock<Instant> = LazyLock::new(Instant::now);
     let clock = || START.elapsed().as_nanos() as u64;
-    Profiler { clock, steal_cost: StealCost::here()? }.profile(cores, program)
+    Profiler { clock, steal_cost: STEAL_COST }.profile(cores, program)
 }
 
 struct Profiler {
@@ -42,8 +54,13 @@ impl Profiler {
             program(&mut |f| split = split.min(self.untraced_nanos(cores, f)))?;
         }
 
-        let costs =
-            Costs { report_nanos: self.report_nanos(), steal_nanos: self.steal_cost.awake * 1e9 };
+        let StealCost { awake, asleep } = self.steal_cost;
+        let costs = Costs {
+            report_nanos: self.report_nanos(),
+            steal_nanos: awake * 1e9,
+            wake_nanos: (asleep - awake) * 1e9,
+            brief_nanos: BRIEF * 1e9,
+        };
         let (mut history, mut runs) = (History::default(), [Totals::default(); REPEATS]);
         for totals in &mut runs {
             program(&mut |f| *totals = trace::measure(cores, costs, self.clock, &mut history, f))?;
@@ -62,9 +79,10 @@ impl Profiler {
             span: span / 1e9,
             burdened_span: (span + traced.path.burdened - traced.path.span) / 1e9,
             forks: traced.forks,
-            steal_cost: self.steal_cost.awake,
-            wake_cost: self.steal_cost.asleep,
+            steal_cost: awake,
+            wake_cost: asleep,
             is_steady: alike && work > STEADY_SHARE * split,
+            delays: delays(&traced, work),
         })
     }
 
@@ -95,6 +113,26 @@ impl Profiler {
         }
         ((traced - untraced) / strands as f64).max(0.0)
     }
+}
+
+/// What each core count takes beyond an even share of `work_nanos`. Unlike the traced work, that
+/// does not grow with the number of reports.
+fn delays(traced: &Totals, work_nanos: f64) -> Vec<Delay> {
+    let mut least = work_nanos;
+    let delay = |(at, cores): (usize, usize)| {
+        let even = work_nanos / cores as f64;
+        // More cores are never slower, for they can stay idle.
+        let most = least - even;
+        let beyond_share = |nanos: f64| match traced.forks {
+            0 => most,
+            _ => (nanos - traced.shared_nanos / cores as f64).clamp(0.0, most),
+        };
+        let all = beyond_share(traced.times.expected[at]);
+        let serial = beyond_share(traced.times.ideal[at]).min(all);
+        least = even + all;
+        Delay { cores, serial: serial / 1e9, sharing: (all - serial) / 1e9 }
+    };
+    CORES.into_iter().enumerate().map(delay).collect()
 }
 
 #[cfg(all(test, not(miri)))]

@@ -1,9 +1,23 @@
 //! What a sweep found. The names of these fields are also the saved format: see `json`.
 
-use super::{Estimate, Limit, Machine, Profile};
+use super::{Estimate, Limit, Machine, Profile, Timeline};
 use std::ops::RangeInclusive;
 
-/// The result of a [`Sweep`](super::Sweep). It prints as a table.
+/// The result of a [`Sweep`](super::Sweep). It prints as tables, and has a short
+/// [`summary`](Self::summary).
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+///
+/// let report = Sweep::strong("fib", || 15, fib_serial, fib).threads([1, 2]).rounds(6).run()?;
+/// for point in &report.curves[0].points {
+///     println!("{} threads: {:.2} times as fast as serial", point.threads, point.speedup.median);
+/// }
+/// println!("{report}");
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -16,30 +30,71 @@ pub struct Report {
     pub rounds: usize,
     /// Where it ran.
     pub machine: Machine,
-    /// The parallel code's curve, named `nearfork`, and then each contender's.
+    /// The parallel code's curve, and then each contender's.
     pub curves: Vec<Curve>,
     /// The parallel code's work and span, if they were asked for.
     pub profile: Option<Profile>,
     /// Reasons to doubt the figures.
     pub warnings: Vec<Warning>,
+    /// The command line, if one was measured in place of code.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub command: Option<String>,
+    /// If work left the pool: how many cores other threads and child processes kept busy during
+    /// the runs on "one thread". The thread counts then mean little, and no time is split up.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub outside_cores: Option<f64>,
+    /// What each thread did in one run, if that was asked for.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub timeline: Option<Timeline>,
 }
 
 impl Report {
     /// The band in which the first curve's self-speedup should lie on so many `threads`.
     ///
     /// It is that of [`Profile::predict`], widened to take in the [`capacity`](Point::capacity) that
-    /// the machine gave those threads. It is `None` without a profile, for a count that was not
-    /// measured, and for weak scaling, since a profile knows one size of the problem.
+    /// the machine gave those threads. It is `None` for a count that was not measured, and where
+    /// [`forecast`](Self::forecast) is. Unlike that, it ignores memory bandwidth and locks.
     pub fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
-        let point = self.curves.first()?.points.iter().find(|point| point.threads == threads)?;
+        let point = self.points().iter().find(|point| point.threads == threads)?;
         let (Estimate { low, high, .. }, whole) = (point.capacity, threads as f64);
         // Other code may lose less than the control does, as when two threads share a core.
         Some(self.predictor()?.band(threads, low.min(whole)..=high.max(whole)))
     }
 
+    /// The first curve's points.
+    pub(super) fn points(&self) -> &[Point] {
+        self.curves.first().map_or(&[], |curve| &curve.points)
+    }
+
+    /// The first curve's point with the most threads, of two or more, that have a core each.
+    pub(super) fn widest(&self) -> Option<&Point> {
+        self.points().iter().rfind(|point| point.threads > 1 && point.beyond.is_none())
+    }
+
     /// The profile, if it says something of this sweep.
     pub(super) fn predictor(&self) -> Option<&Profile> {
-        self.profile.as_ref().filter(|_| self.scaling == Scaling::Strong)
+        let applies = self.scaling == Scaling::Strong && self.outside_cores.is_none();
+        self.profile.as_ref().filter(|_| applies && !self.outruns_profile())
+    }
+
+    /// Whether the code scaled further than its span allows, by means that a profile does not see.
+    pub(super) fn outruns_profile(&self) -> bool {
+        let both = self.profile.as_ref().zip(self.widest());
+        both.is_some_and(|(profile, point)| {
+            let (Estimate { median, low, .. }, most) = (point.self_speedup, profile.parallelism());
+            median > 1.25 * most && low > most && self.scaling == Scaling::Strong
+        })
+    }
+
+    /// How many times as fast as the serial code the parallel code is on one thread, if it clearly is.
+    pub(super) fn head_start(&self) -> Option<f64> {
+        let Estimate { median, low, .. } = self.points().first()?.speedup;
+        (median > 1.1 && low > 1.0 && self.outside_cores.is_none()).then_some(median)
+    }
+
+    /// The cores that a command kept busy when it was given one thread, if clearly more than one.
+    pub(super) fn unasked_cores(&self) -> Option<f64> {
+        self.points().first()?.busy_cores.filter(|&cores| cores > 1.25)
     }
 }
 
@@ -75,7 +130,7 @@ pub struct Curve {
     pub points: Vec<Point>,
     /// The serial fraction that best fits the self-speedups: Amdahl's for strong scaling and
     /// Gustafson's for weak. Points [beyond](Point::beyond) a limit are left out; `None` if only
-    /// the one-thread point remains.
+    /// the one-thread point remains, if more threads made it slower, or if work left the pool.
     ///
     /// Whatever does not shrink with more threads counts as serial, the waking of the pool included.
     pub serial_fraction: Option<Estimate>,
@@ -105,13 +160,32 @@ pub struct Point {
     pub self_speedup: Estimate,
     /// The median speedup over the thread count.
     pub efficiency: f64,
-    /// The serial fraction that would explain this self-speedup; `None` on one thread. If it
-    /// rises with the count, then overhead limits the code and not a serial part.
+    /// The serial fraction that would explain this self-speedup; `None` on one thread, and where
+    /// none would. If it rises with the count, then overhead limits the code and not a serial part.
     pub karp_flatt: Option<f64>,
-    /// The median steals in a run; `None` for a contender.
+    /// The median steals in a run; `None` for a contender or a command.
     pub steals: Option<f64>,
-    /// Where the threads' time went; `None` for a contender.
+    /// Where the threads' time went; `None` for a contender or a command, and if work left the pool.
     pub lost: Option<LostTime>,
+    /// A command's processor time over its elapsed time, where the system says.
+    #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Option::is_none"))]
+    pub busy_cores: Option<f64>,
+}
+
+impl Point {
+    /// The efficiency against the faster of the serial code and the same code on one thread.
+    pub(super) fn fair_efficiency(&self) -> f64 {
+        self.efficiency.min(self.self_speedup.median / self.threads as f64)
+    }
+
+    /// Overhead, idleness and inflation, as shares of all the threads' time. A gain is no loss.
+    pub(super) fn lost_shares(&self) -> Option<[f64; 3]> {
+        let LostTime { overhead, idleness, inflation } = self.lost?;
+        let parts = [overhead, idleness, inflation].map(|seconds| seconds.max(0.0));
+        // Medians need not add up, and inflation can give overhead back.
+        let whole = (self.threads as f64 * self.seconds.median).max(parts.iter().sum());
+        Some(parts.map(|seconds| seconds / whole))
+    }
 }
 
 /// The seconds, summed over threads, that a run took beyond those of the serial code.
@@ -144,7 +218,8 @@ pub enum Warning {
     FewRounds,
     /// The serial code took under a millisecond, so waking the pool is much of what was timed.
     ShortRuns,
-    /// A speedup's interval is wider than 5% either way. This names the widest.
+    /// The [verdict](Report::verdict) is not the same at both ends of the intervals. This names
+    /// the widest of them.
     #[non_exhaustive]
     Noisy {
         /// The curve.

@@ -4,7 +4,7 @@ use super::{Scaling, SpeedupError};
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
 
-/// The name of the first curve, whose code runs on this library's pools.
+/// The usual name of the first curve, whose code runs on this library's pools.
 pub(super) const OWN_CURVE: &str = "nearfork";
 
 pub(super) struct Plan {
@@ -14,6 +14,8 @@ pub(super) struct Plan {
     pub(super) threads: Vec<usize>,
     pub(super) rounds: usize,
     pub(super) curves: Vec<String>,
+    /// What the first curve runs in place of code. On one thread it stands for the serial code too.
+    pub(super) command: Option<String>,
 }
 
 /// One turn in a round.
@@ -44,6 +46,10 @@ pub(super) struct Sample {
     /// These two are zero where the pool is not ours.
     pub(super) idle_seconds: f64,
     pub(super) steals: u64,
+    /// The processor time of other threads than the one that ran it. Zero on a larger pool.
+    pub(super) other_threads_seconds: f64,
+    /// That of child processes, if the system says.
+    pub(super) children_seconds: Option<f64>,
 }
 
 /// Each turn's samples, by round.
@@ -54,7 +60,11 @@ impl Plan {
     pub(super) fn trials_of(&self, curve: usize, threads: usize) -> [Trial; 3] {
         let scale = if self.scaling == Scaling::Weak { threads } else { 1 };
         let on = |threads| Code::Parallel { curve, threads };
-        [Code::Serial, on(1), on(threads)].map(|code| Trial { scale, code })
+        let serial = match self.command {
+            Some(_) => Code::Parallel { curve: 0, threads: 1 },
+            None => Code::Serial,
+        };
+        [serial, on(1), on(threads)].map(|code| Trial { scale, code })
     }
 
     fn trials(&self) -> BTreeSet<Trial> {

@@ -36,6 +36,33 @@ pub struct Sweep<'a, I, O> {
     contenders: Vec<Start<'a, I, O>>,
 }
 
+impl Sweep<'_, (), ()> {
+    /// Describes a sweep of any program. `line` is run by `sh`, or on Windows by `cmd`.
+    ///
+    /// Each `{threads}` in it becomes the thread count, and `RAYON_NUM_THREADS`,
+    /// `NEARFORK_NUM_THREADS` and `OMP_NUM_THREADS` are set to the count too. The run on one thread
+    /// stands for the serial code. The program gets no input, and its output is shown only if it
+    /// fails. The curve is named `command`, and has no profile and no timeline.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::speedup::Sweep;
+    ///
+    /// let report = Sweep::command("build", "echo make -j{threads}").threads([2]).rounds(3).run()?;
+    /// println!("{}", report.summary());
+    ///
+    /// let error = Sweep::command("broken", "echo no rule&& exit 2").run().unwrap_err();
+    /// assert!(error.to_string().ends_with("2\n  no rule"));
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
+    pub fn command(name: impl Into<String>, line: impl Into<String>) -> Self {
+        let mut sweep = Self::strong(name, || (), |()| (), |()| ()).curve_name("command");
+        sweep.experiment.plan.command = Some(line.into());
+        sweep
+    }
+}
+
 impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     /// Describes a sweep of one problem on more and more threads.
     ///
@@ -53,6 +80,19 @@ impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     }
 
     /// Describes a sweep in which the problem grows: `input` is given the thread count to size it for.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{prelude::*, speedup::Sweep};
+    ///
+    /// let size = |threads| 1000 * threads as u64;
+    /// let serial = |n: u64| (0..n).map(u64::isqrt).sum::<u64>();
+    /// let parallel = |n: u64| (0..n).into_par_iter().map(u64::isqrt).sum();
+    /// let report = Sweep::weak("roots", size, serial, parallel).threads([2]).rounds(3).run()?;
+    /// assert!(report.to_string().contains("serial ×2"));
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn weak(
         name: impl Into<String>,
         input: impl FnMut(usize) -> I + 'a,
@@ -88,6 +128,39 @@ impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     /// For weak scaling it is of the one-thread problem, and the report predicts nothing.
     pub fn profile(mut self, cores: usize) -> Self {
         self.experiment.profiled_cores = Some(cores);
+        self
+    }
+
+    /// Adds a [`Timeline`](super::Timeline) of one more run, at the highest count at which each
+    /// thread has a core.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+    ///
+    /// let sweep = Sweep::strong("fib", || 15, fib_serial, fib).threads([2]).rounds(1);
+    /// assert_eq!(sweep.timeline().run()?.timeline.unwrap().threads, 2);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
+    pub fn timeline(mut self) -> Self {
+        self.experiment.has_timeline = true;
+        self
+    }
+
+    /// Names the parallel code's curve, which is otherwise `nearfork`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+    ///
+    /// let sweep = Sweep::strong("fib", || 10, fib_serial, fib).curve_name("no cut-off");
+    /// assert_eq!(sweep.rounds(1).run()?.curves[0].name, "no cut-off");
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
+    pub fn curve_name(mut self, name: impl Into<String>) -> Self {
+        self.experiment.plan.curves[0] = name.into();
         self
     }
 
@@ -128,7 +201,7 @@ impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     /// # Errors
     ///
     /// If there is no thread count or no round, a count is zero or too large for a pool, a pool or
-    /// contender cannot be started, or any result differs from the serial one.
+    /// contender cannot be started, a command fails, or any result differs from the serial one.
     ///
     /// # Panics
     ///
@@ -146,6 +219,18 @@ impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     /// # Errors
     ///
     /// As for `run`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{prelude::*, speedup::Sweep};
+    ///
+    /// let serial = |n: u32| (0..n).map(|i| f64::from(i).sqrt()).sum::<f64>();
+    /// let parallel = |n: u32| (0..n).into_par_iter().map(|i| f64::from(i).sqrt()).sum();
+    /// let sweep = Sweep::strong("roots", || 1000, serial, parallel).rounds(1);
+    /// sweep.run_with_check(|a, b| (a - b).abs() < 1e-9 * a)?;
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn run_with_check(
         self,
         mut agree: impl FnMut(&O, &O) -> bool,

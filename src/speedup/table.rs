@@ -1,23 +1,31 @@
 //! Reports and profiles for the terminal.
 
-use super::text::{count, figure, one_line, time, unit_for};
-use super::{Estimate, Limit, LostTime, Machine, Point, Profile, Report, Scaling, Warning};
+use super::text::{Grid, band, count, figure, one_line, percent, threads_cell, time, unit_for};
+use super::{Estimate, Forecast, Limit, Machine, Point, Profile, Report, Scaling, Warning};
 use std::fmt::{self, Display, Formatter};
-use std::ops::RangeInclusive;
 
 /// Two tables, so that both fit a terminal of 100 columns: what was measured, and why.
 const TIMES: [&str; 7] =
     ["", "threads", "time (95%)", "speedup (95%)", "efficiency", "self (95%)", "Karp-Flatt"];
-const CAUSES: [&str; 8] =
-    ["", "threads", "capacity (95%)", "predicted self", "steals", "overhead", "idle", "inflation"];
+const CAUSES: [&str; 9] = [
+    "",
+    "threads",
+    "capacity (95%)",
+    "busy cores",
+    "predicted self",
+    "steals",
+    "overhead",
+    "idle",
+    "inflation",
+];
 
 impl Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let (name, scaling) = (one_line(&self.name), self.scaling.name());
         writeln!(f, "{name}: {scaling} scaling, medians of {}", count(self.rounds, "round"))?;
         writeln!(f, "{}", self.machine)?;
-        write_aligned(f, TIMES, self.times())?;
-        write_aligned(f, CAUSES, self.causes())?;
+        self.command.iter().try_for_each(|line| writeln!(f, "Command: {}", one_line(line)))?;
+        self.tables().iter().try_for_each(|grid| grid.fmt(f))?;
         for limit in [Limit::Cores, Limit::Quota] {
             let mut points = self.curves.iter().flat_map(|curve| &curve.points);
             if points.any(|point| point.beyond == Some(limit)) {
@@ -27,20 +35,61 @@ impl Display for Report {
         }
         let law = if self.scaling == Scaling::Strong { "Amdahl" } else { "Gustafson" };
         let fits = Vec::from_iter(self.curves.iter().filter_map(|curve| {
-            let Estimate { median, low, high } = curve.serial_fraction?;
+            let Estimate { median, low, high } = curve.serial_fraction?.as_fraction()?;
             let [median, low, high] = [median, low, high].map(|share| percent(share, 1));
             Some(format!("{} {median} ({low} to {high})", one_line(&curve.name)))
         }));
         if !fits.is_empty() {
             writeln!(f, "Serial fraction by {law}'s law: {}.", fits.join(", "))?;
         }
-        let predicts = self.predictor().is_some();
-        self.profile.iter().try_for_each(|profile| profile.write(f, predicts))?;
+        self.notes().iter().try_for_each(|note| writeln!(f, "{note}"))?;
+        if let Some(profile) = &self.profile {
+            let forecasts = profile.shown_counts().filter_map(|cores| self.forecast(cores));
+            profile.write(f, forecasts.collect())?;
+        }
         self.warnings.iter().try_for_each(|warning| writeln!(f, "Warning: {warning}."))
     }
 }
 
 impl Report {
+    fn tables(&self) -> [Grid; 2] {
+        [Grid::new(TIMES, self.times()), Grid::new(CAUSES, self.causes())]
+    }
+
+    /// Sentences in place of figures that could not be true.
+    pub(super) fn notes(&self) -> Vec<String> {
+        let is_slower = |point: &&Point| point.karp_flatt.is_none_or(|fraction| fraction > 1.0);
+        let slower = self.widest().filter(is_slower).filter(|_| self.outside_cores.is_none());
+        let notes = [
+            self.outside_cores.map(|cores| {
+                format!(
+                    "Work leaves the pool: on one thread, another pool or a child process kept {} \
+                     cores busy.",
+                    figure(cores)
+                )
+            }),
+            self.unasked_cores().map(|cores| {
+                format!("Given one thread, the command kept {} cores busy.", figure(cores))
+            }),
+            self.head_start().map(|ratio| {
+                format!(
+                    "A faster algorithm: one thread is {} times as fast as serial, so efficiency \
+                     is against that.",
+                    figure(ratio)
+                )
+            }),
+            slower.map(|point| {
+                format!(
+                    "{} threads are slower than one, which no serial part explains.",
+                    point.threads
+                )
+            }),
+            (self.outruns_profile() && self.outside_cores.is_none())
+                .then(|| "It is parallel by means that a profile does not see.".into()),
+        ];
+        notes.into_iter().flatten().collect()
+    }
+
     fn times(&self) -> Vec<[String; TIMES.len()]> {
         let mut rows = Vec::new();
         let sizes = if self.scaling == Scaling::Strong { 1 } else { usize::MAX };
@@ -52,16 +101,19 @@ impl Report {
             row[2] = time_cell(Estimate::of(point.serial_samples.iter().copied()));
             rows.push(row);
         }
-        for curve in &self.curves {
+        for (index, curve) in self.curves.iter().enumerate() {
+            let is_counted = index > 0 || self.outside_cores.is_none();
             rows.extend(curve.points.iter().map(|point| {
                 [
                     one_line(&curve.name),
                     threads_cell(point),
                     time_cell(point.seconds),
                     ratio_cell(point.speedup),
-                    percent(point.efficiency, 0),
+                    if is_counted { percent(point.fair_efficiency(), 0) } else { String::new() },
                     if point.threads > 1 { ratio_cell(point.self_speedup) } else { String::new() },
-                    point.karp_flatt.map(|fraction| percent(fraction, 1)).unwrap_or_default(),
+                    (point.karp_flatt.filter(|&fraction| fraction <= 1.0))
+                        .map(|fraction| percent(fraction.max(0.0), 1))
+                        .unwrap_or_default(),
                 ]
             }));
         }
@@ -70,20 +122,19 @@ impl Report {
 
     fn causes(&self) -> Vec<[String; CAUSES.len()]> {
         let row = |(name, point): (&str, &Point)| {
-            let thread_seconds = point.threads as f64 * point.seconds.median;
-            let lost = |part: fn(LostTime) -> f64| {
-                point.lost.map(|lost| percent(part(lost) / thread_seconds, 0)).unwrap_or_default()
-            };
+            let lost = point.lost_shares().map(|shares| shares.map(|share| percent(share, 0)));
+            let [overhead, idle, inflation] = lost.unwrap_or_default();
             let if_parallel = |cell: Option<String>| cell.filter(|_| point.threads > 1);
             [
                 one_line(name),
                 threads_cell(point),
                 if_parallel(Some(ratio_cell(point.capacity))).unwrap_or_default(),
+                point.busy_cores.map(figure).unwrap_or_default(),
                 if_parallel(self.prediction(point.threads).map(band)).unwrap_or_default(),
                 point.steals.map(|steals| format!("{steals:.0}")).unwrap_or_default(),
-                lost(|lost| lost.overhead),
-                lost(|lost| lost.idleness),
-                lost(|lost| lost.inflation),
+                overhead,
+                idle,
+                inflation,
             ]
         };
         self.own_points().map(row).collect()
@@ -96,10 +147,6 @@ impl Report {
     }
 }
 
-fn threads_cell(point: &Point) -> String {
-    format!("{}{}", if point.beyond.is_some() { "*" } else { "" }, point.threads)
-}
-
 fn ratio_cell(Estimate { median, low, high }: Estimate) -> String {
     format!("{} ({})", figure(median), band(low..=high))
 }
@@ -109,45 +156,19 @@ fn time_cell(Estimate { median, low, high }: Estimate) -> String {
     format!("{} ({})", time(median), band(low * scale..=high * scale))
 }
 
-fn band(range: RangeInclusive<f64>) -> String {
-    format!("{}-{}", figure(*range.start()), figure(*range.end()))
-}
-
-fn percent(share: f64, decimals: usize) -> String {
-    let scale = 10f64.powi(decimals as i32);
-    // Adding zero turns -0 into 0.
-    format!("{:.decimals$}%", (share * 100.0 * scale).round() / scale + 0.0)
-}
-
-/// Writes the columns that hold something below their heading: the first to the left, the rest right.
-fn write_aligned<const N: usize>(
-    f: &mut Formatter<'_>,
-    headings: [&str; N],
-    mut rows: Vec<[String; N]>,
-) -> fmt::Result {
-    rows.insert(0, headings.map(String::from));
-    let columns = Vec::from_iter((0..N).filter_map(|column| {
-        let widths = rows.iter().map(|row| row[column].chars().count());
-        widths.clone().skip(1).any(|width| width > 0).then_some((column, widths.max()?))
-    }));
-    for row in rows {
-        let cells = Vec::from_iter(columns.iter().map(|&(column, width)| {
-            let padding = " ".repeat(width - row[column].chars().count());
-            if column == 0 { row[column].clone() + &padding } else { padding + &row[column] }
-        }));
-        writeln!(f, "{}", cells.join("  ").trim_end())?;
-    }
-    Ok(())
-}
-
 impl Display for Profile {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        self.write(f, true)
+        self.write(f, self.shown_counts().map(|cores| self.forecast(cores)).collect())
     }
 }
 
 impl Profile {
-    fn write(&self, f: &mut Formatter<'_>, with_prediction: bool) -> fmt::Result {
+    fn shown_counts(&self) -> impl Iterator<Item = usize> {
+        let powers = std::iter::successors(Some(4usize), |cores| cores.checked_mul(4));
+        powers.take_while(|&cores| cores < self.cores).chain([self.cores.max(1)])
+    }
+
+    fn write(&self, f: &mut Formatter<'_>, forecasts: Vec<Forecast>) -> fmt::Result {
         writeln!(
             f,
             "Split for {}: work {}, span {}, parallelism {} ({} with steals of {}).",
@@ -158,15 +179,13 @@ impl Profile {
             figure(self.burdened_parallelism()),
             time(self.steal_cost),
         )?;
-        let powers = std::iter::successors(Some(4usize), |cores| cores.checked_mul(4));
-        let counts = powers.take_while(|&cores| cores < self.cores).chain([self.cores.max(1)]);
-        let bands = Vec::from_iter(counts.map(|n| format!("{} on {n}", band(self.predict(n)))));
-        if with_prediction {
-            writeln!(
-                f,
-                "Predicted self-speedup, ignoring memory bandwidth: {}.",
-                bands.join(", ")
-            )?;
+        let cell = |it: &Forecast| match self.delays.is_empty() {
+            true => format!("{} on {}", band(it.low..=it.high), it.cores),
+            false => format!("{it} on {}", it.cores),
+        };
+        if let Some(last) = forecasts.last() {
+            let cells = Vec::from_iter(forecasts.iter().map(cell));
+            writeln!(f, "Predicted self-speedup, {}: {}.", last.basis(), cells.join(", "))?;
         }
         if !self.is_steady {
             writeln!(f, "Warning: the profiled runs differed, so the span may be off.")?;

@@ -1,9 +1,13 @@
 //! Sweeps, profiles and their reports, as a user sees them. The arithmetic is tested beside its
 //! code, on fake clocks; nothing here depends on how long anything takes.
 
+#[cfg(unix)]
+mod commands;
 mod formats;
+mod pages;
 mod profiles;
 mod sweeps;
+mod timelines;
 
 use nearfork::speedup::Sweep;
 

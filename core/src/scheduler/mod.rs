@@ -49,7 +49,7 @@ pub mod cancel {
 /// Measuring work and span, and recording what threads do.
 pub mod trace {
     pub use super::ops::{measure, pretend};
-    pub use super::profile::{Clock, Costs, History, Totals, cores};
+    pub use super::profile::{CORES, Clock, Costs, History, Totals, cores};
     pub(crate) use super::profile::{Conveyor, steady};
     pub use super::timeline::{Entry, Event, Recording, Tape};
 }

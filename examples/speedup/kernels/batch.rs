@@ -1,7 +1,7 @@
 //! One shuffled epoch of standardized mini-batches.
 
 use super::{Forms, Kernel, scrambled};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 use ndarray::Array2;
 use nearfork::batch::{Column, Loader, Plan, Preprocessor};
 
@@ -11,7 +11,7 @@ pub const KERNEL: Kernel =
 const WIDTH: usize = 64;
 const BATCH_SIZE: usize = 256;
 
-fn run(rows: usize, runner: &Runner) -> Result {
+fn run(rows: usize, runner: &Runner) -> Result<Report> {
     let seeds = scrambled(rows);
     let cell =
         |(row, column): (usize, usize)| f32::from(seeds[row].rotate_right(column as u32) as u8);
@@ -34,7 +34,7 @@ fn run(rows: usize, runner: &Runner) -> Result {
         std::hint::black_box(batch)[0]
     };
     runner.compare(Forms {
-        title: format!("Shuffled, standardized batches of {BATCH_SIZE} from {rows} x {WIDTH}"),
+        title: format!("batches of {rows} x {WIDTH}"),
         input: &|| (plan.epoch(0), Vec::from_iter(plan.epoch(0).map(|batch| batch.rows))),
         serial: &|(_, batches)| batches.iter().map(first_cell).collect::<Vec<_>>(),
         nearfork: &|(epoch, _batches)| {

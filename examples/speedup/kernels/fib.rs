@@ -1,18 +1,18 @@
 //! Nothing but forks.
 
 use super::{Forms, Kernel};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 use nearfork::kernels::{fib, fib_serial};
 
 pub const KERNEL: Kernel =
     Kernel { name: "fib", size_means: "which Fibonacci number", default_size: 32, run };
 
-fn run(size: usize, runner: &Runner) -> Result {
+fn run(size: usize, runner: &Runner) -> Result<Report> {
     let n = u32::try_from(size).unwrap_or(u32::MAX);
     // Refuses an `n` that overflows, before rayon would start on it.
     fib_serial(n)?;
     runner.compare(Forms {
-        title: format!("fib({n}), a join at every step"),
+        title: format!("fib({n}), no cut-off"),
         input: &|| n,
         serial: &fib_serial,
         nearfork: &fib,

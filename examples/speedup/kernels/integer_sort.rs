@@ -1,12 +1,12 @@
 //! A sort of plain numbers, which needs no comparison function.
 
 use super::{Forms, Kernel, scrambled};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "integer-sort", size_means: "numbers", default_size: 2_000_000, run };
 
-fn run(len: usize, runner: &Runner) -> Result {
+fn run(len: usize, runner: &Runner) -> Result<Report> {
     let numbers = scrambled(len);
     let by = |sort: fn(&mut [u64])| {
         move |mut numbers: Vec<u64>| {
@@ -15,7 +15,7 @@ fn run(len: usize, runner: &Runner) -> Result {
         }
     };
     runner.compare(Forms {
-        title: format!("Unstable sort of {len} integers"),
+        title: format!("sort of {len} integers"),
         input: &|| numbers.clone(),
         serial: &by(<[u64]>::sort_unstable),
         nearfork: &by(nearfork::slice::ParallelSliceMut::par_sort_unstable),

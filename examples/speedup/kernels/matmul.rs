@@ -1,19 +1,19 @@
-//! The product of two square matrices.
+//! The product of two square matrices of `f64`. The serial and rayon forms use ndarray's kernel.
 
 use super::{Forms, Kernel, scrambled};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 use ndarray::{Array2, Axis, linalg::general_mat_mul};
 
 pub const KERNEL: Kernel =
     Kernel { name: "matmul", size_means: "rows and columns", default_size: 1024, run };
 
-fn run(side: usize, runner: &Runner) -> Result {
+fn run(side: usize, runner: &Runner) -> Result<Report> {
     let len = side.checked_mul(side).ok_or("the matrix is too large")?;
     // Whole numbers, so that every order of summing gives the same result.
     let elements = scrambled(len).into_iter().map(|bits| f64::from(bits as i8));
     let a = Array2::from_shape_vec((side, side), elements.collect())?;
     runner.compare(Forms {
-        title: format!("A {side} x {side} matrix of f64 times itself, beside ndarray's `dot`"),
+        title: format!("matmul, {side} x {side}"),
         input: &|| (),
         serial: &|()| a.dot(&a),
         nearfork: &|()| nearfork::linalg::matmul(a.view(), a.view()).expect("it is square"),

@@ -10,7 +10,7 @@ mod primes;
 mod sort;
 mod sum;
 
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 
 pub const ALL: &[Kernel] = &[
     fib::KERNEL,
@@ -31,7 +31,7 @@ pub struct Kernel {
     /// Chosen so that the serial code takes a tenth of a second at most.
     pub default_size: usize,
     /// Makes the data for a size, and hands the kernel's [`Forms`] to the runner.
-    pub run: fn(usize, &Runner) -> Result,
+    pub run: fn(usize, &Runner) -> Result<Report>,
 }
 
 /// One computation in its three forms. The parallel ones are called inside a pool.

@@ -1,15 +1,15 @@
 //! A loop whose items differ in cost: most end at once, and primes take ever longer.
 
 use super::{Forms, Kernel};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "primes", size_means: "the bound", default_size: 300_000, run };
 
-fn run(size: usize, runner: &Runner) -> Result {
+fn run(size: usize, runner: &Runner) -> Result<Report> {
     let bound = u32::try_from(size).map_err(|_| format!("the bound is at most {}", u32::MAX))?;
     runner.compare(Forms {
-        title: format!("Primes below {bound}, by trial division"),
+        title: format!("primes below {bound}"),
         input: &|| 0..bound,
         serial: &|range| range.filter(is_prime).count(),
         nearfork: &|range| {

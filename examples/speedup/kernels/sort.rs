@@ -1,7 +1,7 @@
 //! A stable sort by comparisons: the same leaves as std's, then parallel merges.
 
 use super::{Forms, Kernel, scrambled};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
     Kernel { name: "sort", size_means: "records", default_size: 1_000_000, run };
@@ -9,10 +9,10 @@ pub const KERNEL: Kernel =
 /// A key, and the record's first index.
 type Record = (u64, usize);
 
-fn run(len: usize, runner: &Runner) -> Result {
+fn run(len: usize, runner: &Runner) -> Result<Report> {
     let records: Vec<Record> = scrambled(len).into_iter().zip(0..).collect();
     runner.compare(Forms {
-        title: format!("Stable sort of {len} records by key"),
+        title: format!("sort of {len} records"),
         input: &|| records.clone(),
         serial: &|mut records| {
             records.sort_by_key(key);

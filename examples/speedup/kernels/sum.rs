@@ -1,15 +1,15 @@
 //! A loop that does little but read memory.
 
 use super::{Forms, Kernel, scrambled};
-use crate::{Result, Runner};
+use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
-    Kernel { name: "sum", size_means: "numbers", default_size: 10_000_000, run };
+    Kernel { name: "sum", size_means: "numbers", default_size: 30_000_000, run };
 
-fn run(len: usize, runner: &Runner) -> Result {
+fn run(len: usize, runner: &Runner) -> Result<Report> {
     let numbers = scrambled(len);
     runner.compare(Forms {
-        title: format!("Sum of {len} squares"),
+        title: format!("sum of {len} squares"),
         input: &|| numbers.as_slice(),
         serial: &|numbers| numbers.iter().map(square).sum::<u64>(),
         nearfork: &|numbers| {

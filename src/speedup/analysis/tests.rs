@@ -1,14 +1,15 @@
 //! Sweeps of made-up programs, whose times come from formulas.
 
 use super::*;
-use crate::speedup::Limit;
+use crate::speedup::forecast::Delay;
 use crate::speedup::rounds::{Code, Trial, Turn};
+use crate::speedup::{Limit, Verdict};
 use crate::topology::Topology;
 use std::collections::BTreeSet;
 
 fn plan(scaling: Scaling, threads: &[usize], rounds: usize) -> Plan {
     let curves = vec!["nearfork".into(), "other".into()];
-    Plan { name: "made up".into(), scaling, threads: threads.into(), rounds, curves }
+    Plan { name: "made up".into(), scaling, threads: threads.into(), rounds, curves, command: None }
 }
 
 fn machine(cores: usize, quota: Option<usize>) -> Machine {
@@ -89,6 +90,7 @@ fn the_band_takes_in_the_capacity_that_the_control_found() {
         steal_cost: 0.0,
         wake_cost: 1e-15,
         is_steady: true,
+        delays: Vec::new(),
     };
     for (span, (low, high), expected) in [
         (1e-15, (3.5, 4.5), (3.5, 7.0)),
@@ -97,6 +99,7 @@ fn the_band_takes_in_the_capacity_that_the_control_found() {
         (1.0, (3.5, 4.5), (1.0, 1.0)),
     ] {
         report.curves[0].points[1].capacity = Estimate { median: low, low, high };
+        report.curves[0].points[1].self_speedup.low = 1.0;
         report.profile = Some(profile(span));
         let band = report.prediction(7).unwrap();
         assert_near(*band.start(), expected.0);
@@ -123,7 +126,7 @@ fn lost_time_splits_three_ways() {
         sweep(&plan(Scaling::Strong, &[1, 4], 6), machine(4, None), |trial| match trial.code {
             Code::Serial => took(10.0),
             Code::Parallel { threads: 1, .. } => Sample { idle_seconds: 0.5, ..took(12.5) },
-            Code::Parallel { .. } => Sample { seconds: 5.0, idle_seconds: 3.0, steals: 9 },
+            Code::Parallel { .. } => Sample { idle_seconds: 3.0, steals: 9, ..took(5.0) },
         });
     let [one, four] = &report.curves[0].points[..] else { panic!("{report:?}") };
     assert_eq!(one.lost, Some(LostTime { overhead: 2.0, idleness: 0.5, inflation: 0.0 }));
@@ -186,12 +189,156 @@ fn doubtful_runs_are_warned_of() {
     assert_eq!(warnings(6, &mut amdahl), []);
     assert_eq!(warnings(5, &mut amdahl), [Warning::FewRounds]);
     assert_eq!(warnings(6, &mut |_| took(1e-4)), [Warning::ShortRuns]);
+}
 
-    let mut erratic = [1.0, 0.5].into_iter().cycle();
-    let mut time = |trial: Trial| match trial.code {
-        Code::Parallel { curve: 1, threads: 2 } => took(erratic.next().unwrap()),
-        _ => took(1.0),
+#[test]
+fn noise_is_warned_of_only_if_it_could_change_the_verdict() {
+    // The control gives two threads a capacity of 1.5.
+    for (noisy_curve, times, is_warned) in
+        [(0, [1.0, 0.5], true), (0, [0.7, 0.4], false), (1, [1.0, 0.5], false)]
+    {
+        let mut erratic = times.into_iter().cycle();
+        let time = |trial: Trial| match trial.code {
+            Code::Parallel { curve, threads: 2 } if curve == noisy_curve => {
+                took(erratic.next().unwrap())
+            }
+            _ => took(1.0),
+        };
+        let report = sweep(&plan(Scaling::Strong, &[1, 2], 6), machine(2, None), time);
+        assert_eq!(is_noisy(&report), is_warned, "{report}");
+        assert_eq!(report.summary().to_string().matches("noise").count(), usize::from(is_warned));
+    }
+}
+
+/// A sweep on one thread and on four whole cores.
+fn on_four([serial, alone]: [Sample; 2], four: Sample, profile: Option<Profile>) -> Report {
+    let plan = plan(Scaling::Strong, &[1, 4], 6);
+    let samples = plan.run(&mut |turn| {
+        Ok(match turn {
+            Turn::Control(threads) => took(1.0 / threads as f64),
+            Turn::Trial(Trial { code: Code::Serial, .. }) => serial,
+            Turn::Trial(trial) if threads_of(trial) == 1.0 => alone,
+            Turn::Trial(_) => four,
+        })
+    });
+    report(&plan, &samples.unwrap(), machine(4, None), profile)
+}
+
+/// Of so much `work`, with these delays on very many cores.
+fn profile(work: f64, serial: f64, sharing: f64, forks: u64) -> Option<Profile> {
+    let delay = |cores| {
+        let others = 1.0 - 1.0 / cores as f64;
+        Delay { cores, serial: serial * others, sharing: sharing * others }
     };
-    let noisy = Warning::Noisy { curve: "other".into(), threads: 2, spread: 1.0 / 3.0 };
-    assert_eq!(warnings(6, &mut time), [noisy]);
+    let (span, delays) = (serial.max(1e-6), vec![delay(2), delay(64)]);
+    let (cores, unsplit_work, burdened_span) = (64, work, span + sharing);
+    let (steal_cost, wake_cost, is_steady) = (1e-6, 1e-5, true);
+    Some(Profile {
+        cores,
+        work,
+        unsplit_work,
+        span,
+        burdened_span,
+        forks,
+        steal_cost,
+        wake_cost,
+        is_steady,
+        delays,
+    })
+}
+
+fn idled(seconds: f64, idle_seconds: f64, steals: u64) -> Sample {
+    Sample { idle_seconds, steals, ..took(seconds) }
+}
+
+#[test]
+fn each_limit_gets_its_verdict_with_a_profile_and_without() {
+    use Verdict::*;
+    for (alone, four, profile, [without, with]) in [
+        (1.0, took(0.26), profile(1.0, 0.001, 0.001, 99), [ScalesWell; 2]),
+        (1.0, idled(0.625, 1.5, 9), profile(1.0, 0.5, 0.0, 99), [TooLittleParallelism; 2]),
+        (
+            1.0,
+            idled(0.29, 0.15, 9),
+            profile(1.0, 0.05, 0.0, 99),
+            [ScalesWell, TooLittleParallelism],
+        ),
+        (1.0, idled(0.625, 1.5, 99_999), profile(1.0, 0.0, 0.5, 99), [TooFineGrain; 2]),
+        (3.0, took(0.75), profile(3.0, 0.0, 0.0, 1 << 30), [TooFineGrain; 2]),
+        (3.0, took(0.75), profile(3.0, 0.0, 0.0, 99), [TooFineGrain, SlowerAlgorithm]),
+        (1.0, took(1.2), profile(1.0, 0.0, 0.0, 99), [MemoryOrLocks; 2]),
+        // It forks nowhere, and scales by other means.
+        (1.0, took(0.26), profile(1.0, 1.0, 0.0, 0), [ScalesWell; 2]),
+    ] {
+        let verdict = |profile| on_four([took(1.0), took(alone)], four, profile).verdict();
+        assert_eq!([verdict(None), verdict(profile)], [Some(without), Some(with)], "{four:?}");
+    }
+}
+
+#[test]
+fn a_forecast_is_capped_only_where_busy_threads_were_clearly_slower() {
+    let report = |four| on_four([took(1.0); 2], four, profile(1.0, 0.0, 0.0, 99));
+    for four in [took(0.27), idled(0.5, 1.0, 9)] {
+        let forecast = report(four).forecast(64).unwrap();
+        assert_eq!((forecast.self_speedup, forecast.is_capped), (64.0, false));
+    }
+    // A third of the time is spent on something that threads take turns at.
+    let capped = report(took(0.5));
+    assert_near(capped.forecast(4).unwrap().self_speedup, 2.0);
+    assert_near(capped.forecast(64).unwrap().self_speedup, 1.0 / (1.0 / 3.0 + 2.0 / 3.0 / 64.0));
+    assert!(capped.to_string().contains("capped by memory or locks"), "{capped}");
+}
+
+/// Every percentage in the report's tables and sentences.
+fn percentages(report: &Report) -> Vec<f64> {
+    let text = report.to_string();
+    text.split([' ', '\n', '(']).filter_map(|word| word.split_once('%')?.0.parse().ok()).collect()
+}
+
+#[test]
+fn a_figure_that_could_not_be_true_gives_way_to_a_sentence() {
+    let in_a_child = Sample { children_seconds: Some(1.0), ..took(0.6) };
+    let on_another_pool = Sample { other_threads_seconds: 1.0, ..took(0.6) };
+    for (alone, four, sentence) in [
+        (took(1.0), took(1.2), "4 threads are slower than one"),
+        (took(0.4), took(0.1), "A faster algorithm: one thread is 2.50 times"),
+        (in_a_child, took(0.6), "Work leaves the pool"),
+        (on_another_pool, took(0.6), "Work leaves the pool"),
+    ] {
+        let report = on_four([took(1.0), alone], four, profile(alone.seconds, 0.0, 0.0, 99));
+        assert!(report.to_string().contains(sentence), "{report}");
+        assert!(percentages(&report).iter().all(|it| (0.0..=100.0).contains(it)), "{report}");
+        assert!(report.curves[0].serial_fraction.is_none_or(|it| it.median <= 1.0));
+        let has_left = sentence.contains("leaves");
+        assert_eq!(report.verdict() == Some(Verdict::OutsidePool), has_left);
+        assert_eq!(
+            [report.points()[1].lost.is_none(), report.forecast(8).is_none()],
+            [has_left; 2]
+        );
+    }
+}
+
+#[test]
+fn threads_that_are_busy_beside_the_serial_code_too_are_not_the_sweeps() {
+    let crowded = Sample { other_threads_seconds: 2.0, ..took(1.0) };
+    assert_eq!(on_four([crowded; 2], took(0.25), None).outside_cores, None);
+}
+
+#[test]
+fn a_command_is_judged_by_its_processor_time() {
+    let plan = Plan { command: Some("make".into()), ..plan(Scaling::Strong, &[1, 7], 6) };
+    for (busy_alone, (seconds, busy), verdict) in [
+        (1.0, (0.25, 7.0), Some(Verdict::ScalesWell)),
+        (1.0, (0.8, 1.25), Some(Verdict::TooLittleParallelism)),
+        (1.0, (0.8, 7.0), Some(Verdict::MemoryOrLocks)),
+        (4.0, (1.0, 4.0), None),
+    ] {
+        let report = sweep(&plan, machine(8, None), |trial| {
+            assert_ne!(trial.code, Code::Serial);
+            let (seconds, busy) =
+                if threads_of(trial) == 1.0 { (1.0, busy_alone) } else { (seconds, busy) };
+            Sample { children_seconds: Some(seconds * busy), ..took(seconds) }
+        });
+        assert_eq!((report.verdict(), report.outside_cores), (verdict, None), "{report}");
+    }
 }

@@ -227,24 +227,67 @@ fn a_program_that_varies_is_flagged() {
     assert_micros(profile.span, 100.0);
 }
 
-#[test]
-fn the_band_is_bounded_by_cores_and_parallelism() {
-    let profile = measure(64, || tree(8, 1000));
-    assert_eq!(profile.predict(1), 1.0..=1.0);
-    let (low, high) = profile.predict(16).into_inner();
-    // 16 ms of work each, 1.7 x 15/16 of a burdened span of 1.04 ms, and 8 wakes of 50 µs.
-    assert!((low - 256.0 / (16.0 + 1.6575 + 0.4)).abs() < 0.01 && high == 16.0, "{low} {high}");
-    assert_eq!(profile.predict(usize::MAX).end().round(), 256.0);
-    let lows = Vec::from_iter((2..2000).map(|cores| *profile.predict(cores).start()));
-    assert!(lows.windows(2).all(|pair| pair[1] > pair[0] * 0.999));
+#[track_caller]
+fn assert_forecast(profile: &Profile, cores: usize, expected: f64) {
+    let forecast = profile.forecast(cores);
+    assert!((forecast.self_speedup / expected - 1.0).abs() < 0.05, "{forecast} is not {expected}");
+    assert!(forecast.high <= 2.0 * forecast.low && profile.predict(cores).contains(&expected));
 }
 
 #[test]
-fn the_band_allows_for_work_that_splitting_adds_or_saves() {
-    let band = |split_micros| {
-        let leaf = || if crate::current_num_threads() == 1 { 1000 } else { split_micros };
-        measure(64, || tree(8, leaf())).predict(2)
+fn a_serial_part_counts_only_if_nothing_runs_beside_it() {
+    let before = measure(64, || (0..5).for_each(|_| _ = (spend(25_600), tree(8, 100))));
+    let beside = measure(64, || _ = join(|| spend(25_600), || tree(8, 100)));
+    let nested = measure(64, || scope(|scope| scope.spawn(|_| _ = (spend(25_600), tree(8, 100)))));
+    for cores in [2, 3, 8, 64, 5000] {
+        let amdahl = 1.0 / (0.5 + 0.5 / cores as f64);
+        assert_forecast(&before, cores, amdahl * 0.99);
+        assert_forecast(&nested, cores, amdahl * 0.99);
+        assert_forecast(&beside, cores, 1.98);
+    }
+}
+
+#[test]
+fn each_section_pays_for_spreading_unless_it_is_too_short_to_share() {
+    // 10 µs for each of 64 cores, and six doublings of 5 µs.
+    let short = measure(64, || (0..200).for_each(|_| tree(7, 5)));
+    assert_forecast(&short, 64, 640.0 / (10.0 + 6.0 * STEAL_MICROS + 1.25));
+    let run = short.run(64, 64.0);
+    assert!(run.serial < run.sharing / 100.0, "that is a matter of grain");
+    assert_forecast(&measure(64, || (0..200).for_each(|_| tree(1, 2))), 64, 1.0);
+}
+
+#[test]
+fn a_pool_that_has_fallen_asleep_must_be_woken() {
+    let sharing = |lull| {
+        let profile = measure(2, || (0..100).for_each(|_| _ = (spend(lull), tree(1, 500))));
+        profile.run(2, 2.0).sharing
     };
-    assert!(band(500).contains(&3.99) && band(500).contains(&2.0) && !band(500).contains(&4.01));
-    assert!(band(2000).contains(&1.0) && *band(2000).end() == 2.0);
+    assert_micros(sharing(1000), 100.0 * (STEAL_MICROS + 45.0 / 2.0));
+    assert!(sharing(10) < sharing(1000) / 4.0);
+}
+
+#[test]
+fn the_items_of_a_bridge_are_side_by_side_though_each_forks() {
+    let profile = measure(4, || (0..400).filter(|_| true).par_bridge().for_each(|_| tree(1, 4)));
+    assert_forecast(&profile, 4, 3.8);
+}
+
+#[test]
+fn the_forecast_rises_to_the_parallelism_and_no_further() {
+    let profile = measure(64, || tree(8, 10_000));
+    assert_eq!(profile.predict(1), 1.0..=1.0);
+    assert_forecast(&profile, 16, 15.5);
+    assert_forecast(&profile, usize::MAX, 250.0);
+    let forecasts = Vec::from_iter((1..2000).map(|cores| profile.forecast(cores)));
+    assert!(forecasts.windows(2).all(|pair| pair[1].self_speedup > pair[0].self_speedup * 0.999));
+    assert!(forecasts.iter().all(|it| it.high <= (it.cores as f64).min(256.1)));
+}
+
+#[test]
+fn the_forecast_allows_for_work_that_splitting_adds() {
+    let leaf = || if crate::current_num_threads() == 1 { 1000 } else { 2200 };
+    let profile = measure(64, || tree(12, leaf()));
+    assert_forecast(&profile, 2, 2.0 / 1.2);
+    assert_forecast(&profile, 64, 64.0 / 2.2);
 }

@@ -38,7 +38,7 @@ impl Conveyor {
                     start = start.max(paths.in_window.pop_front().unwrap_or_default());
                 }
             }
-            trace.totals.path = start;
+            trace.go_back_to(start);
         });
     }
 

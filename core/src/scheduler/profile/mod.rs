@@ -6,17 +6,20 @@
 
 mod conveyor;
 mod history;
+mod schedule;
 
 pub(crate) use conveyor::Conveyor;
 pub use history::History;
+pub use schedule::CORES;
 
 use crate::scheduler::sys::{Finally, const_thread_local};
+use schedule::{Section, Times};
 use std::cell::{Cell, RefCell};
 use std::mem::ManuallyDrop;
 
 const_thread_local! {
     /// The cores that this thread pretends to have.
-    static CORES: Cell<Option<usize>> = Cell::new(None);
+    static PRETENDED: Cell<Option<usize>> = Cell::new(None);
     /// The measurement that it is in. With no destructor, this costs no check.
     static TRACE: ManuallyDrop<RefCell<Option<Box<Trace>>>> = ManuallyDrop::new(RefCell::new(None));
 }
@@ -30,6 +33,10 @@ pub struct Costs {
     pub report_nanos: f64,
     /// What it costs to move work to another thread.
     pub steal_nanos: f64,
+    /// What it costs more if that thread sleeps.
+    pub wake_nanos: f64,
+    /// Idle threads stay awake for this long, and a shorter branch is a matter of grain.
+    pub brief_nanos: f64,
 }
 
 /// The length of the longest chain that leads to a point of the program, in nanoseconds.
@@ -50,7 +57,10 @@ impl Path {
 pub struct Totals {
     /// Noise in the correction for reports can take this below the span, or below zero.
     pub work_nanos: f64,
+    /// The work without the strands that came out below zero. It is what `times` share out.
+    pub shared_nanos: f64,
     pub path: Path,
+    pub times: Times,
     pub forks: u64,
     pub strands: u64,
     /// A hash of the order of reports: equal for runs that forked alike.
@@ -63,16 +73,23 @@ struct Trace {
     last_report: u64,
     totals: Totals,
     history: History,
-    /// The longest branch that has ended in the innermost region and is yet to be waited for.
-    ended: Path,
+    /// How long the running branch has gone without a fork.
+    lull: f64,
+    /// From the whole program inwards.
+    regions: Vec<Region>,
 }
 
-/// The start of a branch, and what the region round it had ended so far.
-#[derive(Clone, Copy, Default)]
-pub struct Mark {
-    path: Path,
-    ended: Path,
+/// Code that waits for all that it forks.
+struct Region {
+    start: Totals,
+    lull: f64,
+    /// The longest of its branches that have ended.
+    ended: (Path, Times),
 }
+
+/// An open region, by its depth.
+#[derive(Clone, Copy, Default)]
+pub struct Mark(usize);
 
 /// What ends a strand.
 #[derive(Clone, Copy)]
@@ -93,47 +110,80 @@ impl Trace {
         self.totals.shape = self.totals.shape.wrapping_mul(1_000_003).wrapping_add(event as u64);
         self.totals.strands += 1;
         self.totals.work_nanos += nanos;
-        self.totals.path.span += nanos.max(0.0);
-        self.totals.path.burdened += nanos.max(0.0);
+        let nanos = nanos.max(0.0);
+        self.totals.shared_nanos += nanos;
+        self.totals.path.span += nanos;
+        self.totals.path.burdened += nanos;
+        self.totals.times = self.totals.times.after(nanos);
+        self.lull += nanos;
     }
 
     fn open(&mut self) -> Mark {
         self.end_strand(Event::Open);
-        Mark { path: self.totals.path, ended: std::mem::take(&mut self.ended) }
+        self.regions.push(Region {
+            start: self.totals,
+            lull: self.lull,
+            ended: Default::default(),
+        });
+        Mark(self.regions.len() - 1)
     }
 
-    /// Waits for every branch since `mark`.
-    fn close(&mut self, mark: Mark) {
+    /// Waits for every branch since `mark`, and returns where the region began.
+    fn close(&mut self, Mark(depth): Mark) -> Option<(Path, Times)> {
         self.end_strand(Event::Close);
-        self.totals.path = self.totals.path.max(std::mem::replace(&mut self.ended, mark.ended));
+        // A panic leaves inner regions open.
+        self.regions.truncate(depth + 1);
+        let (Region { start, lull, ended }, now) = (self.regions.get(depth)?, &mut self.totals);
+        if now.forks > start.forks {
+            (now.path, now.times) = (now.path.max(ended.0), now.times.max(&ended.1));
+            let work = now.shared_nanos - start.shared_nanos;
+            let section = Section { work, span: now.path.span - start.path.span, lull: *lull };
+            now.times.share(&start.times, section, &self.costs);
+            self.lull = 0.0;
+        }
+        self.regions.pop().map(|region| (region.start.path, region.start.times))
     }
 
-    /// Leaves the running branch for a later `close`, and starts one that could be stolen at `from`.
+    /// Leaves the running branch for a later `close`, and goes on from an earlier point of the region.
+    fn go_back_to(&mut self, from: Path) {
+        let (Some(Region { start, ended, .. }), now) = (self.regions.last_mut(), &mut self.totals)
+        else {
+            return;
+        };
+        *ended = (ended.0.max(now.path), ended.1.max(&now.times));
+        (now.path, now.times) = (from, start.times.after(from.span - start.path.span));
+    }
+
+    /// Starts a branch that could be stolen at `from`.
     fn switch(&mut self, from: Path) {
         self.totals.forks += 1;
-        self.ended = self.ended.max(self.totals.path);
-        self.totals.path = Path { burdened: from.burdened + self.costs.steal_nanos, ..from };
+        self.lull = 0.0;
+        self.go_back_to(Path { burdened: from.burdened + self.costs.steal_nanos, ..from });
     }
 }
 
 /// Sets any measurement aside until the guard is dropped: to it, all that runs meanwhile is one
 /// strand. The thread pretends to have `cores`, if given.
 pub fn set_aside(cores: Option<usize>) -> impl Drop {
-    let (cores, mut trace) = (CORES.with(|it| it.replace(cores)), TRACE.with(|it| it.take()));
+    let (cores, mut trace) = (PRETENDED.with(|it| it.replace(cores)), TRACE.with(|it| it.take()));
     Finally(move || {
         TRACE.with(|it| it.replace(trace.take()));
-        CORES.with(|it| it.set(cores));
+        PRETENDED.with(|it| it.set(cores));
     })
 }
 
 /// Measures `f`, whose forks no thief may be able to see.
 pub fn record(costs: Costs, clock: Clock, history: &mut History, f: &mut dyn FnMut()) -> Totals {
-    let (totals, ended, earlier) = (Totals::default(), Path::default(), std::mem::take(history));
-    let trace = Box::new(Trace { clock, costs, last_report: 0, totals, history: earlier, ended });
-    TRACE.with(|it| it.replace(Some(trace)));
+    let (totals, earlier) = (Totals::default(), std::mem::take(history));
+    // The pool is taken to be asleep at the start.
+    let lull = f64::INFINITY;
+    let mut regions = Vec::with_capacity(64);
+    regions.push(Region { start: totals, lull, ended: Default::default() });
+    let trace = Trace { clock, costs, last_report: 0, totals, history: earlier, lull, regions };
+    TRACE.with(|it| it.replace(Some(Box::new(trace))));
     report(|trace| trace.last_report = clock());
     f();
-    close(Mark::default());
+    close(Mark(0));
     let trace = TRACE.with(|it| it.take()).expect("nested measurements put it back");
     *history = trace.history.rewound();
     trace.totals
@@ -158,7 +208,7 @@ pub(crate) fn steady(nanos: u64) -> u64 {
 /// The core count of the measurement that this thread is in.
 #[inline]
 pub fn cores() -> Option<usize> {
-    CORES.with(Cell::get)
+    PRETENDED.with(Cell::get)
 }
 
 fn report<R>(f: impl FnOnce(&mut Trace) -> R) -> Option<R> {
@@ -179,8 +229,10 @@ pub fn close(mark: Mark) {
 #[inline(never)]
 pub fn resume(mark: Mark) {
     report(|trace| {
-        trace.close(mark);
-        trace.switch(mark.path);
+        if let Some((path, times)) = trace.close(mark) {
+            trace.switch(path);
+            trace.totals.times = times;
+        }
     });
 }
 
