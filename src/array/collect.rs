@@ -1,7 +1,7 @@
-//! Putting the results of a `Zip` into an array.
+//! Putting the results of a `Zip`, or of a reduction, into an array.
 
 use super::zip::{ParZip, par_zip};
-use crate::iter::{IntoParallelIterator, ParallelIterator};
+use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use ndarray::{
     Array, ArrayViewMut, AssignElem, Dimension, IntoNdProducer, NdProducer, Shape, ShapeBuilder,
     Zip,
@@ -89,6 +89,30 @@ fn shape_of<Parts: Clone, D: Dimension>(
     outline.raw_dim().set_f(!outline.is_standard_layout())
 }
 
+/// Makes `count` parts in parallel, and puts them end to end. The parts before `index` must have
+/// `before(index)` items, for each index up to `count`.
+pub(super) fn concatenate<R: Send, I: Iterator<Item = R>>(
+    count: usize,
+    before: impl Fn(usize) -> usize,
+    part: impl Fn(usize) -> I + Sync + Send,
+) -> Vec<R> {
+    if const { needs_drop::<R>() } {
+        return (0..count).into_par_iter().flat_map_iter(part).collect();
+    }
+    let write = |mut rest: &mut [MaybeUninit<R>]| {
+        let lens = (0..count).map(|index| before(index + 1) - before(index));
+        let rooms = Vec::from_iter(lens.map(|len| rest.split_off_mut(..len).expect("it fits")));
+        assert!(rest.is_empty());
+        rooms.into_par_iter().enumerate().for_each(|(index, room)| {
+            let len = room.len();
+            let written = room.iter_mut().zip(part(index)).map(|(slot, it)| _ = slot.write(it));
+            assert!(written.count() == len);
+        });
+    };
+    // SAFETY: the rooms cover the slice, and a loop that returns has filled each of them.
+    unsafe { filled_by(before(count), write) }
+}
+
 /// Returns a new array that `write` has filled. If that panics, nothing is dropped.
 ///
 /// # Safety
@@ -98,15 +122,25 @@ unsafe fn in_place<R, D: Dimension>(
     shape: Shape<D>,
     write: impl FnOnce(ArrayViewMut<'_, MaybeUninit<R>, D>),
 ) -> Array<R, D> {
-    let len = shape.size();
+    let write = |room: &mut [_]| {
+        write(ArrayViewMut::from_shape(shape.clone(), room).expect("the room has that size"));
+    };
+    // SAFETY: the view is contiguous, so it has every element of the room.
+    let results = unsafe { filled_by(shape.size(), write) };
+    Array::from_shape_vec(shape, results).expect("the results have that size")
+}
+
+/// # Safety
+/// If `write` returns, it has written every element.
+#[inline]
+unsafe fn filled_by<R>(len: usize, write: impl FnOnce(&mut [MaybeUninit<R>])) -> Vec<R> {
     let mut results = Vec::with_capacity(len);
     let advice = prefer_huge_pages(&mut results);
-    let room = &mut results.spare_capacity_mut()[..len];
-    write(ArrayViewMut::from_shape(shape.clone(), room).expect("the room has that size"));
+    write(&mut results.spare_capacity_mut()[..len]);
     drop(advice);
-    // SAFETY: the view was contiguous and had `len` elements, all of which have been written.
+    // SAFETY: the caller's promise.
     unsafe { results.set_len(len) };
-    Array::from_shape_vec(shape, results).expect("the results have that size")
+    results
 }
 
 /// Returns a new array that `write` has filled. If that panics, what it wrote is dropped.

@@ -16,11 +16,12 @@ struct Large(Case);
 
 impl Arbitrary for Large {
     fn arbitrary(g: &mut Gen) -> Self {
-        let shapes: [&[usize]; 9] = [
+        let shapes: [&[usize]; 10] = [
             &[40_003],
             &[2, 17_001],
             &[12_001, 3],
             &[4100, 9],
+            &[1501, 21],
             &[35, 1100],
             &[301, 130],
             &[3, 700, 18],
@@ -193,6 +194,17 @@ fn sums_are_pairwise_along_either_axis() {
         let is_close = |sum: &f32| (sum / 10_000.0 - 1.0).abs() < 1e-6;
         assert!(tenths.par_sum_axis(Axis(0)).iter().all(is_close));
         assert!(is_close(&(tenths.par_sum() / width as f32)));
+    }
+}
+
+#[test]
+fn narrow_rows_and_many_planes_give_each_lane_its_own_sum() {
+    for shape in [(1, 2003, 8), (1, 777, 127), (7, 3, 2500), (2500, 7, 3), (2, 300, 300)] {
+        let mut next = (0..).map(whole);
+        let array = Array::from_shape_simple_fn(shape, || next.next().unwrap());
+        for view in [array.view(), array.slice(s![.., ..;-1, ..]), array.slice(s![.., .., 1..])] {
+            assert_eq!(view.par_sum_axis(Axis(1)), view.sum_axis(Axis(1)), "{shape:?}");
+        }
     }
 }
 

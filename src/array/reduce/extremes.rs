@@ -1,8 +1,10 @@
 //! The least or the greatest element, and its first place.
 
+use super::cpu::{Ahead, vectorised};
 use super::rows::Rows;
 use super::tile::{Order, Tile};
 use super::tree::{Kernel, Pass};
+use std::hint::select_unpredictable;
 
 /// Independent comparisons, enough to keep the vector units busy.
 const LANES: usize = 16;
@@ -28,23 +30,54 @@ impl<const GREATEST: bool> Extreme<GREATEST> {
     }
 
     /// The index of the best element: the first of equals, or else the last.
-    fn find<A: PartialOrd + Copy>(lane: &[A], wants_last: bool) -> usize {
-        let keep = |best: A, x: A| if Self::passes(x, best) | is_nan(x) { x } else { best };
-        let ((chunks, rest), mut bests) = (lane.as_chunks::<LANES>(), [lane[0]; LANES]);
-        for chunk in chunks {
-            (0..LANES).for_each(|it| bests[it] = keep(bests[it], chunk[it]));
+    #[inline]
+    fn find<A: PartialOrd + Copy>(lane: &[A], ahead: Ahead, wants_last: bool) -> usize {
+        if lane.len() >= 2 * LANES {
+            return Self::find_by_vectors(lane, ahead, wants_last);
         }
-        let best = bests.iter().chain(rest).copied().fold(lane[0], keep);
-        let found = match is_nan(best) {
-            true => search(lane, wants_last, is_nan),
-            false => search(lane, wants_last, |x| x == best),
+        let keep = |best: (usize, A), next: (usize, A)| {
+            select_unpredictable(Self::beats(next.1, best.1), next, best)
         };
+        let all = lane.iter().copied().enumerate();
+        let best = if wants_last { all.rev().reduce(keep) } else { all.reduce(keep) };
+        best.expect("a lane is not empty").0
+    }
+
+    /// Finds the best value, and then its place.
+    fn find_by_vectors<A: PartialOrd + Copy>(lane: &[A], ahead: Ahead, wants_last: bool) -> usize {
+        let keep = |best: A, x: A| select_unpredictable(Self::passes(x, best) | is_nan(x), x, best);
+        let (chunks, rest) = lane.as_chunks::<LANES>();
+        let mut bests = vectorised(
+            #[inline(always)]
+            move || {
+                let mut bests = chunks[0];
+                for chunk in chunks {
+                    ahead.fetch(chunk);
+                    for it in 0..LANES {
+                        bests[it] = keep(bests[it], chunk[it]);
+                    }
+                }
+                bests
+            },
+        );
+        for half in [LANES / 2, LANES / 4, LANES / 8, LANES / 16] {
+            (0..half).for_each(|it| bests[it] = keep(bests[it], bests[it + half]));
+        }
+        let best = rest.iter().copied().fold(bests[0], keep);
+        let found = vectorised(
+            #[inline(always)]
+            move || match is_nan(best) {
+                true => search(lane, wants_last, is_nan),
+                false => search(lane, wants_last, |x| x == best),
+            },
+        );
         // Only a type whose comparisons contradict each other can lose its best element.
         found.unwrap_or(0)
     }
 }
 
 /// Tests a chunk at a time, which vectorises.
+#[inline(always)]
 fn search<A: Copy>(lane: &[A], wants_last: bool, test: impl Fn(A) -> bool) -> Option<usize> {
     let holds = |chunk: &[A; LANES]| chunk.iter().fold(false, |any, &x| any | test(x));
     if wants_last {
@@ -64,25 +97,30 @@ impl<'a, A: PartialOrd + Copy + Send, const GREATEST: bool> Kernel<'a, A> for Ex
     fn reduce(&self, tile: Tile<'a, A>, pass: Pass, parts: &mut Vec<(A, usize)>) {
         let (depth, width) = (tile.depth(), tile.width());
         if pass == Pass::Down {
-            let lanes = Rows::of(tile.transposed(), 0);
+            let lanes = Rows::of(tile.transposed(), 0, 1);
             return parts.extend((0..width).map(|across| {
-                let down = Self::find(lanes.get(across), tile.places_fall());
-                (lanes.get(across)[down], tile.place(down, across))
+                let lane = lanes.get(across);
+                let down = Self::find(lane, lanes.ahead, tile.places_fall());
+                (lane[down], tile.place(down, across))
             }));
         }
-        let rows = Rows::of(tile, 0);
+        let rows = Rows::of(tile, 0, 1);
         let by_place = |turn| if tile.places_fall() { depth - 1 - turn } else { turn };
         // A tile has few rows, and narrow numbers share a vector with any element.
         let (mut bests, mut turns) = (rows.get(by_place(0)).to_vec(), vec![0_u32; width]);
-        for turn in 1..depth {
-            for ((best, found), &x) in
-                bests.iter_mut().zip(&mut turns).zip(rows.get(by_place(turn)))
-            {
-                let wins = Self::beats(x, *best);
-                *best = std::hint::select_unpredictable(wins, x, *best);
-                *found = std::hint::select_unpredictable(wins, turn as u32, *found);
-            }
-        }
+        vectorised(
+            #[inline(always)]
+            || {
+                for turn in 1..depth {
+                    let row = rows.get(by_place(turn));
+                    for ((best, found), &x) in bests.iter_mut().zip(&mut turns).zip(row) {
+                        let wins = Self::beats(x, *best);
+                        *best = select_unpredictable(wins, x, *best);
+                        *found = select_unpredictable(wins, turn as u32, *found);
+                    }
+                }
+            },
+        );
         let place = |across: usize| tile.place(by_place(turns[across] as usize), across);
         parts.extend((0..width).map(|across| (bests[across], place(across))));
     }

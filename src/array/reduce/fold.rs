@@ -30,19 +30,17 @@ where
     fn reduce(&self, tile: Tile<'a, A>, pass: Pass, parts: &mut Vec<B>) {
         if pass == Pass::Down {
             let lanes = tile.transposed();
-            return parts.extend((0..tile.width()).map(
-                |across| match lanes.row_slice(0, across) {
-                    Some(lane) => lane.iter().fold((self.identity)(), &self.fold),
-                    None => lanes.row(0, across).fold((self.identity)(), &self.fold),
-                },
-            ));
+            return parts.extend((0..tile.width()).map(|across| match lanes.slices(0) {
+                Some(lanes) => lanes.get(across).iter().fold((self.identity)(), &self.fold),
+                None => lanes.row(0, across).fold((self.identity)(), &self.fold),
+            }));
         }
         let step = |(acc, x)| (self.fold)(acc, x);
         let mut accs = Vec::from_iter((0..tile.width()).map(|_| (self.identity)()));
         for down in 0..tile.depth() {
             // std collects these in place.
-            accs = match tile.row_slice(0, down) {
-                Some(row) => accs.into_iter().zip(row).map(step).collect(),
+            accs = match tile.slices(0) {
+                Some(rows) => accs.into_iter().zip(rows.get(down)).map(step).collect(),
                 None => accs.into_iter().zip(tile.row(0, down)).map(step).collect(),
             };
         }

@@ -8,7 +8,10 @@
 // | What each computes on a tile | `sums`, `extremes`, `fold` |
 // | Cutting into tiles and merging results | `tree` |
 // | Strided memory | `rows`, `tile` |
+// | Wider vectors and prefetching | `cpu` |
 
+#[allow(unsafe_code)]
+mod cpu;
 mod extremes;
 mod fold;
 mod rows;
@@ -17,6 +20,7 @@ mod sums;
 mod tile;
 mod tree;
 
+use super::ParallelArray;
 use super::checks::{Sealed, check_axis, check_same_shape};
 use extremes::Extreme;
 use fold::Fold;
@@ -339,5 +343,5 @@ fn extremes<A: PartialOrd + Copy + Send + Sync, D: RemoveAxis, const GREATEST: b
     len_beyond(array, axis, 0)?;
     let no_lanes = || unreachable!("the axis is not empty, so the result is");
     let pairs = along([array; 2], axis, &Extreme::<GREATEST>, identity, no_lanes);
-    Some((pairs.mapv(|pair| pair.0), pairs.mapv(|pair| pair.1)))
+    Some((pairs.par_map(|pair| pair.0), pairs.par_map(|pair| pair.1)))
 }

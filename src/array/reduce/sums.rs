@@ -1,72 +1,154 @@
 //! Sums, dot products and variances.
 
+use super::cpu::{Ahead, vectorised};
 use super::rows::Rows;
 use super::tile::Tile;
 use super::tree::{Kernel, Pass};
 use ndarray::{LinalgScalar, NdFloat};
+use std::hint::black_box;
 
 /// Independent sums, enough to keep the vector adders busy.
 const LANES: usize = 16;
 
-/// A longer slice is halved, so that no sum is a chain of more than 32 terms.
-const LONGEST: usize = 32 * LANES;
+/// The most terms of a lane that are added one after another.
+const CHAIN: usize = 32;
 
-/// The pairwise sum of `term` over two slices of one length.
-fn sum_down<A: LinalgScalar>(xs: &[A], ys: &[A], term: impl Fn(A, A) -> A + Copy) -> A {
-    if xs.len() > LONGEST {
-        let half = (xs.len() / 2).next_multiple_of(LANES);
-        return sum_down(&xs[..half], &ys[..half], term) + sum_down(&xs[half..], &ys[half..], term);
+/// Rows that are added at once, which saves loads and stores of the sums and shortens their chains.
+const ROWS: usize = 4;
+
+/// The two slices, of one length, whose elements make the terms of a sum.
+#[derive(Clone, Copy)]
+struct Terms<'r, A> {
+    xs: &'r [A],
+    ys: &'r [A],
+    ahead: [Ahead; 2],
+}
+
+impl<'r, A> Terms<'r, A> {
+    #[inline(always)]
+    fn of(xs: &'r [A], ahead: Ahead) -> Self {
+        Self { xs, ys: xs, ahead: [ahead, Ahead::NOTHING] }
     }
-    let ((xs, last_xs), (ys, last_ys)) = (xs.as_chunks::<LANES>(), ys.as_chunks::<LANES>());
-    let rest = last_xs.iter().zip(last_ys).fold(A::zero(), |sum, (&x, &y)| sum + term(x, y));
-    if xs.is_empty() {
+
+    #[inline(always)]
+    fn part(&self, start: usize, len: usize) -> Self {
+        Self { xs: &self.xs[start..][..len], ys: &self.ys[start..][..len], ahead: self.ahead }
+    }
+
+    /// Also asks memory for a later one.
+    #[inline(always)]
+    fn chunk(&self, index: usize) -> (&'r [A; LANES], &'r [A; LANES]) {
+        let (xs, ys) = (&self.xs.as_chunks().0[index], &self.ys.as_chunks().0[index]);
+        self.ahead[0].fetch(xs);
+        self.ahead[1].fetch(ys);
+        (xs, ys)
+    }
+}
+
+/// The pairwise sum of `term` along a lane.
+#[inline(always)]
+fn sum_down<A: LinalgScalar>(lane: Terms<'_, A>, term: impl Fn(A, A) -> A + Copy) -> A {
+    let len = lane.xs.len();
+    if len > CHAIN * LANES {
+        sum_by_halves(&lane.part(0, len), term)
+    } else {
+        sum_short(lane, term)
+    }
+}
+
+fn sum_by_halves<A: LinalgScalar>(lane: &Terms<'_, A>, term: impl Fn(A, A) -> A + Copy) -> A {
+    let len = lane.xs.len();
+    if len <= CHAIN * LANES {
+        return vectorised(
+            #[inline(always)]
+            || sum_short(*lane, term),
+        );
+    }
+    let half = (len / 2).next_multiple_of(LANES);
+    sum_by_halves(&lane.part(0, half), term) + sum_by_halves(&lane.part(half, len - half), term)
+}
+
+#[inline(always)]
+fn sum_short<A: LinalgScalar>(lane: Terms<'_, A>, term: impl Fn(A, A) -> A) -> A {
+    let (lane, chunks) = (lane.part(0, lane.xs.len()), lane.xs.len() / LANES);
+    let rest = lane.xs[chunks * LANES..].iter().zip(&lane.ys[chunks * LANES..]);
+    let rest = rest.fold(A::zero(), |sum, (&x, &y)| sum + term(x, y));
+    if chunks == 0 {
         return rest;
     }
-    let mut sums = lane_sums(xs, ys, term);
+    let mut sums = [A::zero(); LANES];
+    for index in 0..chunks {
+        let (xs, ys) = lane.chunk(index);
+        for it in 0..LANES {
+            sums[it] = sums[it] + term(xs[it], ys[it]);
+        }
+    }
+    // Otherwise the compiler shuffles the lanes in each pass, to suit what is done with them here.
+    let mut sums = black_box(sums);
     for half in [LANES / 2, LANES / 4, LANES / 8, LANES / 16] {
-        (0..half).for_each(|lane| sums[lane] = sums[lane] + sums[lane + half]);
+        for it in 0..half {
+            sums[it] = sums[it] + sums[it + half];
+        }
     }
     sums[0] + rest
 }
 
-/// Out of line, or the compiler shuffles the lanes in each pass to suit what is done with them after.
-#[inline(never)]
-fn lane_sums<A: LinalgScalar>(
-    xs: &[[A; LANES]],
-    ys: &[[A; LANES]],
-    term: impl Fn(A, A) -> A,
-) -> [A; LANES] {
-    let mut sums = [A::zero(); LANES];
-    for (xs, ys) in xs.iter().zip(ys) {
-        for lane in 0..LANES {
-            sums[lane] = sums[lane] + term(xs[lane], ys[lane]);
-        }
-    }
-    sums
+/// Appends `reduce` of each index of the tile's width.
+#[inline]
+fn for_each_lane<A, P>(tile: Tile<'_, A>, parts: &mut Vec<P>, reduce: impl Fn(usize) -> P) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            for across in 0..tile.width() {
+                parts.push(reduce(across));
+            }
+        },
+    );
 }
 
-/// Appends the sum of `term` down each column of the pairs of rows.
+/// Appends the sum of `term` down each column of the rows.
 fn sum_across<'r, A: LinalgScalar>(
     tile: Tile<'_, A>,
-    rows: impl Fn(usize) -> (&'r [A], &'r [A]),
-    term: impl Fn(A, A) -> A,
+    row: impl Fn(usize) -> Terms<'r, A>,
+    term: impl Fn(A, A) -> A + Copy,
     sums: &mut Vec<A>,
 ) {
-    let (start, depth, width) = (sums.len(), tile.depth(), tile.width());
-    sums.resize(start + width, A::zero());
-    let sums = &mut sums[start..][..width];
-    let terms = |down| {
-        let (xs, ys) = rows(down);
-        let (xs, ys, term) = (&xs[..width], &ys[..width], &term);
-        move |across: usize| term(xs[across], ys[across])
-    };
-    // Four rows at once save loads and stores of the sums, and shorten their chains.
-    for down in (0..depth / 4).map(|group| 4 * group) {
-        let (a, b, c, d) = (terms(down), terms(down + 1), terms(down + 2), terms(down + 3));
-        (0..width).for_each(|it| sums[it] = sums[it] + ((a(it) + b(it)) + (c(it) + d(it))));
+    let (start, depth) = (sums.len(), tile.depth());
+    sums.resize(start + tile.width(), A::zero());
+    let sums = &mut sums[start..];
+    vectorised(
+        #[inline(always)]
+        move || {
+            for down in (0..depth / ROWS).map(|group| ROWS * group) {
+                add_rows([row(down), row(down + 1), row(down + 2), row(down + 3)], term, sums);
+            }
+            for row in (depth / ROWS * ROWS..depth).map(&row) {
+                for ((sum, &x), &y) in sums.iter_mut().zip(row.xs).zip(row.ys) {
+                    *sum = *sum + term(x, y);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn add_rows<A: LinalgScalar>(rows: [Terms<'_, A>; ROWS], term: impl Fn(A, A) -> A, sums: &mut [A]) {
+    let ([a, b, c, d], width) = (rows, sums.len());
+    let (a, b, c, d) = (a.part(0, width), b.part(0, width), c.part(0, width), d.part(0, width));
+    let (chunks, rest) = sums.as_chunks_mut::<LANES>();
+    for (index, chunk) in chunks.iter_mut().enumerate() {
+        let (a, b, c, d) = (a.chunk(index), b.chunk(index), c.chunk(index), d.chunk(index));
+        // A copy, which the compiler can see is not part of a row.
+        let mut sums = *chunk;
+        for it in 0..LANES {
+            let term = |(xs, ys): (&[A; LANES], &[A; LANES])| term(xs[it], ys[it]);
+            sums[it] = sums[it] + ((term(a) + term(b)) + (term(c) + term(d)));
+        }
+        *chunk = sums;
     }
-    for row in (depth / 4 * 4..depth).map(terms) {
-        (0..width).for_each(|it| sums[it] = sums[it] + row(it));
+    for (sum, it) in rest.iter_mut().zip(chunks.len() * LANES..) {
+        let term = |row: Terms<'_, A>| term(row.xs[it], row.ys[it]);
+        *sum = *sum + ((term(a) + term(b)) + (term(c) + term(d)));
     }
 }
 
@@ -77,15 +159,26 @@ impl<'a, A: LinalgScalar + Send, const PRODUCTS: bool> Kernel<'a, A> for Sum<PRO
     type Part = A;
 
     fn reduce(&self, tile: Tile<'a, A>, pass: Pass, sums: &mut Vec<A>) {
-        let turned = if pass == Pass::Down { tile.transposed() } else { tile };
-        let (xs, ys) = (Rows::of(turned, 0), PRODUCTS.then(|| Rows::of(turned, 1)));
-        let rows = |index| (xs.get(index), ys.as_ref().unwrap_or(&xs).get(index));
+        let rows_of = |view| match pass {
+            Pass::Down => Rows::of(tile.transposed(), view, 1),
+            Pass::Across => Rows::of(tile, view, ROWS),
+        };
+        let (xs, ys) = (rows_of(0), PRODUCTS.then(|| rows_of(1)));
+        let row = |index| match &ys {
+            Some(ys) if PRODUCTS => {
+                Terms { xs: xs.get(index), ys: ys.get(index), ahead: [xs.ahead, ys.ahead] }
+            }
+            _ => Terms::of(xs.get(index), xs.ahead),
+        };
         let term = |x, y| if PRODUCTS { x * y } else { x };
         match pass {
-            Pass::Down => {
-                sums.extend((0..tile.width()).map(rows).map(|(xs, ys)| sum_down(xs, ys, term)));
-            }
-            Pass::Across => sum_across(tile, rows, term, sums),
+            Pass::Down => for_each_lane(
+                tile,
+                sums,
+                #[inline(always)]
+                |it| sum_down(row(it), term),
+            ),
+            Pass::Across => sum_across(tile, row, term, sums),
         }
     }
 
@@ -114,17 +207,26 @@ impl<'a, A: NdFloat> Kernel<'a, A> for Spread {
     fn reduce(&self, tile: Tile<'a, A>, pass: Pass, parts: &mut Vec<Moments<A>>) {
         let (count, square) = (float(tile.depth()), |x: A, mean: A| (x - mean) * (x - mean));
         if pass == Pass::Down {
-            let lanes = Rows::of(tile.transposed(), 0);
-            return parts.extend((0..tile.width()).map(|across| {
-                let lane = lanes.get(across);
-                let mean = sum_down(lane, lane, |x, _| x) / count;
-                Moments { count, mean, squares: sum_down(lane, lane, move |x, _| square(x, mean)) }
-            }));
+            let lanes = Rows::of(tile.transposed(), 0, 1);
+            return for_each_lane(
+                tile,
+                parts,
+                #[inline(always)]
+                |across| {
+                    let lane = lanes.get(across);
+                    let mean = sum_down(Terms::of(lane, lanes.ahead), |x, _| x) / count;
+                    let squares =
+                        sum_down(Terms::of(lane, Ahead::NOTHING), move |x, _| square(x, mean));
+                    Moments { count, mean, squares }
+                },
+            );
         }
-        let (rows, mut means, mut squares) = (Rows::of(tile, 0), Vec::new(), Vec::new());
-        sum_across(tile, |down| (rows.get(down), rows.get(down)), |x, _| x, &mut means);
+        let (rows, mut means, mut squares) = (Rows::of(tile, 0, ROWS), Vec::new(), Vec::new());
+        sum_across(tile, |down| Terms::of(rows.get(down), rows.ahead), |x, _| x, &mut means);
         means.iter_mut().for_each(|sum| *sum /= count);
-        sum_across(tile, |down| (rows.get(down), &means), square, &mut squares);
+        let with_means =
+            |down| Terms { xs: rows.get(down), ys: &means, ahead: [Ahead::NOTHING; 2] };
+        sum_across(tile, with_means, square, &mut squares);
         let columns = means.into_iter().zip(squares);
         parts.extend(columns.map(|(mean, squares)| Moments { count, mean, squares }));
     }

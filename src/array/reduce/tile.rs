@@ -1,10 +1,13 @@
 //! One or two views of one shape as a stack of planes, and the rectangles that those are cut into.
 
 use ndarray::{ArrayRef, Axis, Dimension};
-use std::marker::PhantomData;
+use std::{marker::PhantomData, slice};
 
 /// A lane shorter than this does not repay a loop of its own.
 pub(super) const SHORT: usize = 16;
+
+/// The elements of an array with more bytes than this are probably not in a core's own caches.
+const NEAR_BYTES: usize = 1 << 20;
 
 /// How far one index moves: in each of the two views, and in the number of an element's place.
 type Strides = [isize; 3];
@@ -62,6 +65,7 @@ pub(super) struct Tile<'a, A> {
     offsets: Strides,
     depth: Step,
     width: Step,
+    is_far: bool,
     borrows: PhantomData<&'a A>,
 }
 
@@ -84,6 +88,11 @@ impl<'a, A> Tile<'a, A> {
 
     pub(super) fn width(&self) -> usize {
         self.width.len
+    }
+
+    /// Whether its elements are worth fetching ahead of time.
+    pub(super) fn is_far(&self) -> bool {
+        self.is_far
     }
 
     /// Whether the elements of one result are nearer to each other than to those of the next.
@@ -117,6 +126,18 @@ impl<'a, A> Tile<'a, A> {
         self.transposed().band(start, len).transposed()
     }
 
+    /// Each `count` rows as one, if they follow each other without gaps. Rows that are left over are
+    /// not part of it.
+    pub(super) fn with_rows_joined(mut self, count: usize) -> Option<Self> {
+        if !self.width.is_continued_by(&self.depth) || self.depth.len / count < 2 {
+            return None;
+        }
+        self.width.len *= count;
+        self.depth.len /= count;
+        self.depth.strides = self.depth.strides.map(|stride| stride * count as isize);
+        Some(self)
+    }
+
     #[inline]
     pub(super) fn place(&self, down: usize, across: usize) -> usize {
         let [down, across] = [down as isize, across as isize];
@@ -135,12 +156,16 @@ impl<'a, A> Tile<'a, A> {
         (0..self.width.len).map(move |across| unsafe { &*first.offset(across as isize * stride) })
     }
 
-    /// The same, if they are adjacent.
+    /// All the rows of a view, if the elements of each are adjacent.
     #[inline]
-    pub(super) fn row_slice(self, view: usize, down: usize) -> Option<&'a [A]> {
-        let (first, Step { len, strides }) = (self.start_of_row(view, down), self.width);
-        // SAFETY: the slice holds the row's elements and no others.
-        (strides[view] == 1 || len == 1).then(|| unsafe { std::slice::from_raw_parts(first, len) })
+    pub(super) fn slices(&self, view: usize) -> Option<Slices<'a, A>> {
+        (self.width.strides[view] == 1 || self.width.len == 1).then(|| Slices {
+            first: self.start_of_row(view, 0),
+            stride: self.depth.strides[view],
+            count: self.depth.len,
+            len: self.width.len,
+            borrows: PhantomData,
+        })
     }
 
     #[inline]
@@ -148,6 +173,28 @@ impl<'a, A> Tile<'a, A> {
         assert!(down < self.depth.len);
         let offset = self.offsets[view] + down as isize * self.depth.strides[view];
         self.views[view].wrapping_offset(offset)
+    }
+}
+
+/// `count` slices of `len` elements, whose starts lie `stride` apart.
+pub(super) struct Slices<'a, A> {
+    first: *const A,
+    stride: isize,
+    count: usize,
+    len: usize,
+    borrows: PhantomData<&'a A>,
+}
+
+impl<'a, A> Slices<'a, A> {
+    #[inline(always)]
+    pub(super) fn get(&self, index: usize) -> &'a [A] {
+        assert!(index < self.count);
+        // SAFETY: the slice holds the elements of one of a tile's rows, and no others.
+        unsafe { slice::from_raw_parts(self.first.offset(index as isize * self.stride), self.len) }
+    }
+
+    pub(super) fn stride_in_bytes(&self) -> isize {
+        self.stride.wrapping_mul(size_of::<A>() as isize)
     }
 }
 
@@ -181,8 +228,10 @@ impl<'a, A> Planes<'a, A> {
         let strides = views.map(|view| view.strides());
         let Arrangement { offsets, depth, width, outer, kept } =
             arrange(shape, strides, axis.map(Axis::index), order);
+        let is_far = views[0].len().saturating_mul(size_of::<A>()) > NEAR_BYTES;
         let views = views.map(|view| view.as_ptr());
-        (Self { first: Tile { views, offsets, depth, width, borrows: PhantomData }, outer }, kept)
+        let first = Tile { views, offsets, depth, width, is_far, borrows: PhantomData };
+        (Self { first, outer }, kept)
     }
 
     pub(super) fn len(&self) -> usize {

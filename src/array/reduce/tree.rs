@@ -4,6 +4,7 @@
 //! thread count or steal can change a result's bits.
 
 use super::tile::{Kept, Order, Planes, SHORT, Tile};
+use crate::array::collect::concatenate;
 use crate::iter::{IndexedParallelIterator, IntoParallelIterator, ParallelIterator};
 use ndarray::{Array, ArrayRef, Axis, Dimension, RemoveAxis, ShapeBuilder};
 
@@ -16,6 +17,9 @@ const WIDEST: usize = 1024;
 
 /// The most rows that one such pass adds in a chain.
 const DEEPEST: usize = 128;
+
+/// Narrower rows are joined, so that the inner loop repays its start.
+const NARROWEST: usize = 128;
 
 /// Which way the inner loop runs.
 #[derive(Clone, Copy, PartialEq)]
@@ -71,7 +75,7 @@ pub(super) fn along<'a, A: Sync, D: RemoveAxis, K: Kernel<'a, A>, R: Send>(
     let group = |index| job.group(index).into_iter().map(&finish);
     let results = match job.groups() {
         1 => group(0).collect(),
-        groups => (0..groups).into_par_iter().flat_map_iter(group).collect(),
+        groups => concatenate(groups, |index| job.results_before(index), group),
     };
     lay_out(results, views[0].raw_dim().remove_axis(axis), axis, &kept)
 }
@@ -118,7 +122,7 @@ impl Cuts {
             (plane.depth(), plane.width(), plane.lies_along_depth());
         // The inner loop follows memory, unless it would be too short.
         let is_down = match lies_along_depth {
-            true => depth >= width.min(SHORT),
+            true => depth >= width.min(SHORT / 2),
             false => width < depth.min(SHORT / 2),
         };
         let longest = if plane.is_crossed() { area.isqrt() } else { area };
@@ -147,6 +151,13 @@ impl<'a, 'k, A: Sync, K: Kernel<'a, A>> Job<'a, 'k, A, K> {
         self.strips.div_ceil(self.strips_in_group)
     }
 
+    /// How many results the groups before this one have. It may be one past the last.
+    fn results_before(&self, group: usize) -> usize {
+        let strip = (group * self.strips_in_group).min(self.strips);
+        let (plane, in_plane) = (strip / self.strips_in_plane, strip % self.strips_in_plane);
+        plane * self.planes.get(0).width() + in_plane * self.cuts.width
+    }
+
     fn group(&self, index: usize) -> Vec<K::Part> {
         let Cuts { depth, width, .. } = self.cuts;
         let first = index * self.strips_in_group;
@@ -172,12 +183,31 @@ impl<'a, 'k, A: Sync, K: Kernel<'a, A>> Job<'a, 'k, A, K> {
 
     fn tile(&self, tile: Tile<'a, A>) -> Vec<K::Part> {
         if !self.is_one_pass(tile) {
+            if let Some(parts) = self.by_joined_rows(tile) {
+                return parts;
+            }
             let half = tile.depth() / 2;
             return self.merge(self.tile(tile.band(0, half)), self.tile(tile.band(half, half + 1)));
         }
         let mut parts = Vec::with_capacity(tile.width());
         self.kernel.reduce(tile, self.cuts.pass, &mut parts);
         parts
+    }
+
+    fn by_joined_rows(&self, tile: Tile<'a, A>) -> Option<Vec<K::Part>> {
+        let count = NARROWEST.div_ceil(tile.width()).next_power_of_two();
+        if K::ORDER != Order::Any || count == 1 {
+            return None;
+        }
+        let mut parts = self.tile(tile.with_rows_joined(count)?);
+        while parts.len() > tile.width() {
+            let right = parts.split_off(parts.len() / 2);
+            parts = self.merge(parts, right);
+        }
+        Some(match tile.depth() % count {
+            0 => parts,
+            rest => self.merge(parts, self.tile(tile.band(tile.depth() - rest, rest))),
+        })
     }
 
     fn merge(&self, left: Vec<K::Part>, right: Vec<K::Part>) -> Vec<K::Part> {

@@ -11,6 +11,7 @@ use nearfork::prelude::*;
 use peers::{Bench, Row, Target, timed};
 
 use super::layouts::{FLAT, Layout, permuted};
+use super::repeated;
 
 type Reduction<D> = fn(&Array<f64, D>, Axis) -> Array<f64, <D as Dimension>::Smaller>;
 
@@ -32,6 +33,7 @@ pub fn run(bench: &Bench) {
         let (seconds, total) = line.trim().split_once(' ').expect(ADVICE);
         (seconds.parse().unwrap(), total.parse().unwrap())
     };
+    beside_a_bare_read(bench);
     for shape in [(16_384, 256), (256, 16_384)] {
         for (name, layout) in FLAT {
             reductions(bench, name, layout, shape, &mut numpy);
@@ -40,6 +42,23 @@ pub fn run(bench: &Bench) {
     }
     // Waiting closes the script's input, which ends it.
     script.map(|mut script| script.wait());
+}
+
+/// Shows whether memory is the limit: the peer only reads the same bytes, on the same threads.
+fn beside_a_bare_read(bench: &Bench) {
+    for axis in [0, 1] {
+        let work = format!("reductions: a bare read beside the sum of axis {axis}");
+        if !bench.wants(&work) {
+            continue;
+        }
+        let array = FLAT[0].1(16_384, 256);
+        let read = |part: &[f64]| _ = black_box(part.iter().fold(0, |all, x| all ^ x.to_bits()));
+        let [ours, bare] = bench.compare([
+            &mut || repeated(&mut || drop(black_box(array.par_sum_axis(Axis(axis))))),
+            &mut || repeated(&mut || array.as_slice().unwrap().par_chunks(1 << 14).for_each(read)),
+        ]);
+        bench.print(Row::new(&work, &ours, "reading", &bare, Target::NotSlower));
+    }
 }
 
 fn reductions<D: RemoveAxis>(
