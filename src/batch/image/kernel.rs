@@ -135,6 +135,7 @@ impl Kernel {
     }
 
     /// The book fixes the order of the draws.
+    #[inline]
     pub(in crate::batch) fn choose(&self, rng: &mut RowRng) -> Choice {
         let (vertical, horizontal) = (self.vertical.draw(rng), self.horizontal.draw(rng));
         Choice {

@@ -1,5 +1,6 @@
 //! Delivery through an iterator.
 
+use super::loader::Built;
 use super::{Batch, Loader};
 use crate::batch::Epoch;
 use crate::batch::engine::Ahead;
@@ -15,16 +16,17 @@ use std::panic::resume_unwind;
 /// Dropping the iterator cancels every batch that has not started.
 #[must_use]
 pub struct Batches<X, Y = ()> {
-    ahead: Ahead<usize, Result<Batch<X, Y>>>,
+    ahead: Ahead<usize, Result<Built<X, Y>>>,
+    epoch: Epoch,
     unqueued: Range<usize>,
 }
 
 impl<X: Send + 'static, Y: Send + 'static> Batches<X, Y> {
     pub(super) fn new(loader: Loader<'static, X, Y>, epoch: Epoch, window: usize) -> Self {
-        let unqueued = epoch.remaining();
+        let (unqueued, shared) = (epoch.remaining(), epoch.clone());
         let ahead =
-            Ahead::new(window, move |number, turn| loader.build(epoch.batch(number), turn, None));
-        let mut batches = Self { ahead, unqueued };
+            Ahead::new(window, move |number, turn| loader.build(&shared, number, turn, None));
+        let mut batches = Self { ahead, epoch, unqueued };
         batches.fill_window();
         batches
     }
@@ -40,7 +42,8 @@ impl<X: Send + 'static, Y: Send + 'static> Iterator for Batches<X, Y> {
     fn next(&mut self) -> Option<Self::Item> {
         let outcome = self.ahead.pop()?;
         self.fill_window();
-        Some(outcome.unwrap_or_else(|payload| resume_unwind(payload)))
+        let built = outcome.unwrap_or_else(|payload| resume_unwind(payload));
+        Some(built.map(|built| built.of(&self.epoch)))
     }
 
     fn size_hint(&self) -> (usize, Option<usize>) {

@@ -85,6 +85,22 @@ pub struct Batch<X, Y = ()> {
     pub cursor: Cursor,
 }
 
+/// A batch without its cursor, which is large, and which the consumer's thread can make itself.
+pub(super) struct Built<X, Y> {
+    features: X,
+    labels: Y,
+    rows: Vec<usize>,
+    padding: usize,
+    number: usize,
+}
+
+impl<X, Y> Built<X, Y> {
+    pub(super) fn of(self, epoch: &Epoch) -> Batch<X, Y> {
+        let Self { features, labels, rows, padding, number } = self;
+        Batch { features, labels, rows, padding, cursor: epoch.cursor_after(number) }
+    }
+}
+
 impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// Sets how many batches may exist besides those that the consumer has taken or finished with.
     ///
@@ -195,12 +211,12 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         let build = |number| {
             let builder = std::thread::current().id();
             let spare = spares.and_then(|spares| spares.take(builder));
-            (builder, self.build(epoch.batch(first + number), crew.turn(number), spare))
+            (builder, self.build(&epoch, first + number, crew.turn(number), spare))
         };
         let window = self.window(&epoch, LENT_BYTES_PER_THREAD);
         let flow = lend(epoch.len(), window, build, |(builder, batch)| {
             let batch = match batch {
-                Ok(batch) => batch,
+                Ok(built) => built.of(&epoch),
                 Err(error) => return ControlFlow::Break(Err(error)),
             };
             consume(&batch).map_break(Ok)?;
@@ -224,15 +240,15 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
 
     pub(super) fn build(
         &self,
-        chosen: BatchRows,
+        epoch: &Epoch,
+        number: usize,
         turn: Turn<'_>,
         spare: Option<(X, Y)>,
-    ) -> Result<Batch<X, Y>> {
-        let (features, labels) = spare.unzip();
+    ) -> Result<Built<X, Y>> {
+        let (chosen, (features, labels)) = (epoch.batch(number), spare.unzip());
         let features = (self.features)(&chosen, turn, features)?;
         let labels = (self.labels)(&chosen, turn, labels)?;
-        let BatchRows { rows, padding, cursor, .. } = chosen;
-        Ok(Batch { features, labels, rows, padding, cursor })
+        Ok(Built { features, labels, rows: chosen.rows, padding: chosen.padding, number })
     }
 }
 

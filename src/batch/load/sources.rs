@@ -2,9 +2,9 @@
 
 use super::Loader;
 use super::loader::Build;
-use crate::batch::engine::Turn;
 use crate::batch::error::{BatchError, Cause, Result};
 use crate::batch::{Float, ImageSteps, Preprocessor, RowRng, Table};
+use crate::prelude::*;
 use ndarray::{Array, Array2, Array4, ArrayBase, Axis, Data, Dimension, Ix2, Ix4, RemoveAxis};
 use std::{ops::Range, sync::Arc};
 
@@ -112,13 +112,13 @@ impl<'a, A: Clone + Send + Sync + 'a, D: RemoveAxis + 'a> Loader<'a, Array<A, D>
         Ok(Self::new(
             rows,
             data.len() / rows.max(1) * size_of::<A>(),
-            Arc::new(move |chosen, turn, spare| {
+            Arc::new(move |chosen, _, spare| {
                 let mut shape = data.raw_dim();
                 shape[0] = chosen.rows.len();
                 let Some(filler) = data.first() else {
                     return Ok(Array::from_shape_vec(shape, Vec::new()).expect("it has no cells"));
                 };
-                overwrite(spare, (shape, filler.clone()), turn, &|places, cells| {
+                overwrite(spare, (shape, filler.clone()), &|places, cells| {
                     let rows = &chosen.rows[places];
                     for (&row, cells) in rows.iter().zip(cells.chunks_mut(cells.len() / rows.len()))
                     {
@@ -167,9 +167,9 @@ impl<'a, F: Float> Loader<'a, Array2<F>> {
         Ok(Self::new(
             table.cells().nrows(),
             fitted.output_width() * size_of::<F>(),
-            Arc::new(move |chosen, turn, spare| {
+            Arc::new(move |chosen, _, spare| {
                 let shape = Ix2(chosen.rows.len(), fitted.output_width());
-                overwrite(spare, (shape, F::default()), turn, &|places, cells| {
+                overwrite(spare, (shape, F::default()), &|places, cells| {
                     fitted.gather(table.cells(), &chosen.rows[places], cells)
                 })
             }),
@@ -192,9 +192,9 @@ impl<'a> Loader<'a, Array4<f32>> {
         Ok(Self::new(
             rows,
             kernel.row_bytes(),
-            Arc::new(move |chosen, turn, spare| {
+            Arc::new(move |chosen, _, spare| {
                 let shape = kernel.shape(chosen.rows.len());
-                overwrite(spare, (shape, 0.0), turn, &|places, cells| {
+                overwrite(spare, (shape, 0.0), &|places, cells| {
                     let (first, random) = (places.start, chosen.random(0));
                     let choose = |place| kernel.choose(&mut random(first + place));
                     kernel.run(images.view(), &chosen.rows[places], &choose, cells);
@@ -211,7 +211,6 @@ impl<'a> Loader<'a, Array4<f32>> {
 fn overwrite<A: Clone + Send, D: Dimension>(
     spare: Option<Array<A, D>>,
     (shape, filler): (D, A),
-    turn: Turn<'_>,
     write: WriteRows<'_, A>,
 ) -> Result<Array<A, D>> {
     let rows = shape[0];
@@ -231,7 +230,7 @@ fn overwrite<A: Clone + Send, D: Dimension>(
     } else {
         let width = cells.len() / rows;
         let piece = PIECE_BYTES.div_ceil(width * size_of::<A>());
-        turn.try_for_each(&mut Vec::from_iter(cells.chunks_mut(piece * width)), |index, cells| {
+        cells.par_chunks_mut(piece * width).enumerate().try_for_each(|(index, cells)| {
             write(index * piece..index * piece + cells.len() / width, cells)
         })?;
     }

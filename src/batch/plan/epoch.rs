@@ -1,6 +1,6 @@
 //! One pass over a plan's rows.
 
-use super::order::Order;
+use super::order::{Order, replace};
 use super::{Cursor, Plan, Rows};
 use crate::batch::RowRng;
 use crate::batch::error::Result;
@@ -87,16 +87,19 @@ impl Epoch {
         let (offset, all) = (start.start() + settings.rank, start.start() + shared);
         let first = number * settings.batch_size;
         let end = first + settings.batch_size.min(settings.shard_rows(shared) - first);
-        let draws = (first..end).map(|turn| {
-            let place = offset + turn * settings.world_size;
-            order.draw_at(if place < all { place } else { place % all })
-        });
-        BatchRows {
-            rows: draws.clone().map(|draw| rows.get(order.chosen_by(draw))).collect(),
-            padding: end.saturating_sub(settings.own_rows(shared)),
-            cursor: Cursor { batches: number + 1, ..*start },
-            draws: if start.sampling.distinct_draws { draws.collect() } else { Vec::new() },
-        }
+        let padding = end.saturating_sub(settings.own_rows(shared));
+        let mut indices =
+            Vec::from_iter((first..end).map(|turn| offset + turn * settings.world_size));
+        replace(&mut indices[end - first - padding..], |place| place % all);
+        order.places_to_draws(&mut indices);
+        let draws = if start.sampling.distinct_draws { indices.clone() } else { Vec::new() };
+        order.draws_to_chosen(&mut indices);
+        replace(&mut indices, |chosen| rows.get(chosen));
+        BatchRows { rows: indices, padding, cursor: self.cursor_after(number), draws }
+    }
+
+    pub(in crate::batch) fn cursor_after(&self, number: usize) -> Cursor {
+        Cursor { batches: number + 1, ..self.pass.start }
     }
 }
 

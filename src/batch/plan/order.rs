@@ -58,28 +58,37 @@ impl Order {
     fn sorted(&self, lengths: &[usize], draws: usize, bucket: usize) -> Vec<usize> {
         let mut sorted = Vec::from_iter(0..draws);
         sorted.par_chunks_mut(bucket).for_each(|bucket| {
-            bucket.sort_by_cached_key(|&draw| lengths[self.chosen_by(draw)]);
+            let (first, mut chosen) = (bucket[0], bucket.to_vec());
+            self.draws_to_chosen(&mut chosen);
+            bucket.sort_by_cached_key(|&draw| lengths[chosen[draw - first]]);
         });
         sorted
     }
 
-    #[inline]
-    pub(super) fn draw_at(&self, place: usize) -> usize {
-        self.bucketed.get(place).copied().unwrap_or(place)
+    /// Replaces each place of the epoch by its draw.
+    pub(super) fn places_to_draws(&self, places: &mut [usize]) {
+        if !self.bucketed.is_empty() {
+            replace(places, |place| self.bucketed.get(place).copied().unwrap_or(place));
+        }
     }
 
-    /// The number of a draw's row among the chosen ones.
-    #[inline]
-    pub(super) fn chosen_by(&self, draw: usize) -> usize {
+    /// Replaces each draw by the number of its row among the chosen ones.
+    pub(super) fn draws_to_chosen(&self, draws: &mut [usize]) {
         match &self.draws {
-            Draws::InOrder => draw,
-            Draws::Narrow(order) => order[draw] as usize,
-            Draws::Wide(order) => order[draw],
-            Draws::Weighted { sums, key } => {
+            Draws::InOrder => {}
+            Draws::Narrow(order) => replace(draws, |draw| order[draw] as usize),
+            Draws::Wide(order) => replace(draws, |draw| order[draw]),
+            Draws::Weighted { sums, key } => replace(draws, |draw| {
                 // The total is at least 1, so the product stays below it.
                 let point = key.with(draw as u64).uniform() * sums[sums.len() - 1];
                 sums.partition_point(|&sum| sum <= point)
-            }
+            }),
         }
     }
+}
+
+/// Each stage is a loop of its own, with no choice inside, so that its cache misses overlap.
+#[inline]
+pub(super) fn replace(indices: &mut [usize], by: impl Fn(usize) -> usize) {
+    indices.iter_mut().for_each(|index| *index = by(*index));
 }
