@@ -7,6 +7,9 @@ use super::{Curve, Estimate, LostTime, Machine, Point, Profile, Report, Scaling,
 /// Work has left the pool if it keeps this much of a core busy elsewhere.
 const OUTSIDE_CORES: f64 = 0.25;
 
+/// A thread that mostly waits, and yet is this many times as fast as serial code, has help.
+const HELPED_SPEEDUP: f64 = 1.25;
+
 /// Waking a pool takes about a tenth of this.
 const SHORT_RUN_SECONDS: f64 = 1e-3;
 
@@ -90,7 +93,8 @@ impl Rounds<'_> {
         Point {
             threads,
             beyond: machine.limit_passed_by(threads),
-            capacity: self.estimate(|round| one[round].seconds / all[round].seconds),
+            capacity: self
+                .estimate(|round| (one[round].seconds / all[round].seconds).min(threads as f64)),
             samples: seconds(own),
             serial_samples: seconds(serial),
             seconds: self.estimate(|round| own[round].seconds),
@@ -114,12 +118,22 @@ impl Rounds<'_> {
         let others = |sample: &Sample| sample.other_threads_seconds / sample.seconds;
         // Threads that are as busy beside the serial code have nothing to do with the sweep.
         let background = Estimate::of(self.serial.iter().map(others)).median;
-        let cores = Estimate::of(self.alone.iter().map(|sample| {
-            let children = sample.children_seconds.unwrap_or(0.0) / sample.seconds;
-            (others(sample) - background).max(0.0) + children
-        }));
+        let threads = |sample: &Sample| (others(sample) - background).max(0.0);
+        let children = |sample: &Sample| sample.children_seconds.unwrap_or(0.0) / sample.seconds;
+        let has_left = |round: usize| {
+            let (sample, serial) = (&self.alone[round], self.serial[round].seconds);
+            let (own, is_helped) =
+                (sample.own_cpu_seconds / sample.seconds, serial > HELPED_SPEEDUP * sample.seconds);
+            // Work that sleeps, or a crowded machine, keeps little of a core busy anywhere.
+            threads(sample) + children(sample) > OUTSIDE_CORES
+                || children(sample) > own
+                || is_helped && threads(sample) > own
+        };
         let is_long = self.estimate(|round| self.alone[round].seconds).median >= SHORT_RUN_SECONDS;
-        (is_long && cores.low > OUTSIDE_CORES).then_some(cores.median)
+        let is_steady = self.estimate(|round| has_left(round).into()).low > 0.0;
+        let cores =
+            Estimate::of(self.alone.iter().map(|sample| threads(sample) + children(sample)));
+        (is_long && is_steady).then_some(cores.median)
     }
 
     fn lost_time(&self) -> LostTime {

@@ -56,7 +56,8 @@ impl Report {
     /// [`forecast`](Self::forecast) is. Unlike that, it ignores memory bandwidth and locks.
     pub fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
         let point = self.points().iter().find(|point| point.threads == threads)?;
-        let (Estimate { low, high, .. }, whole) = (point.capacity, threads as f64);
+        let (Estimate { low, high, .. }, whole) =
+            (point.capacity, threads.min(self.machine.cpus) as f64);
         // Other code may lose less than the control does, as when two threads share a core.
         Some(self.predictor()?.band(threads, low.min(whole)..=high.max(whole)))
     }
@@ -79,11 +80,13 @@ impl Report {
 
     /// Whether the code scaled further than its span allows, by means that a profile does not see.
     pub(super) fn outruns_profile(&self) -> bool {
-        let both = self.profile.as_ref().zip(self.widest());
-        both.is_some_and(|(profile, point)| {
-            let (Estimate { median, low, .. }, most) = (point.self_speedup, profile.parallelism());
-            median > 1.25 * most && low > most && self.scaling == Scaling::Strong
-        })
+        let outruns = || {
+            let (most, point) = (self.profile.as_ref()?.parallelism(), self.widest()?);
+            // Noise can make a run look fast, but does not keep a second thread busy.
+            let busy = point.threads as f64 - point.lost?.idleness / point.seconds.median;
+            Some(point.self_speedup.median > 1.1 * most && busy > 1.25 * most)
+        };
+        self.scaling == Scaling::Strong && outruns() == Some(true)
     }
 
     /// How many times as fast as the serial code the parallel code is on one thread, if it clearly is.
@@ -146,7 +149,7 @@ pub struct Point {
     /// The machine's limit that this count passes, if any.
     pub beyond: Option<Limit>,
     /// The cores' worth of work that the machine gave this many threads in the same rounds: the
-    /// speedup of a control whose threads share nothing.
+    /// speedup of a control whose threads share nothing, up to their number.
     pub capacity: Estimate,
     /// The seconds that it took in each round.
     pub samples: Vec<f64>,

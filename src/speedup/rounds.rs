@@ -46,7 +46,8 @@ pub(super) struct Sample {
     /// These two are zero where the pool is not ours.
     pub(super) idle_seconds: f64,
     pub(super) steals: u64,
-    /// The processor time of other threads than the one that ran it. Zero on a larger pool.
+    /// The processor time of the thread that ran it, and of all others. Zero on a larger pool.
+    pub(super) own_cpu_seconds: f64,
     pub(super) other_threads_seconds: f64,
     /// That of child processes, if the system says.
     pub(super) children_seconds: Option<f64>,

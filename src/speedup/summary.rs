@@ -166,7 +166,7 @@ impl<'a> Summary<'a> {
                 report.unasked_cores().map(busy)
             }),
             listed("No estimate, being parallel by means that a profile does not see", &|report| {
-                (report.outruns_profile() && report.outside_cores.is_none()).then(String::new)
+                report.outruns_profile().then(String::new)
             }),
             listed("The machine gave the threads much less than a core each", &|report| {
                 let point = report.widest()?;

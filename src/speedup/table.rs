@@ -84,7 +84,7 @@ impl Report {
                     point.threads
                 )
             }),
-            (self.outruns_profile() && self.outside_cores.is_none())
+            self.outruns_profile()
                 .then(|| "It is parallel by means that a profile does not see.".into()),
         ];
         notes.into_iter().flatten().collect()

@@ -23,16 +23,18 @@ pub(super) fn time(pool: Option<&ThreadPool>, code: &mut dyn FnMut()) -> Sample 
     code();
     let (elapsed, after, cpu_after) = (start.elapsed(), stats(), CpuTime::now());
     let cpu = |of: fn(CpuTime) -> Duration| Some(of(cpu_after?).saturating_sub(of(cpu_before?)));
-    let others = || {
-        let ours = cpu(|it| it.thread)? + workers_cpu()?.saturating_sub(workers_before?);
-        Some(cpu(|it| it.process)?.saturating_sub(ours))
+    let own_and_others = || {
+        let own = cpu(|it| it.thread)? + workers_cpu()?.saturating_sub(workers_before?);
+        Some([own, cpu(|it| it.process)?.saturating_sub(own)].map(|cpu| cpu.as_secs_f64()))
     };
+    let [own_cpu_seconds, other_threads_seconds] = own_and_others().unwrap_or_default();
     Sample {
         // Times are divided by, and a coarse clock can give zero.
         seconds: elapsed.max(Duration::from_nanos(1)).as_secs_f64(),
         idle_seconds: after.idle.saturating_sub(before.idle).as_secs_f64(),
         steals: after.steals - before.steals,
-        other_threads_seconds: others().unwrap_or_default().as_secs_f64(),
+        own_cpu_seconds,
+        other_threads_seconds,
         children_seconds: cpu(|it| it.children).as_ref().map(Duration::as_secs_f64),
     }
 }

@@ -79,13 +79,14 @@ impl Report {
     }
 
     fn finding(&self, reading: Reading) -> Option<Finding> {
-        if self.outside_cores.is_some() {
+        let here = self.widest().and_then(|point| self.measured(point, reading));
+        // A pool still governs the work if each of its items waits for a child process.
+        if self.outside_cores.is_some() && !matches!(here, Some((Verdict::ScalesWell, _))) {
             let advice = "Measure another pool as a contender, and another program as a command.";
             return Some((Verdict::OutsidePool, advice.into()));
         } else if self.unasked_cores().is_some() {
             return None;
         }
-        let here = self.widest().and_then(|point| self.measured(point, reading));
         let most_measured = self.widest().map_or(2, |point| point.threads);
         let profile = self.predictor().filter(|profile| profile.cores >= most_measured);
         let there = profile.and_then(|profile| self.modelled(profile, reading));

@@ -62,3 +62,13 @@ fn its_processor_time_is_counted() {
     let report = sweep("seq 100000").run().unwrap();
     assert!(report.curves[0].points.iter().all(|point| point.busy_cores.unwrap() > 0.0));
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn code_that_works_in_a_child_process_gets_no_split_of_its_time() {
+    let count = ["-c", "i=0; while [ $i -lt 9000 ]; do i=$((i + 1)); done"];
+    let child = |()| std::process::Command::new("sh").args(count).status().unwrap().success();
+    let report = Sweep::strong("child", || (), child, child).threads([2]).rounds(6).run().unwrap();
+    assert!(report.to_string().contains("Work leaves the pool"), "{report}");
+    assert!(report.curves[0].points.iter().all(|point| point.lost.is_none()));
+}

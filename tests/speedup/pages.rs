@@ -39,7 +39,9 @@ other name  9.00 ms  0.75  1.20   1.50                              too fine a g
 
 #[test]
 fn one_thread_and_no_profile_give_no_verdict() {
-    let report = trivial("alone").threads([1]).run().unwrap();
+    let mut report = saved();
+    report.curves[0].points.truncate(1);
+    report.profile = None;
     assert_eq!(report.verdict(), None);
     assert!(report.summary().to_string().contains("not known"));
 }

@@ -99,7 +99,7 @@ fn the_band_takes_in_the_capacity_that_the_control_found() {
         (1.0, (3.5, 4.5), (1.0, 1.0)),
     ] {
         report.curves[0].points[1].capacity = Estimate { median: low, low, high };
-        report.curves[0].points[1].self_speedup.low = 1.0;
+        report.curves[0].points[1].self_speedup.median = 1.0;
         report.profile = Some(profile(span));
         let band = report.prediction(7).unwrap();
         assert_near(*band.start(), expected.0);
@@ -299,11 +299,14 @@ fn percentages(report: &Report) -> Vec<f64> {
 fn a_figure_that_could_not_be_true_gives_way_to_a_sentence() {
     let in_a_child = Sample { children_seconds: Some(1.0), ..took(0.6) };
     let on_another_pool = Sample { other_threads_seconds: 1.0, ..took(0.6) };
+    let asleep_elsewhere =
+        Sample { other_threads_seconds: 0.01, own_cpu_seconds: 0.001, ..took(0.6) };
     for (alone, four, sentence) in [
         (took(1.0), took(1.2), "4 threads are slower than one"),
         (took(0.4), took(0.1), "A faster algorithm: one thread is 2.50 times"),
         (in_a_child, took(0.6), "Work leaves the pool"),
         (on_another_pool, took(0.6), "Work leaves the pool"),
+        (asleep_elsewhere, took(0.6), "Work leaves the pool"),
     ] {
         let report = on_four([took(1.0), alone], four, profile(alone.seconds, 0.0, 0.0, 99));
         assert!(report.to_string().contains(sentence), "{report}");
@@ -322,6 +325,13 @@ fn a_figure_that_could_not_be_true_gives_way_to_a_sentence() {
 fn threads_that_are_busy_beside_the_serial_code_too_are_not_the_sweeps() {
     let crowded = Sample { other_threads_seconds: 2.0, ..took(1.0) };
     assert_eq!(on_four([crowded; 2], took(0.25), None).outside_cores, None);
+}
+
+#[test]
+fn items_that_each_wait_for_a_child_can_scale_well() {
+    let waiting = Sample { children_seconds: Some(1.0), ..took(1.0) };
+    let report = on_four([waiting; 2], took(0.26), None);
+    assert_eq!((report.outside_cores, report.verdict()), (Some(1.0), Some(Verdict::ScalesWell)));
 }
 
 #[test]
