@@ -90,7 +90,7 @@ fn main() -> ExitCode {
         arg!(--"batch-size" <N> "Lines in a batch")
             .value_parser(value_parser!(usize))
             .default_value("32"),
-        arg!(--longest <N> "Cut lines to so many tokens")
+        arg!(--longest <N> "Cut lines to N tokens")
             .value_parser(value_parser!(usize))
             .default_value("512"),
     ]);

@@ -8,7 +8,7 @@ use ndarray_npy::{ReadableElement, npy::header::Header, read_npy};
 
 use crate::columns::Columns;
 use crate::survey::Notation;
-use crate::table::{Allowed, Field, Kind, Table};
+use crate::table::{Allowed, Field, Kind, Table, is_rounded};
 use crate::{Fit, Options, Result};
 
 pub fn read(path: &Path, options: &Options, fit: Option<&Fit>) -> Result<Table> {
@@ -61,6 +61,10 @@ pub fn read(path: &Path, options: &Options, fit: Option<&Fit>) -> Result<Table> 
         });
         if matches!(field.kind, Kind::Words(_)) {
             return Err(format!("the fit has words in column {index}, which only CSV holds").into());
+        }
+        if matches!(field.kind, Kind::Codes(_)) && cells.iter().any(|&cell| is_rounded(cell)) {
+            let cause = "has categories of 2^53 or more, which float64 cannot tell apart";
+            return Err(format!("column {index} {cause}: number them from 0").into());
         }
         let refusal = |(row, &cell)| Some((row, cell, allowed.refusal(cell)?));
         if let Some((row, cell, cause)) =

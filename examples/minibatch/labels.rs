@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ndarray::Array1;
 
-use crate::table::{Field, Kind};
+use crate::table::{Field, Kind, is_rounded};
 use crate::{Output, Result};
 
 /// What scikit-learn takes for a row without a class.
@@ -16,9 +16,13 @@ pub struct LabelsOutput {
 }
 
 impl LabelsOutput {
-    /// Starts a file for so many `rows` of the table's `labels`.
+    /// Starts a file that will hold `rows` of the table's `labels`.
     pub fn new(path: PathBuf, rows: usize, (field, labels): &(Field, Array1<f64>)) -> Result<Self> {
         let is_integer = !matches!(field.kind, Kind::Numbers);
+        if let Some(large) = labels.iter().find(|&&label| is_rounded(label)) {
+            let advice = "if they name classes, pass --text with their column";
+            eprintln!("warning: labels as large as {large:e} are rounded to float64; {advice}");
+        }
         let missing = labels.iter().filter(|label| label.is_nan()).count();
         if missing > 0 {
             let filler = if is_integer { NO_CLASS as f64 } else { f64::NAN };

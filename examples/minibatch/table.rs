@@ -8,10 +8,15 @@ use crate::columns::{Chosen, Columns};
 use crate::records::excerpt;
 use crate::{Fit, Options, Result};
 
-/// From so many categories on, a column is suspect if most rows have one of their own.
+/// With more categories than this, a column is suspect if most rows have one of their own.
 const MANY_CATEGORIES: usize = 20;
-/// From so many on, it is suspect in any case.
+/// With more than this, it is suspect in any case.
 const TOO_MANY_CATEGORIES: usize = 1000;
+
+/// Whether several integers may have been rounded to this `number`.
+pub fn is_rounded(number: f64) -> bool {
+    number.abs() >= (1u64 << f64::MANTISSA_DIGITS) as f64
+}
 
 /// A missing cell is NaN, and a word is its place among its column's sorted words.
 pub struct Table {
@@ -107,8 +112,7 @@ impl Table {
         }
         let label = columns.label.map(|column| {
             let mut field = fields.pop().expect("it is the last");
-            // Exact in `f64`, and so in `i64`.
-            let is_whole = |it: &f64| it.fract() == 0.0 && it.abs() <= (1u64 << 53) as f64;
+            let is_whole = |&it: &f64| it.fract() == 0.0 && !is_rounded(it);
             field.kind = match field.kind {
                 Kind::Words(words) => Kind::Words(words),
                 Kind::Numbers if column.known.is_some() => Kind::Numbers,

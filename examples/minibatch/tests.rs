@@ -321,6 +321,17 @@ fn a_fit_of_a_npy_file_keeps_its_categories() {
 }
 
 #[test]
+fn integers_that_round_are_not_taken_for_classes() {
+    let (scratch, large) = (Scratch::new(), 1_i64 << 53);
+    let (job, y) = (csv(&format!("x,y\n1,{}\n2,{large}\n", large + 1)), scratch.path("y.npy"));
+    job.features(&["--label", "y", "--labels-out", &y]);
+    assert_eq!(read_npy::<_, Array1<f64>>(&y).unwrap(), array![large as f64, large as f64]);
+    job.features(&["--label", "y", "--labels-out", &y, "--text", "y"]);
+    assert_eq!(read_npy::<_, Array1<i64>>(&y).unwrap(), array![1, 0]);
+    Job::npy(array![[large], [large + 1]]).fails_with(&["--text", "0"], "categories of 2^53");
+}
+
+#[test]
 fn bad_arguments_and_empty_tables_are_named() {
     csv(CLEAN).fails_with(&["--batch-size", "0"], "the batch size is 0");
     csv(CLEAN).fails_with(&["--label", "z"], "--label z: there is no such column");

@@ -6,9 +6,12 @@
 //!   samples of any type.
 //! - A [`Stream`] does the same for data that is read a chunk at a time.
 //!
-//! The first axis of an array counts its rows. With the feature `serde`, a [`Preprocessor`],
-//! [`Statistics`], a [`Cursor`] and a [`StreamCursor`] can be stored, and every later release will
-//! read them.
+//! The first axis of an array counts its rows. An *epoch* is one pass over them. In distributed
+//! training each process has a number, its *rank*, and takes a share of the rows, its *shard*; the
+//! *world size* is the number of processes.
+//!
+//! With the feature `serde`, a [`Preprocessor`], [`Statistics`], a [`Cursor`] and a [`StreamCursor`]
+//! can be stored, and every later release will read them.
 //!
 //! # Examples
 //!

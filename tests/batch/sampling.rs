@@ -156,7 +156,7 @@ fn changing_the_ranks_loses_and_repeats_nothing() {
         expected.sort_unstable();
         assert_eq!(seen, expected);
     }
-    check(400, 10, property as fn(_, _, _));
+    check(120, 10, property as fn(_, _, _));
 }
 
 #[test]

@@ -34,7 +34,8 @@ fn assert_apart((train, validation): &(Rows, Rows), group: impl Fn(usize) -> u8)
 
 #[test]
 fn splits_keep_class_shares_and_part_groups() {
-    fn property(kinds: Vec<u8>, fraction: u8, seed: u64) {
+    fn property(mut kinds: Vec<u8>, fraction: u8, seed: u64) {
+        kinds.extend(0..2);
         let (rows, fraction) = (chosen(kinds.len()), f64::from(fraction) / 255.0);
         let kind = |row: usize| kinds[row / 3] % 7;
         let (train, validation) = rows.stratified_split(fraction, seed, kind).unwrap();
@@ -42,16 +43,28 @@ fn splits_keep_class_shares_and_part_groups() {
         assert_eq!(validation.len(), rows.split(fraction, seed).unwrap().1.len());
         for class in 0..7 {
             let [all, held] = [&rows, &validation].map(|it| count(it, |row| kind(row) == class));
-            assert!((held * rows.len()).abs_diff(all * validation.len()) < rows.len().max(1));
+            assert!((held * rows.len()).abs_diff(all * validation.len()) < rows.len());
         }
 
         let parts = rows.grouped_split(fraction, seed, kind).unwrap();
         assert_divide([&parts.0, &parts.1], &rows);
         assert_apart(&parts, kind);
         let groups = |rows: &Rows| BTreeSet::from_iter(rows.iter().map(kind)).len() as f64;
-        assert_eq!(groups(&parts.1), (groups(&rows) * fraction).round());
+        let (fewest, all) = (f64::from(fraction.fract() > 0.0), groups(&rows));
+        assert_eq!(groups(&parts.1), (all * fraction).round().clamp(fewest, all - fewest));
     }
     check(300, 60, property as fn(_, _, _));
+}
+
+#[test]
+fn few_groups_leave_no_side_empty() {
+    let sizes = |fraction| {
+        let (train, validation) = Rows::all(10).grouped_split(fraction, 1, |row| row / 5).unwrap();
+        (train.len(), validation.len())
+    };
+    assert_eq!([0.0, 0.1, 0.9, 1.0].map(sizes), [(10, 0), (5, 5), (5, 5), (0, 10)]);
+    let one = message(Rows::all(10).grouped_split(0.2, 1, |_| ()));
+    assert_eq!(one, "the number of groups is 1, but must be at least 2");
 }
 
 #[test]

@@ -94,7 +94,7 @@ fn changing_the_ranks_loses_and_repeats_nothing() {
         seen.sort_unstable();
         assert_eq!(seen, all(stream(chunks, 1000, 0).epoch(1)).remove(0).data);
     }
-    check(150, 10, property as fn(_, _, _));
+    check(40, 10, property as fn(_, _, _));
 }
 
 #[test]

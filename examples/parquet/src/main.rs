@@ -44,14 +44,14 @@ fn command() -> Command {
         arg!(--shuffle <SEED> "The seed of the order")
             .value_parser(value_parser!(u64))
             .default_value("0"),
-        arg!(--steps <N> "Stop after so many batches").value_parser(value_parser!(usize)),
+        arg!(--steps <N> "Stop after N batches").value_parser(value_parser!(usize)),
         arg!(--save <FOLDER> "Write each rank's cursor there at the end")
             .value_parser(value_parser!(PathBuf)),
         arg!(--resume <FOLDER> "Go on from the cursors there").value_parser(value_parser!(PathBuf)),
     ])
 }
 
-/// Fits on so many row `groups`, spread evenly. Every rank takes the same, and so gets the same bits.
+/// Fits on up to `groups` row groups, spread evenly. Every rank takes the same, and so gets the same bits.
 fn fit(source: &Source, groups: usize) -> Result<Preprocessor> {
     let chosen = (0..source.groups()).step_by(source.groups().div_ceil(groups.max(1)).max(1));
     let columns = vec![Column::standardize().impute(Impute::Mean); source.width()];
@@ -82,9 +82,16 @@ fn run(arguments: &ArgMatches, shard: Shard, mut train: impl FnMut(Data)) -> Res
 
     let source = Source::open(file.clone(), label).map_err(about(file))?;
     if shard.rank == 0 && !source.left_out().is_empty() {
-        eprintln!("warning: left out {:?}, which hold no numbers", source.left_out());
+        eprintln!(
+            "warning: left out {:?}, which hold no numbers or are an index",
+            source.left_out()
+        );
     }
     let (groups, fitted) = (source.groups(), fit(&source, buffer).map_err(about(file))?);
+    if groups < shard.world_size {
+        let cause = format!("{} ranks cannot share its {groups} row groups", shard.world_size);
+        return Err(about(file)(format!("{cause}: write it with smaller ones").into()));
+    }
     let stream = Stream::gather(groups, batch_size, move |group| {
         let (x, y) = source.read(group)?;
         Ok((fitted.transform(x.view())?, y))

@@ -21,8 +21,10 @@ pub struct Source {
     label: usize,
 }
 
-fn is_numeric(field: &Field) -> bool {
-    field.data_type().is_numeric() || *field.data_type() == DataType::Boolean
+/// pandas stores a shuffled or filtered table's row numbers as a column. They would leak a sorted label.
+fn is_used(field: &Field) -> bool {
+    let is_numeric = field.data_type().is_numeric() || *field.data_type() == DataType::Boolean;
+    is_numeric && !field.name().starts_with("__index_level_")
 }
 
 impl Source {
@@ -30,7 +32,7 @@ impl Source {
     pub fn open(path: PathBuf, label: &str) -> Result<Self> {
         let metadata = ArrowReaderMetadata::load(&File::open(&path)?, Default::default())?;
         let fields = metadata.schema().fields();
-        let columns = Vec::from_iter((0..fields.len()).filter(|&it| is_numeric(&fields[it])));
+        let columns = Vec::from_iter((0..fields.len()).filter(|&it| is_used(&fields[it])));
         let names = Vec::from_iter(columns.iter().map(|&it| fields[it].name()));
         let label = (names.iter().position(|&name| name == label)).ok_or_else(|| {
             format!("--label {label}: it is not among the numeric columns {names:?}")
@@ -49,10 +51,10 @@ impl Source {
         self.columns.len() - 1
     }
 
-    /// The names of the columns that are not numeric.
+    /// The names of the columns that are not used.
     pub fn left_out(&self) -> Vec<&String> {
         let fields = self.metadata.schema().fields().iter();
-        fields.filter(|field| !is_numeric(field)).map(|field| field.name()).collect()
+        fields.filter(|field| !is_used(field)).map(|field| field.name()).collect()
     }
 
     /// Each call opens the file anew, since threads would share a handle's position.

@@ -16,6 +16,7 @@ fn table() -> TempDir {
     let batch = RecordBatch::try_from_iter([
         ("name", Arc::new(StringArray::from(vec!["a"; ROWS as usize])) as ArrayRef),
         ("id", Arc::new(Int64Array::from_iter_values(0..ROWS))),
+        ("__index_level_0__", Arc::new(Int64Array::from_iter_values(0..ROWS))),
         ("x", Arc::new(Float32Array::from_iter((0..ROWS).map(x)))),
     ]);
     let (batch, folder) = (batch.unwrap(), TempDir::new().unwrap());
@@ -62,7 +63,7 @@ fn bad_input_is_named() {
     for (line, ranks, expected) in [
         ("@text --label id", 1, "text: Parquet error"),
         ("@in --label name", 1, "not among the numeric columns [\"id\", \"x\"]"),
-        ("@in --label id", 11, "at most the number of chunks, 10"),
+        ("@in --label id", 11, "11 ranks cannot share its 10 row groups"),
         ("@in --label id --shuffle 5 --resume @first", 1, "its seed is 0, not 5"),
         ("@in --label id --resume @first --save @first", 1, "--save needs a new folder"),
     ] {

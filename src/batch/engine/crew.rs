@@ -115,7 +115,7 @@ impl Turn<'_> {
         failure.map_or(Ok(()), |(_, outcome)| outcome.unwrap_or_else(|it| resume_unwind(it)))
     }
 
-    /// Is [`try_for_each`](Self::try_for_each) for work that makes an item for each index below `len`.
+    /// Like [`try_for_each`](Self::try_for_each), but for work that makes an item for each index below `len`.
     pub(in crate::batch) fn try_collect<R: Send>(
         self,
         len: usize,

@@ -20,7 +20,7 @@ pub(super) struct Span {
     image: usize,
     padding: usize,
     crop: usize,
-    /// The crop starts at one of so many `placements` from the `first` on.
+    /// The crop starts at one of `placements` positions, from `first` on.
     first: usize,
     placements: usize,
 }

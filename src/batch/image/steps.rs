@@ -79,12 +79,25 @@ impl ImageSteps {
         Self { resize: Some(Resize::To(height, width)), ..self }
     }
 
-    /// Is [`resize`](Self::resize) to a shorter side of `side`, with the proportions kept.
+    /// Like [`resize`](Self::resize), but to a shorter side of `side`, with the proportions kept.
     pub fn resize_shorter(self, side: usize) -> Self {
         Self { resize: Some(Resize::Shorter(side)), ..self }
     }
 
     /// Cuts `height` x `width` out of the middle, in place of a random crop.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::Array3;
+    /// use nearfork::batch::{ImageSteps, RowRng};
+    ///
+    /// let validation = ImageSteps::new().resize_shorter(32).center_crop(28, 28);
+    /// let white = Array3::from_elem((48, 64, 3), 255);
+    /// let image = validation.apply(white.view(), &mut RowRng::new(0, 0, 0))?;
+    /// assert_eq!(image, Array3::ones((3, 28, 28)));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn center_crop(self, height: usize, width: usize) -> Self {
         Self { is_centred: true, ..self.random_crop(height, width, 0) }
     }

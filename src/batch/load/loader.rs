@@ -149,7 +149,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         Ok(())
     }
 
-    /// Is [`for_each`](Self::for_each) with a consumer that can fail, and so can use `?`.
+    /// Like [`for_each`](Self::for_each), but with a consumer that can fail, and so can use `?`.
     ///
     /// # Errors
     ///
@@ -181,7 +181,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         flow.break_value().map_or(Ok(()), Err)
     }
 
-    /// Is [`for_each`](Self::for_each) with a consumer that can stop. No batch starts after that.
+    /// Like [`for_each`](Self::for_each), but with a consumer that can stop. No batch starts after that.
     ///
     /// # Errors
     ///

@@ -27,8 +27,8 @@ impl<'a, X> Loader<'a, X> {
         }
     }
 
-    /// Loads any data set of so many `rows`: `sample` makes one row's sample, and `collate` a batch's
-    /// features from its samples, in their order.
+    /// Loads any data set, given its number of `rows`. `sample` makes one row's sample, and `collate`
+    /// makes a batch's features from its samples, which come in order.
     ///
     /// Both run on any thread, and the samples of one batch are made in parallel. Draw only from the
     /// [`RowRng`], and the batches stay the same on any number of threads. An error becomes a
@@ -73,7 +73,19 @@ impl<'a, X> Loader<'a, X> {
     ///
     /// # Errors
     ///
-    /// If there are not as many as rows of features.
+    /// If there are not as many labels as rows of features.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// let (x, y) = (array![[0.1, 0.2], [0.3, 0.4], [0.5, 0.6]], array![7, 8, 9]);
+    /// let loader = Loader::gather(x.view())?.labels(y.view())?;
+    /// loader.for_each(Plan::new(vec![2, 0], 2)?.epoch(0), |it| assert_eq!(it.labels, array![9, 7]))?;
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn labels<S, D>(self, labels: ArrayBase<S, D>) -> Result<Loader<'a, X, Array<S::Elem, D>>>
     where
         S: Data<Elem: Clone + Send + Sync> + Send + Sync + 'a,

@@ -46,7 +46,7 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         Self { features, steps: step, ..self }
     }
 
-    /// Is [`augment`](Self::augment) for a transform that makes rows of another type or `shape`.
+    /// Like [`augment`](Self::augment), but for a transform that makes rows of another type or `shape`.
     ///
     /// `transform` gets each row, and an output filled with default values.
     ///

@@ -21,7 +21,7 @@ use std::{fmt, sync::Arc};
 
 /// How to cut rows into batches, epoch after epoch.
 ///
-/// An epoch permutes the rows, takes every `world_size`-th from `rank` on, and cuts those into
+/// An epoch shuffles the rows if asked to, keeps this process's [`shard`](Self::shard), and cuts that into
 /// batches. [`weighted`](Self::weighted) and [`bucket`](Self::bucket) make other orders. A seed gives
 /// the same order in every release.
 ///
@@ -133,7 +133,7 @@ impl Plan {
         Ok(Self { settings, ..self })
     }
 
-    /// Makes each epoch so many `draws` with replacement, in proportion to the rows' weights.
+    /// Makes each epoch draw `draws` rows with replacement, in proportion to their weights.
     ///
     /// `weight` is called once for each chosen row, with its index in the data. The draws follow the
     /// [`seed`](Self::seed), the ranks share them, and each has
@@ -176,9 +176,10 @@ impl Plan {
 
     /// Puts rows of similar length in one batch, so that little of it is padding.
     ///
-    /// An epoch cuts its order into buckets of so many `batches` for each rank, sorts each bucket by
-    /// length, and if the plan is shuffled or weighted shuffles the batches whole. In one step all
-    /// ranks get similar lengths. Larger buckets pad less, and vary less between epochs; 100 is usual.
+    /// An epoch cuts its order into buckets, each with `batches` batches for every rank, and sorts each
+    /// bucket by length. If the plan is shuffled or weighted, it then shuffles the order of the batches.
+    /// The ranks' *n*th batches have similar lengths, so none waits long for another. Larger buckets
+    /// pad less, but vary less between epochs; 100 is usual.
     ///
     /// `length` is called once for each chosen row, with its index in the data.
     ///
@@ -241,11 +242,21 @@ impl Plan {
         Epoch::new(self, self.start_of(number))
     }
 
-    /// The cursor after so many `batches` of an `epoch`, for a position that is kept elsewhere.
+    /// The cursor after the first `batches` of an `epoch`, for a checkpoint that stores only those numbers.
     ///
     /// # Errors
     ///
     /// If an epoch has fewer batches.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Plan;
+    ///
+    /// let plan = Plan::new(0..100, 10)?;
+    /// assert_eq!(plan.resume(&plan.cursor(2, 9)?)?.next().unwrap().rows[0], 90);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn cursor(&self, epoch: u64, batches: usize) -> Result<Cursor> {
         Cursor { batches, ..self.start_of(epoch) }.checked()
     }
@@ -273,11 +284,11 @@ impl Plan {
         Ok(Epoch::new(self, *cursor))
     }
 
-    /// Is [`resume`](Self::resume) from any rank's cursor, with any world size and batch size.
+    /// Like [`resume`](Self::resume), but from any rank's cursor, with any world size and batch size.
     ///
-    /// It takes it that every old rank had used as many batches as the cursor's, as ranks that step
-    /// together have. The new ranks share the rest of the epoch, so no row is lost or repeated but
-    /// those that their [`Remainder`] and `drop_last` ask for.
+    /// Every old rank must have used as many batches as the cursor's rank, as in synchronous training.
+    /// The new ranks share the rest of the epoch. No row is lost or repeated, except as their
+    /// [`Remainder`] and `drop_last` ask.
     ///
     /// # Errors
     ///

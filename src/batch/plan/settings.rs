@@ -38,7 +38,7 @@ impl Sampling {
     }
 }
 
-/// The methods that take `places` deal so many out among the ranks.
+/// The methods that take `places` deal that many out among the ranks.
 impl Settings {
     pub(super) fn checked(self) -> Result<Self> {
         BatchError::require_positive("batch size", self.batch_size)?;

@@ -100,7 +100,7 @@ impl Rows {
             .parted(generator(seed).permutation(self.len(), |index| index < held_out).into_iter()))
     }
 
-    /// Is [`split`](Self::split) with each class's share of both parts right to within one row.
+    /// Like [`split`](Self::split), but with each class's share of both parts right to within one row.
     ///
     /// # Errors
     ///
@@ -138,9 +138,11 @@ impl Rows {
 
     /// Holds out the `validation` fraction of the groups, so that none has rows on both sides.
     ///
+    /// Each side gets at least one group, unless the fraction is 0 or 1.
+    ///
     /// # Errors
     ///
-    /// Unless `validation` is from 0 to 1.
+    /// Unless `validation` is from 0 to 1, or if there are too few groups for that.
     ///
     /// # Examples
     ///
@@ -163,12 +165,18 @@ impl Rows {
         group: impl FnMut(usize) -> K,
     ) -> Result<(Self, Self)> {
         let groups = Kinds::new(self, group);
-        let held_out = share(groups.sizes.len(), validation)?;
-        let is_held_out = generator(seed).permutation(groups.sizes.len(), |index| index < held_out);
+        let count = groups.sizes.len();
+        let mut held_out = share(count, validation)?;
+        if 0.0 < validation && validation < 1.0 {
+            // Groups are often few, such as hospitals, and rounding would leave a side empty.
+            BatchError::require(count >= 2, "number of groups", count, "at least 2")?;
+            held_out = held_out.clamp(1, count - 1);
+        }
+        let is_held_out = generator(seed).permutation(count, |index| index < held_out);
         Ok(self.parted(groups.of_row.iter().map(|&group| is_held_out[group])))
     }
 
-    /// Makes so many `folds` at random. Each row validates in one, and their sizes differ by one at most.
+    /// Deals the rows into `folds` at random. Each row validates in one; their sizes differ by one at most.
     ///
     /// # Errors
     ///
@@ -188,7 +196,7 @@ impl Rows {
         self.stratified_folds(folds, seed, |_| ())
     }
 
-    /// Is [`folds`](Self::folds) with each class spread evenly, to within one row.
+    /// Like [`folds`](Self::folds), but with each class spread evenly, to within one row.
     ///
     /// # Errors
     ///

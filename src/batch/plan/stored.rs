@@ -1,4 +1,4 @@
-//! A cursor's stored formats. Version 1 is written whenever it can say all, so older releases read it.
+//! A cursor's stored formats. Version 1 is written where it is enough, so older releases read it.
 
 use super::Cursor;
 use super::cursor::Handover;

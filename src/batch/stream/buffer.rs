@@ -91,7 +91,7 @@ impl<'a> Picked<'a> {
         Self { runs, key, rows: located(runs, |buffer| &buffer.chunks, |&chunk| chunk), turn }
     }
 
-    /// Is `rows` with the chunks themselves, which must be of the type that the reader made.
+    /// Like `rows`, but with the chunks themselves, which must be of the type that the reader made.
     pub(super) fn sources<C: 'static>(&self) -> Vec<(&'a C, usize)> {
         let contents =
             |buffer: &'a Buffer| buffer.contents.downcast_ref().expect("the reader made it");

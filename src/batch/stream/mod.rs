@@ -22,10 +22,10 @@ type Build<X> = Arc<dyn Fn(&Picked<'_>) -> Result<X> + Send + Sync>;
 
 /// Makes batches of type `X` from numbered chunks, such as files or row groups, that you read.
 ///
-/// An epoch groups the chunks into buffers and deals those out to the ranks. The current pool reads a
-/// buffer's chunks in parallel, while the batches of the one before are used. So memory and the time to
-/// the first batch depend on the size of a buffer, and not on the number of chunks. A chunk must hold
-/// the same rows whenever it is read; chunks may differ in length.
+/// A *buffer* is a few chunks that are in memory together. An epoch groups the chunks into buffers, and
+/// deals those out to the ranks. The current pool reads the next buffer while you use the batches of this
+/// one. So memory and the time to the first batch depend on the size of a buffer, and not on the number
+/// of chunks. A chunk must hold the same rows whenever it is read; chunks may differ in length.
 ///
 /// # Examples
 ///
@@ -54,7 +54,7 @@ pub struct Stream<X> {
 }
 
 impl<C: Chunk> Stream<C> {
-    /// Streams the rows of so many `chunks` as they are: a batch has the type of a [`Chunk`].
+    /// Streams the rows of the chunks `0..chunks` as they are: a batch has the type of a [`Chunk`].
     ///
     /// `read` gets a chunk's number, on any thread. Its error becomes a [`BatchError::Chunk`].
     ///
@@ -161,13 +161,26 @@ impl<X: Send + 'static> Stream<X> {
 
     /// Shuffles each epoch through buffers of at most `buffer_chunks`, and sets the seed.
     ///
-    /// A buffer takes one chunk at random from each of so many stretches of the data, and shuffles
-    /// their rows together. So batches are mixed even if the data is sorted, as long as there are at
-    /// least as many stretches as classes. Memory holds up to three buffers.
+    /// The chunks are divided into up to `buffer_chunks` runs of neighbours. A buffer takes one chunk at
+    /// random from each run, and shuffles their rows together. So it samples the whole data set, and
+    /// batches are mixed even if that is sorted by class. Memory holds up to three buffers.
     ///
     /// # Errors
     ///
     /// If `buffer_chunks` is zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Stream;
+    ///
+    /// // A buffer has one of the first four chunks, and one of the last four.
+    /// let stream = Stream::gather(8, 2, |chunk| Ok(vec![chunk]))?.shuffle(1, 2)?;
+    /// for batch in stream.epoch(0) {
+    ///     assert_eq!(batch?.data.iter().filter(|&&chunk| chunk < 4).count(), 1);
+    /// }
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn shuffle(mut self, seed: u64, buffer_chunks: usize) -> Result<Self> {
         self.settings =
             Settings { shuffle: Some(buffer_chunks), seed, ..self.settings }.checked()?;
@@ -244,7 +257,7 @@ impl<X: Send + 'static> Stream<X> {
         Ok(StreamBatches::new(self, cursor.clone()))
     }
 
-    /// Is [`resume`](Self::resume) with any world size and batch size, given a cursor of every old rank.
+    /// Like [`resume`](Self::resume), but with any world size and batch size, given a cursor of every old rank.
     ///
     /// Each new rank must get the same `cursors`, in any order. They share the buffers that are left,
     /// so no row is lost or repeated, however far each old rank had come.

@@ -56,14 +56,14 @@ impl Settings {
         self.shuffle.map_or(self.chunks, shuffled)
     }
 
-    /// The chunks of one of an epoch's `buffers`: one from each stretch of that many.
+    /// The chunks of one of an epoch's `buffers`: one from each run of that many.
     pub(super) fn chunks_of(&self, epoch: u64, buffer: usize, buffers: usize) -> Vec<usize> {
         if self.shuffle.is_none() {
             return vec![buffer];
         }
         let chunk_from = |first: usize| {
             let mut generator = Generator::keyed(Purpose::Chunks, [self.seed, epoch, first as u64]);
-            // A short last stretch goes to consecutive buffers, and so evenly to the ranks.
+            // A short last run goes to consecutive buffers, and so evenly to the ranks.
             let place = (buffer + generator.below(buffers)) % buffers;
             let len = buffers.min(self.chunks - first);
             (place < len).then(|| first + generator.permuted(len, place))

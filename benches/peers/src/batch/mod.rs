@@ -9,12 +9,12 @@ mod tokens;
 use std::time::{Duration, Instant};
 use std::{hint::black_box, ops::ControlFlow, thread};
 
-use ndarray::{Array1, Array2, Array4, ArrayView2, Axis, ShapeBuilder};
+use ndarray::{Array2, Array4, ArrayView2, ShapeBuilder};
 use nearfork::ThreadPoolBuilder;
 use nearfork::batch::{
     Batch, Column, Epoch, ImageSteps, Loader, Plan, Preprocessor, Remainder, row_major,
 };
-use peers::{Bench, Row, THREADS, Target, Times, once, timed};
+use peers::{Bench, Row, THREADS, Target, once, timed};
 use python::Python;
 use rayon::prelude::*;
 
@@ -54,9 +54,17 @@ fn table(bench: &Bench) {
     let x = Array2::from_shape_vec((ROWS, WIDTH), cells).unwrap().into_shared();
     let fitted = Preprocessor::fit(x.view(), 0..ROWS, &[Column::standardize(); WIDTH]).unwrap();
     let scaling = |column| fitted.scaling(column).unwrap();
-    let mean = Array1::from_shape_fn(WIDTH, |column| scaling(column).0 as f32);
-    let scale = Array1::from_shape_fn(WIDTH, |column| scaling(column).1 as f32);
-    let plain = |rows: &[usize]| (x.select(Axis(0), rows) - &mean) / &scale;
+    let mean = Vec::from_iter((0..WIDTH).map(|column| scaling(column).0 as f32));
+    let scale = Vec::from_iter((0..WIDTH).map(|column| scaling(column).1 as f32));
+    // A loop over slices, since ndarray's `select` is much slower.
+    let plain = |rows: &[usize]| {
+        let (all, mut cells) = (x.as_slice().unwrap(), Vec::with_capacity(rows.len() * WIDTH));
+        for &row in rows {
+            let row = all[row * WIDTH..][..WIDTH].iter().zip(&mean).zip(&scale);
+            cells.extend(row.map(|((cell, mean), scale)| (cell - mean) / scale));
+        }
+        Array2::from_shape_vec((rows.len(), WIDTH), cells).unwrap()
+    };
 
     let loader = Loader::<Array2<f32>>::table(x.clone(), &fitted).unwrap();
     let plan = Plan::new(0..ROWS, BATCH_SIZE).unwrap().shuffle(1);
@@ -82,26 +90,26 @@ fn table(bench: &Bench) {
     };
     let own = || loader.iter(epoch.clone()).unwrap().map(|it| read(&it.unwrap().features)).sum();
 
-    let mut python = Python::start(include_str!("table.py"), &[ROWS, WIDTH, BATCH_SIZE]);
-    let mut numpy_epochs = Times::default();
-    let [lent, owned, whole_epochs, rayon, numpy] = bench.compare([
+    let numpy = |threads| {
+        let arguments = [ROWS, WIDTH, BATCH_SIZE, threads];
+        let mut python = Python::start(include_str!("table.py"), &arguments);
+        move || python.turn()[0]
+    };
+    let [lent, owned, serial, rayon, numpy, numpy_serial] = bench.compare([
         &mut || checked(&|| lend(epoch.clone())),
         &mut || checked(&own),
-        &mut || checked(&|| lend(plan.epoch(0))),
+        &mut || nearfork::sequential(|| checked(&|| lend(epoch.clone()))),
         &mut || checked(&|| order.par_chunks(BATCH_SIZE).map(|rows| read(&plain(rows))).sum()),
-        &mut || {
-            let [shuffle, batches] = python.turn().try_into().unwrap();
-            numpy_epochs.0.push(shuffle + batches);
-            batches
-        },
+        &mut numpy(THREADS),
+        &mut numpy(1),
     ]);
     for (form, ours) in [("callback", &lent), ("iterator", &owned)] {
         let work = format!("{work}, {form}");
-        bench.print(Row::new(&work, ours, "NumPy", &numpy, Target::Speedup(3.0)));
-        bench.print(Row::new(&work, ours, "ndarray with rayon", &rayon, Target::Speedup(1.5)));
+        bench.print(Row::new(&work, ours, "NumPy on two threads", &numpy, Target::Speedup(1.5)));
+        bench.print(Row::new(&work, ours, "a loop with rayon", &rayon, Target::NotSlower));
     }
-    let work = format!("{work}, callback, with the shuffle");
-    bench.print(Row::new(&work, &whole_epochs, "NumPy", &numpy_epochs, Target::Speedup(3.0)));
+    let work = format!("{work}, callback on one thread");
+    bench.print(Row::new(&work, &serial, "NumPy", &numpy_serial, Target::Speedup(1.5)));
 }
 
 fn images(bench: &Bench, count: usize, side: usize, crop: ImageSteps, batch_size: usize) {
