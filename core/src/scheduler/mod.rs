@@ -36,9 +36,10 @@ mod worker;
 
 // All that algorithms use.
 pub use deque::Second;
+pub use job::Team;
 pub use ops::{
-    Site, enter, expect_work, for_each_at_home, fork, is_in_plain_job, is_sequential, offer_arms,
-    stay_home,
+    Site, deal, enter, expect_work, for_each_at_home, fork, is_in_plain_job, is_sequential,
+    lead_a_team, offer_arms, stay_home, team_size,
 };
 pub use sys::{clock, unmodelled_local, unwind};
 

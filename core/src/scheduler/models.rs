@@ -465,7 +465,7 @@ fn the_wait_for_a_pools_threads_outlasts_a_launch() {
     loom::model(|| {
         let max_wait = Some(std::time::Duration::ZERO);
         let settings = Settings { start_on_demand: true, max_wait, ..Settings::default() };
-        let shared = Arc::new(Shared::new(1, settings));
+        let shared = Arc::new(Shared::new(1, 1, settings));
         let (began, kept) = (Arc::new(Signal::default()), Arc::new(AtomicBool::new(false)));
         let (begin, keep) = (Arc::clone(&began), Arc::clone(&kept));
         // The worker is refused, so there is only the sentry's launch to wait for.

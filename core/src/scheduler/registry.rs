@@ -35,12 +35,13 @@ impl std::ops::Deref for Registry {
 impl Registry {
     pub fn new(threads: usize, settings: Settings, main: Main) -> Arc<Self> {
         Barrier::prepare();
-        let shared = Arc::new(Shared::new(threads, settings));
+        let inherited = Inherited::from_current_thread();
+        let cores = inherited.cores_for(threads);
+        let shared = Arc::new(Shared::new(threads, cores, settings));
         Arc::new_cyclic(|registry: &std::sync::Weak<Self>| {
             let registry = registry.clone();
             let launch = move |start| registry.upgrade().is_some_and(|it| it.launch(start));
             let idle = Arc::new(Idle::new(Arc::clone(&shared), Box::new(launch)));
-            let inherited = Inherited::from_current_thread();
             let (succession, threads) = Default::default();
             Self { shared, idle, inherited, succession, main, threads }
         })

@@ -11,7 +11,9 @@ pub const RIPE: u64 = 1_500;
 pub const ANSWER: u64 = 6_000;
 
 /// The least time between two barriers of one pool, since each interrupts every running thread.
-pub const BARRIER_GAP: u64 = 20_000;
+pub const fn barrier_gap(cores: usize) -> u64 {
+    if cores > 20 { 1_000 * cores as u64 } else { 20_000 }
+}
 
 /// A barrier is given up once this many in a row have taken this long.
 pub const SLOW_BARRIERS: usize = 4;
@@ -98,9 +100,61 @@ pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 /// the longer time, so that polling would have spared it.
 pub const POLL: [u64; 2] = [150_000, 5_000_000];
 
-/// How many of a pool's threads may search at once.
-pub fn most_searchers(threads: usize) -> usize {
-    threads.isqrt().max(2)
+/// How many of a pool's threads may search at once. Only those that lack a core are in the way.
+pub fn most_searchers(threads: usize, cores: usize) -> usize {
+    threads.isqrt().max(cores).max(2)
+}
+
+// Large pools.
+
+/// A pool with more cores is large.
+pub const FEW_CORES: usize = 8;
+
+/// How many threads one search tries: of those that share a cache, the rest of the node, and others.
+pub const PROBES: [usize; 3] = [6, 3, 1];
+
+/// The pause between two such searches.
+pub const SAMPLING_PAUSE: u64 = 300;
+
+/// About how long a steal from another node keeps its victim's lock.
+pub const VISIT: u64 = 1_000;
+
+/// The most by which a time that a thread reads from another may lie after its own last reading.
+pub const SKEW: u64 = 100_000;
+
+/// How long a thief takes the threads to be where they were.
+pub const PLACES_LAST: u64 = 2_000_000;
+
+/// How many workers share one count of searchers.
+pub const SEARCHERS_A_LINE: usize = 16;
+
+/// As `SPIN`. Waking many takes longer, and each worker has its own time, so that they do not queue
+/// for the lock on their way to sleep.
+pub fn spin_in_a_large_pool(cores: usize, worker: usize) -> u64 {
+    SPIN + 2_000 * (cores + worker % cores) as u64
+}
+
+/// The pause between tries for the lock of the sleepers doubles between these, and after so many
+/// a thread blocks.
+pub const LOCK_PAUSE: [u64; 2] = [500, 16_000];
+pub const LOCK_TRIES: u32 = 24;
+
+/// How many sleepers a worker wakes if it finds a job after a sleep.
+pub fn fan_out(cores: usize) -> usize {
+    cores.saturating_sub(2).min(3)
+}
+
+/// The deepest latch whose ancestors are searched for sleeping waiters, to spare the lock.
+pub const SHALLOW: usize = 64;
+
+// Dealing.
+
+/// The least work that is dealt to a thread.
+pub const LEAST_SHARE: u64 = 5_000;
+
+/// How long the idle workers of a large pool wait for their invitations.
+pub fn time_to_deal(cores: usize) -> u64 {
+    2_500 * u64::from(cores.ilog2())
 }
 
 // Waking and starting threads.
@@ -190,9 +244,11 @@ pub const MOST_SPARES: usize = 256;
 
 const _: () = {
     // One search lasts long enough to request, force, and let the arm ripen.
-    assert!(ANSWER + BARRIER_GAP + RIPE < GLANCE && GLANCE < SPIN);
+    assert!(ANSWER + barrier_gap(FEW_CORES) + RIPE < GLANCE && GLANCE < SPIN);
     // A thief tries that at home, and still gets to other nodes and to affine work before it sleeps.
-    assert!(ANSWER + BARRIER_GAP + RIPE < NEAR_FIRST && NEAR_FIRST < SPIN && AFFINE < GLANCE);
+    assert!(
+        ANSWER + barrier_gap(FEW_CORES) + RIPE < NEAR_FIRST && NEAR_FIRST < SPIN && AFFINE < GLANCE
+    );
     // An idle pool is silent after 100 ms, even if its sentry sleeps and then lingers.
     assert!(POLL[1] + TIMED_PARK[1] < 100_000_000 && 2 * LINGER < 100_000_000);
 };

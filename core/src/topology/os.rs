@@ -1,6 +1,7 @@
 //! The system calls that place threads and pages. All are hints: any may be refused, and
 //! elsewhere than on Linux none does anything.
 
+use std::collections::BTreeSet;
 use std::mem::MaybeUninit;
 
 /// The CPU that this thread was on a moment ago.
@@ -37,6 +38,18 @@ pub(crate) fn while_pinned(cpus: &[usize], f: impl FnOnce()) {
     let mask = system::cpus_of_thread(0).filter(|_| pin_current_thread(cpus));
     f();
     mask.inspect(|mask| _ = pin_current_thread(mask));
+}
+
+/// Runs this thread for a moment on each CPU that these threads may use. Returns false if it could
+/// not, as when one of them is in another cpuset.
+pub(crate) fn visit_the_cpus_of(threads: impl Iterator<Item = usize>) -> bool {
+    let masks: Option<Vec<_>> = threads.map(|id| system::cpus_of_thread(id as u32)).collect();
+    let (Some(masks), Some(own)) = (masks, thread_cpus()) else { return false };
+    let needed: BTreeSet<_> = masks.into_iter().flatten().collect();
+    // Other CPUs are tried too: a thread whose mask has just changed may still be on one.
+    let last = needed.iter().chain(&own).max().map_or(0, |last| last | 255);
+    let visited = (0..=last).all(|cpu| pin_current_thread(&[cpu]) || !needed.contains(&cpu));
+    pin_current_thread(&own) && visited
 }
 
 /// The size in bytes of an ordinary page.
@@ -285,6 +298,15 @@ mod system {
             for code in [libc::EINVAL, libc::EPERM] {
                 assert_eq!(read_mask(|_| Err(io::Error::from_raw_os_error(code))), None);
             }
+        }
+
+        #[test]
+        fn a_visit_needs_every_threads_mask_and_leaves_the_visitors_own() {
+            use super::super::visit_the_cpus_of;
+            let (before, main) = (cpus_of_thread(0), std::process::id() as usize);
+            assert!(visit_the_cpus_of([main].into_iter()));
+            assert!(!visit_the_cpus_of([main, i32::MAX as usize].into_iter()));
+            assert_eq!(cpus_of_thread(0), before);
         }
 
         #[test]

@@ -119,6 +119,9 @@ pub(crate) struct Pace {
     halve_above: usize,
     /// Whether to publish the pending parts before the next block.
     offers: bool,
+    /// Among how many threads the piece in hand is to be dealt. It is one once the other threads'
+    /// parts have been cut off, and then zero.
+    team: usize,
     /// What its length is remembered by, or zero.
     name: usize,
     outer: Within,
@@ -181,11 +184,12 @@ impl Pace {
             slower: 0,
             units: policy.units,
             halve_above: match () {
-                () if is_few || policy.units == Units::Halvings => 0,
+                () if is_few || policy.max_block == 0 || policy.units == Units::Halvings => 0,
                 () if is_short => usize::MAX,
                 () => largest,
             },
             offers: stolen && len / 2 > inherited,
+            team: if stolen { scheduler::team_size(len / smallest) } else { 0 },
             name,
             outer,
         }
@@ -197,6 +201,10 @@ impl Pace {
         let nanos = if self.name == 0 { 0 } else { swap_length(self.name, 0) };
         if nanos > SHARED_NANOS {
             (self.halve_above, self.offers) = (self.halve_above.min(self.largest), true);
+            // With a `max_len` the parts are the same on every run.
+            if self.units != Units::Halvings && self.max_len == usize::MAX {
+                self.team = scheduler::lead_a_team(nanos, self.left / self.smallest);
+            }
             if scheduler::expect_work(nanos) {
                 self.clock = Moment::now();
             }
@@ -230,7 +238,12 @@ impl Pace {
 
     /// Where to split a piece, or zero to run it as one block.
     #[inline]
-    pub(super) fn cut(&self, len: usize) -> usize {
+    pub(super) fn cut(&mut self, len: usize) -> usize {
+        if self.team > 0
+            && let Some(cut) = self.deal(len)
+        {
+            return cut;
+        }
         match len > self.block && len / 2 >= self.smallest {
             _ if len > self.max_len => len / 2,
             true if len > self.halve_above => len / 2,
@@ -239,17 +252,33 @@ impl Pace {
         }
     }
 
+    /// Cuts off the part of half of the team, or offers them their parts once all are cut.
+    #[cold]
+    fn deal(&mut self, len: usize) -> Option<usize> {
+        let (all, kept) = (self.team, scheduler::Team::first_half(self.team));
+        (self.offers, self.team) = (false, if all > 1 { kept } else { 0 });
+        if all == 1 {
+            scheduler::deal();
+        }
+        (all > 1).then(|| len / all * kept + (len % all).min(kept))
+    }
+
     /// The block that a thief may start with. One that no clock has confirmed says nothing, and
     /// nor does a number of halvings, which may be far from equal.
     #[inline]
     pub(super) fn bequest(&self) -> usize {
-        if self.worked > 0 && self.units != Units::Halvings { self.block } else { 1 }
+        let usual = (BLOCK_NANOS as f32 / self.cheapest) as usize;
+        if self.worked > 0 && self.units != Units::Halvings {
+            self.block.min(usual).max(1)
+        } else {
+            1
+        }
     }
 
     /// Whether `cut` is sure to give zero.
     #[inline]
     pub(super) fn is_one_block(&self, len: usize) -> bool {
-        len <= self.block && len <= self.max_len
+        len <= self.block && len <= self.max_len && self.team == 0
     }
 
     /// A thread answers thieves only when it forks, and the next block may be slow.
@@ -294,6 +323,7 @@ impl Pace {
             let per_unit = nanos as f64 / len as f64;
             let setup = if has_setup { quickest.load(Relaxed) } else { 0 };
             block = block.min((self.block_nanos(per_unit, setup) as f64 / per_unit) as usize);
+            self.offers = block.max(1) as f64 * per_unit > 2.0 * BLOCK_NANOS as f64;
             self.note_cost(per_unit as f32);
             self.expect(per_unit);
         } else if self.name != 0 && self.worked > BLOCK_NANOS / GROWTH as u64 {

@@ -20,7 +20,7 @@ mod thief;
 pub use local::{Frame, Nested, forget_arms, out_of_order};
 pub use {arm::*, owner::*, thief::*};
 
-use crate::scheduler::job::{AncestorFilter, Ancestry, Latch};
+use crate::scheduler::job::{AncestorFilter, Ancestry, Latch, Team};
 use crate::scheduler::sys::{Arc, Moment};
 use local::{Local, WIDE_OPEN};
 use std::ptr;
@@ -47,6 +47,7 @@ struct Published {
     serial: u64,
     /// Whether a thief published it, behind a barrier.
     forced: bool,
+    team: Team,
     /// What the owner must wait for, once the arm is stolen.
     thief: Option<Arc<Latch>>,
 }
@@ -76,8 +77,11 @@ pub struct Deque {
     published: Vec<Published>,
     segments: Vec<Segment>,
     available: usize,
+    /// When the oldest of those was published.
+    since: Moment,
     serial: u64,
-    has_owner: bool,
+    /// Its thread's id, or zero until it has one.
+    owner: usize,
 }
 
 // SAFETY: arms are Send. A `Local` is Sync, and is named only by a view that is not `Whole`; a
@@ -93,8 +97,9 @@ impl Default for Deque {
             published,
             segments,
             available: 0,
+            since: Moment::default(),
             serial: 0,
-            has_owner: false,
+            owner: 0,
         }
     }
 }
@@ -122,9 +127,24 @@ impl Deque {
         self.available > 0
     }
 
+    /// When the oldest available arm was published, if there is one.
+    pub fn since(&self) -> Moment {
+        self.since
+    }
+
+    /// Call it when that arm may have changed.
+    fn note_oldest(&mut self) {
+        self.since = Thief(self).oldest(|_| true).map(|offer| offer.since).unwrap_or(self.since);
+    }
+
     /// Whether the owner may have arms that are not published.
     pub fn is_partial(&self) -> bool {
         !matches!(self.view, View::Whole)
+    }
+
+    /// Whether a thief awaits the owner's answer.
+    pub fn is_requested(&self) -> bool {
+        matches!(self.view, View::Requested(..))
     }
 
     /// Publishes the arms of the current segment that are not published yet.
@@ -145,7 +165,8 @@ impl Deque {
         }
         let (first, since) = (self.published.len(), Moment::now());
         while frame != newest {
-            self.published.push(Published { frame, floor, since, serial: 0, forced, thief: None });
+            let (serial, team, thief) = Default::default();
+            self.published.push(Published { frame, floor, since, serial, forced, team, thief });
             frame = older(frame);
         }
         self.published[first..].reverse();
@@ -155,6 +176,9 @@ impl Deque {
             self.serial += 1;
         }
         let (added, newest) = (self.published.len() - first, self.segments.len() - 1);
+        if self.available == 0 {
+            self.since = since;
+        }
         self.available += added;
         self.segments[newest].available += added;
     }

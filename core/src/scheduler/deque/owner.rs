@@ -2,8 +2,8 @@
 
 use super::local::{CLOSED, Frame, Local, WIDE_OPEN};
 use super::{Deque, Segment, View};
-use crate::scheduler::job::{AncestorFilter, Ancestry, Latch};
-use crate::scheduler::sys::{Arc, Barrier, const_thread_local};
+use crate::scheduler::job::{AncestorFilter, Ancestry, Latch, Team};
+use crate::scheduler::sys::{Arc, Barrier, const_thread_local, threads};
 use std::cell::Cell;
 use std::ptr;
 
@@ -23,7 +23,8 @@ pub struct OwnerKey(*const Deque, *const Local);
 impl OwnerKey {
     /// Makes the calling thread the owner of a deque, which must not move afterwards.
     pub fn claim(deque: &mut Deque) -> Self {
-        assert!(!std::mem::replace(&mut deque.has_owner, true), "a deque has one owner");
+        let former = std::mem::replace(&mut deque.owner, threads::current_id());
+        assert!(former == 0, "a deque has one owner");
         Self(deque, Local::with(ptr::from_ref))
     }
 }
@@ -92,6 +93,12 @@ impl<'a> Owner<'a> {
             self.open(true);
         }
         self.deque.serial
+    }
+
+    /// Notes whom the newest published arms are meant for, the newest first.
+    pub fn earmark(&mut self, teams: impl Iterator<Item = Team>) {
+        let newest_first = self.deque.published.iter_mut().rev();
+        newest_first.zip(teams).for_each(|(arm, team)| arm.team = team);
     }
 
     /// Settles an arm that the owner has just unlinked. Returns what to wait for if it was stolen.

@@ -2,21 +2,27 @@
 
 use super::local::{CLOSED, Frame};
 use super::{Deque, Published, View};
-use crate::scheduler::job::{Latch, LatchGuard};
+use crate::scheduler::job::{Latch, LatchGuard, Team};
 use crate::scheduler::sys::{Arc, Barrier, Moment, Parker};
 
-/// Names one closing of one deque's split point, and the barrier that its owner counts on.
+/// Names one closing of one deque's split point.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Request(*const Deque, u64, Barrier);
+pub struct Request {
+    deque: *const Deque,
+    number: u64,
+    /// The owner's thread, and the barrier that it counts on.
+    owner: usize,
+    barrier: Barrier,
+}
 
 /// A request that was made before a barrier of the kind that it names.
 pub struct Covered(Request);
 
 /// Issues one barrier for the requests of all these owners, and returns those that it covers.
 pub fn cover<T>(silent: Vec<(T, Request)>) -> impl Iterator<Item = (T, Covered)> {
-    let is_fenced = |(_, request): &(T, Request)| request.2 == Barrier::Fence;
+    let is_fenced = |(_, request): &(T, Request)| request.barrier == Barrier::Fence;
     let barrier = if silent.iter().all(is_fenced) { Barrier::Fence } else { Barrier::Process };
-    let issued = barrier.issue();
+    let issued = barrier.issue(silent.iter().map(|(_, request)| request.owner));
     let covered = silent.into_iter().filter(move |it| issued || is_fenced(it));
     covered.map(|(owner, request)| (owner, Covered(request)))
 }
@@ -40,6 +46,7 @@ pub struct StolenArm {
     guard: LatchGuard,
     /// Whether it was taken without its owner's help.
     pub forced: bool,
+    pub team: Team,
 }
 
 impl StolenArm {
@@ -80,9 +87,10 @@ impl Thief<'_> {
         found.map(|place| self.offer(place))
     }
 
-    pub fn newest(&self) -> Option<Offer<'_>> {
+    /// The newest arm whose team is `wanted`.
+    pub fn newest(&self, wanted: impl Fn(Team) -> bool) -> Option<Offer<'_>> {
         let published = self.0.has_available().then_some(&self.0.published)?;
-        let index = published.iter().rposition(|arm| arm.thief.is_none())?;
+        let index = published.iter().rposition(|arm| arm.thief.is_none() && wanted(arm.team))?;
         Some(self.offer(Place(self.0.segments.iter().rposition(|it| it.start <= index)?, index)))
     }
 
@@ -93,11 +101,12 @@ impl Thief<'_> {
         let (segment, arm) = (&mut segments[segment], &mut published[index]);
         let guard = LatchGuard::new(&Latch::new(segment.ancestry.clone(), Arc::clone(owner)));
         assert!(arm.thief.replace(Arc::clone(guard.latch())).is_none(), "an arm is stolen once");
-        let stolen = StolenArm { frame: arm.frame, guard, forced: arm.forced };
+        let stolen = StolenArm { frame: arm.frame, guard, forced: arm.forced, team: arm.team };
         segment.next +=
             published[segment.next..end].iter().take_while(|it| it.thief.is_some()).count();
         segment.available -= 1;
         *available -= 1;
+        self.0.note_oldest();
         stolen
     }
 
@@ -114,11 +123,14 @@ impl Thief<'_> {
         // SAFETY: as above. Whether it is fenced does not change while a request stands.
         let barrier =
             if unsafe { &*local }.is_fenced() { Barrier::Fence } else { Barrier::Process };
-        Some((Request(self.0, self.0.requests, barrier), since))
+        Some((
+            Request { deque: self.0, number: self.0.requests, owner: self.0.owner, barrier },
+            since,
+        ))
     }
 
     /// Publishes the arms of an owner that has not answered the request.
-    pub fn force(&mut self, Covered(Request(deque, number, _)): Covered) {
+    pub fn force(&mut self, Covered(Request { deque, number, .. }): Covered) {
         if let View::Requested(local, _) = self.0.view
             && std::ptr::eq(deque, self.0)
             && number == self.0.requests

@@ -4,7 +4,7 @@ use super::claims::{Answer, Claim};
 use super::seat::Seat;
 use super::state::Summary;
 use crate::scheduler::shared::{Role, Status};
-use crate::scheduler::sys::{Moment, clock, spin_loop};
+use crate::scheduler::sys::{Moment, clock};
 use crate::scheduler::tuning::{STAND_BACK, TRIAL};
 use std::cell::Cell;
 use std::ops::{Deref, Range};
@@ -87,10 +87,10 @@ impl Courtesy {
 
     /// Whether callers would hold all of several slots, were this thread to give them its own.
     fn is_last_of_the_staff(&self) -> bool {
-        let mut others = self.idle.slots.all().filter(|&slot| Some(slot) != self.held());
+        let slots = &self.idle.slots;
         self.remote.role != Role::Caller
-            && self.idle.slots.all().len() > 1
-            && !others.any(|slot| self.idle.slots.is_staffed(slot))
+            && slots.all().len() > 1
+            && slots.staff() <= usize::from(self.held().is_some_and(|it| slots.is_staffed(it)))
     }
 
     /// Whether a thread that waits or is between jobs keeps another from going on.
@@ -121,6 +121,8 @@ impl Courtesy {
             && (summary.contains(Summary::TRUSTED)
                 || !(has_work && self.is_last_of_the_staff())
                 || self.calls_end_unaided())
+            // One slot is enough for one caller.
+            && (!self.idle.shared.is_large() || self.idle.takes_the_errand())
     }
 
     /// Now and then, leaves the callers to themselves for a moment. If a whole call goes by, each
@@ -133,9 +135,7 @@ impl Courtesy {
         let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
         let start = Moment::now();
         self.last_trial.set(Some(start));
-        while !start.has_aged(TRIAL[0]) {
-            spin_loop();
-        }
+        clock::spin_until(start, TRIAL[0]);
         let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
         unaided && self.change(|it| (it.state.claims.trust(), true).1)
     }

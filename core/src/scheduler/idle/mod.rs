@@ -15,6 +15,7 @@ mod claims;
 mod courtesy;
 mod presence;
 mod restore;
+mod searchers;
 mod seat;
 mod slots;
 mod spares;
@@ -28,11 +29,12 @@ pub use {presence::*, spares::Duty};
 use crate::scheduler::job::Latch;
 use crate::scheduler::shared::{Shared, layout::UNKNOWN};
 use crate::scheduler::sys::{
-    Arc, AtomicBool, AtomicU64, AtomicUsize, Condvar, Mutex, Relaxed, SeqCst, fence, unmodelled,
-    unpoisoned,
+    Arc, AtomicBool, AtomicU64, Condvar, Moment, Mutex, MutexGuard, Relaxed, SeqCst, clock, fence,
+    unmodelled, unpoisoned,
 };
-use crate::scheduler::tuning::{MOST_SPARES, most_searchers};
+use crate::scheduler::tuning::{LOCK_PAUSE, LOCK_TRIES, MOST_SPARES, most_searchers};
 use crossbeam_utils::CachePadded;
+use searchers::Searchers;
 use slots::{Holder, Slots};
 use spares::Spares;
 use stall::Haste;
@@ -67,8 +69,9 @@ pub struct Idle {
     state: CachePadded<Mutex<State>>,
     news: Condvar,
     summary: CachePadded<AtomicU64>,
-    /// Threads that are awake and looking for any work.
-    searching: CachePadded<AtomicUsize>,
+    searchers: Searchers,
+    /// Set while a transition is sure to come, which clears it before its fence.
+    errand: CachePadded<AtomicBool>,
     /// Set once a worker is known to have a thread.
     staffed: AtomicBool,
     has_given_an_index: unmodelled::AtomicBool,
@@ -86,8 +89,9 @@ impl Idle {
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
         let state = State { workers, spares, ..State::default() };
         let summary = AtomicU64::new(state.summary(&slots).bits()).into();
-        let (state, (news, searching, staffed, has_given_an_index, haste)) =
+        let (state, (news, errand, staffed, has_given_an_index, haste)) =
             (Mutex::new(state).into(), Default::default());
+        let searchers = Searchers::new(shared.cores);
         Self {
             shared,
             launch,
@@ -95,7 +99,8 @@ impl Idle {
             state,
             news,
             summary,
-            searching,
+            searchers,
+            errand,
             staffed,
             has_given_an_index,
             haste,
@@ -108,8 +113,24 @@ impl Idle {
         Summary::from_bits_retain(self.summary.load(Relaxed))
     }
 
+    /// Once threads sleep on a lock each must be woken in turn, and a large pool never catches up.
+    #[inline(always)]
+    fn lock(&self) -> MutexGuard<'_, State> {
+        if self.shared.is_large() { self.lock_with_backoff() } else { self.state.lock() }
+    }
+
+    #[cold]
+    fn lock_with_backoff(&self) -> MutexGuard<'_, State> {
+        let pause = |tries: u32| {
+            clock::spin_until(Moment::now(), LOCK_PAUSE[1].min(LOCK_PAUSE[0] << tries))
+        };
+        let mut tries =
+            (0..LOCK_TRIES).map(|tries| self.state.try_lock().ok_or_else(|| pause(tries)));
+        tries.find_map(Result::ok).unwrap_or_else(|| self.state.lock())
+    }
+
     fn read<R>(&self, read: impl FnOnce(&State) -> R) -> R {
-        read(&self.state.lock())
+        read(&self.lock())
     }
 
     /// Makes a change, restores the rules, and wakes whom that takes, near `place`.
@@ -135,7 +156,8 @@ impl Idle {
         fence(SeqCst);
         let (summary, urgent) = (self.summary(), urgency != Urgency::Lazy);
         let has = |flags| summary.intersects(flags);
-        if latch.is_some() && (has(Summary::UNTIMED_WAITER) || urgent && has(Summary::TIMED_WAITER))
+        if (has(Summary::UNTIMED_WAITER) || urgent && has(Summary::TIMED_WAITER))
+            && latch.is_some_and(Latch::may_have_a_sleeper)
         {
             self.wake_waiters(urgent, latch);
         }
@@ -143,12 +165,17 @@ impl Idle {
         let is_shared = urgent || !has(Summary::POLLED) && self.slots.all().len() > 1;
         let may_wake = is_shared && has(Summary::WAKEABLE) && !has(Summary::WANTED);
         let may_post = self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
-        if may_wake && self.searching.load(Relaxed) == 0
-            || urgent && has(Summary::REFUSED)
+        if urgent && has(Summary::REFUSED)
             || urgency == Urgency::Unattended && (may_post || has(Summary::UNWATCHED))
+            || may_wake && !self.searchers.any() && self.takes_the_errand()
         {
             self.change(place, |it| it.urgent = urgent);
         }
+    }
+
+    /// Returns false if another thread is on its way to the lock, and will see the same work.
+    fn takes_the_errand(&self) -> bool {
+        !self.errand.load(Relaxed) && !self.errand.swap(true, Relaxed)
     }
 
     fn wake_waiters(&self, urgent: bool, latch: Option<&Latch>) {
@@ -163,7 +190,7 @@ impl Idle {
 
     /// Announces jobs that only certain workers may run: pinned ones, or those of a node.
     pub fn notify_addressed(&self) {
-        self.change(UNKNOWN, |_| ());
+        self.change(UNKNOWN, |it| it.state.may_have_pinned = true);
     }
 
     /// Announces jobs that are reserved for a worker. One that is awake looks for them, ordered by
@@ -182,8 +209,14 @@ impl Idle {
         });
     }
 
+    pub fn has_many_searchers(&self) -> bool {
+        self.searchers.abound(self.shared.num_threads())
+    }
+
     pub fn has_too_many_searchers(&self) -> bool {
-        self.searching.load(Relaxed) > most_searchers(self.shared.num_threads())
+        let threads = self.shared.num_threads();
+        let most = most_searchers(threads, self.shared.cores);
+        most < threads && self.searchers.count() > most
     }
 
     /// Whether each of these workers has a thread, after starting those that had none.

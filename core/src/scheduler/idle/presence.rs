@@ -9,8 +9,11 @@ use super::workers::Worker;
 use super::{Duty, Idle, Urgency};
 use crate::scheduler::job::{Ancestry, Latch};
 use crate::scheduler::shared::{Remote, Status};
-use crate::scheduler::sys::{Arc, Moment, Relaxed, clock};
-use crate::scheduler::tuning::{FOR_A_STRANGER, FOR_THE_POOL, GRACE, LINGER, RETRY, WATCH};
+use crate::scheduler::sys::{Arc, Moment, clock};
+use crate::scheduler::tuning::{
+    FOR_A_STRANGER, FOR_THE_POOL, GRACE, LINGER, RETRY, WATCH, fan_out,
+};
+use std::cell::Cell;
 
 /// Why a worker is searching again.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,20 +25,24 @@ pub enum Awakening {
     TimedOut,
 }
 
-pub struct Presence(Courtesy);
+pub struct Presence {
+    courtesy: Courtesy,
+    /// How many sleepers it will wake if it finds a job: some, if it has just been woken itself.
+    helpers: Cell<usize>,
+}
 
 impl std::ops::Deref for Presence {
     type Target = Courtesy;
 
     #[inline]
     fn deref(&self) -> &Courtesy {
-        &self.0
+        &self.courtesy
     }
 }
 
 impl Presence {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
-        Self(Courtesy::new(Seat::new(idle, remote)))
+        Self { courtesy: Courtesy::new(Seat::new(idle, remote)), helpers: Cell::new(0) }
     }
 
     #[inline]
@@ -73,6 +80,7 @@ impl Presence {
     ) -> (bool, bool) {
         let (parker, had_slot) = (&self.remote.parker, self.slot().is_some());
         parker.reset();
+        latch.set_slept_on(true);
         // A transition ends with the fence that rule 2 needs before the last look.
         self.list(Some(Arc::clone(latch)), false, false);
         let timeout = last_look();
@@ -85,6 +93,7 @@ impl Presence {
                 None => self.sleep_until_woken(since),
             }
         }
+        latch.set_slept_on(false);
         self.unlist();
         (!parker.is_parked(), timeout.is_some() && had_slot && self.slot().is_none())
     }
@@ -122,12 +131,20 @@ impl Presence {
     // Searching, for workers and spares.
 
     pub fn start_searching(&self) {
-        self.idle.searching.fetch_add(1, Relaxed);
+        self.idle.searchers.add(self.remote.worker());
+    }
+
+    /// Returns whether it was the last searcher.
+    fn count_out(&self) -> bool {
+        self.idle.searchers.remove(self.remote.worker())
     }
 
     /// Stops searching while `job` runs. The result is returned once the thread is searching again.
     pub fn work<R>(&self, job: impl FnOnce() -> R) -> R {
-        if self.idle.searching.fetch_sub(1, Relaxed) == 1 {
+        let (was_last, helpers) = (self.count_out(), self.helpers.take());
+        if helpers > 0 && !self.idle.summary().contains(Summary::NO_HELPER) {
+            self.change(|it| (it.helpers, it.urgent) = (helpers, true));
+        } else if was_last {
             // Where there was one job there may be more, and nobody is left looking.
             self.idle.notify(Urgency::Now, None, self.locate());
         }
@@ -143,7 +160,7 @@ impl Presence {
     pub fn nap(&self, nanos: u64) {
         self.remote.parker.reset();
         self.list(None, true, true);
-        self.idle.searching.fetch_sub(1, Relaxed);
+        self.count_out();
         self.remote.parker.park(Some(nanos));
         self.start_searching();
         self.unlist();
@@ -154,7 +171,8 @@ impl Presence {
         self.change(|it| {
             self.remote.set_on_call(false);
             self.release();
-            it.state.workers.set(index, Worker::Asleep);
+            it.state.workers.put_to_sleep(index, it.place);
+            it.state.has_no_helper = false;
             // Jobs reserved since its last look woke nobody, and are meant for this worker.
             let is_called = self.remote.status().contains(Status::JOBS) && !self.is_claimed();
             if !(is_called && it.wake(index))
@@ -164,7 +182,7 @@ impl Presence {
             {
                 it.state.workers.set(index, Worker::Polling);
             }
-            self.idle.searching.fetch_sub(1, Relaxed);
+            self.count_out();
         });
     }
 
@@ -173,7 +191,9 @@ impl Presence {
         let (mut awakening, mut stall) = (Awakening::AtOnce, None);
         loop {
             self.remote.parker.reset();
-            let timeout = match self.idle.read(|state| state.workers[index]) {
+            // Threads that are woken together should not queue for the lock.
+            let read = || self.idle.read(|state| state.workers[index]);
+            let timeout = match if self.remote.is_coming() { Worker::Active } else { read() } {
                 Worker::Active => break,
                 Worker::Polling if awakening == Awakening::Woken => {
                     let polls = |it: &super::State| it.workers[index] == Worker::Polling;
@@ -192,6 +212,7 @@ impl Presence {
             awakening = Awakening::Woken;
         }
         self.take_promised(index);
+        self.helpers.set(fan_out(self.idle.shared.cores));
         awakening
     }
 
@@ -221,7 +242,7 @@ impl Presence {
 
     /// Has a worker of a pool that is ending stop its search.
     pub fn stop_searching(&self) {
-        self.change(|_| self.idle.searching.fetch_sub(1, Relaxed));
+        self.change(|_| self.count_out());
         self.remote.set_on_call(false);
     }
 
@@ -255,7 +276,7 @@ impl Presence {
             self.release();
             it.state.spares.count_uncovered(isize::from(last == Duty::Cover));
             it.state.spares.linger(parker);
-            self.idle.searching.fetch_sub(1, Relaxed);
+            self.count_out();
         });
         if !self.idle.shared.is_ending() {
             parker.park(Some(LINGER));

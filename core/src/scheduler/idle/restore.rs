@@ -40,7 +40,8 @@ impl Restorer<'_, '_, '_> {
     }
 
     fn run(&mut self) {
-        (self.state.wanted, self.state.called) = (false, false);
+        store_if_changed!(self.wakes.idle.errand, false);
+        // A need stands until it is seen to have gone, or every fork meanwhile would want the lock.
         let mut summary = self.publish();
         loop {
             // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
@@ -48,54 +49,58 @@ impl Restorer<'_, '_, '_> {
             fence(SeqCst);
             (self.state.wanted, self.state.called) = (false, false);
             let before = summary;
-            if self.assign(summary) || before.intersects(Summary::NEEDED) {
-                summary = self.publish();
-            }
-            // A need that has come may have missed a slot, and one that has gone some work.
-            if summary & Summary::NEEDED == before & Summary::NEEDED {
+            self.assign(summary);
+            summary = self.publish();
+            // A need that has come may have missed a slot. One that has gone may have missed some
+            // work, and so may a poller that has gone or a sleeper that has become free to wake.
+            let changes = (summary ^ before) & Summary::NEEDED
+                | (before - summary) & Summary::POLLED
+                | (summary - before) & Summary::WAKEABLE;
+            if changes.is_empty() {
                 return;
             }
         }
     }
 
-    /// Gives out the free slots, in order of precedence. Returns false if nobody needs any.
-    fn assign(&mut self, summary: Summary) -> bool {
-        let status = self.shared.overall_status(&mut self.state.externals);
-        let urgent = self.urgent || status.contains(Status::JOBS);
-        let unpolled = status.intersects(Status::PROMISING) && !summary.contains(Summary::POLLED);
-        let is_addressed = status.contains(Status::PINNED)
-            || self.shared.is_ending()
-            || self.shared.occupied_nodes().next().is_some();
-        if !(urgent || unpolled || is_addressed || summary.intersects(Summary::CLAIMED)) {
-            return false;
-        }
-        if urgent && summary.contains(Summary::REFUSED) {
+    /// Whether any thread's status has one of these flags. On a large machine a look at all of them
+    /// is dear, so this is the last term of every condition.
+    fn sees(&mut self, flags: Status) -> bool {
+        self.0.shared.has_status(flags, &mut self.0.state.externals)
+    }
+
+    /// Gives out the free slots, in order of precedence.
+    fn assign(&mut self, summary: Summary) {
+        if summary.contains(Summary::REFUSED) && (self.urgent || self.sees(Status::JOBS)) {
             self.forgive_refusals();
         }
         self.serve_returning();
-        let at_nodes = is_addressed && self.serve_addressed();
-        self.admit_callers(status);
-        let (spares, unattended) = (&self.state.spares, status.contains(Status::DETACHED));
-        let is_minded = self.shared.settings.max_wait.is_some() && (unattended || at_nodes);
-        if is_minded && !spares.has_sentry() && spares.has_room() {
+        self.serve_workers();
+        let at_nodes = self.serve_nodes();
+        self.admit_callers();
+        let spares = &self.state.spares;
+        if self.shared.settings.max_wait.is_some()
+            && !spares.has_sentry()
+            && spares.has_room()
+            && (at_nodes || self.sees(Status::DETACHED))
+        {
             self.engage(Duty::Sentry);
         }
-        let unpolled =
-            status.intersects(Status::PROMISING) && self.state.workers.poller().is_none();
-        let needs_searcher = (urgent || unpolled) && self.wakes.idle.searching.load(Relaxed) == 0;
-        if needs_searcher && !self.wake_a_searcher() {
-            self.state.wanted = true;
-            // The only thread of a pool may keep its own arms waiting, but not a detached job.
-            if unattended || self.slots.all().len() > 1 && !self.is_staffed() {
-                self.post_watch();
-            }
+        for _ in 0..std::mem::take(&mut self.helpers) {
+            self.state.has_no_helper = self.state.has_no_helper || !self.wake_a_sleeper();
         }
-        true
+        let is_polled = self.state.workers.poller().is_some();
+        if !self.wakes.idle.searchers.any()
+            && (self.urgent || self.sees(if is_polled { Status::JOBS } else { Status::PROMISING }))
+            && !self.wake_a_searcher()
+        {
+            self.state.wanted = true;
+            self.post_watch();
+        }
     }
 
     /// Whether a worker or a spare is at work or searching.
     fn is_staffed(&self) -> bool {
-        self.slots.all().any(|slot| self.slots.is_staffed(slot) && !self.is_free(slot))
+        self.slots.staff() > usize::from(self.state.workers.poller().is_some())
     }
 
     /// Frees the slot of a waiter that `suits`, and returns it.
@@ -145,13 +150,17 @@ impl Restorer<'_, '_, '_> {
         self.state.claims.returning = claims;
     }
 
-    /// Wakes the workers that alone can run some job, or must end. Returns whether a node has jobs.
-    fn serve_addressed(&mut self) -> bool {
+    /// Wakes the workers that alone can run some job, or must end.
+    fn serve_workers(&mut self) {
         let (shared, ending) = (self.shared, self.shared.is_ending());
+        if !std::mem::take(&mut self.state.may_have_pinned) && !ending {
+            return;
+        }
         for (index, remote) in shared.workers.iter().enumerate() {
-            let worker = self.state.workers[index];
-            let is_called =
-                ending && worker.has_thread() || remote.status().contains(Status::PINNED);
+            let (worker, is_pinned) =
+                (self.state.workers[index], remote.status().contains(Status::PINNED));
+            self.state.may_have_pinned |= is_pinned;
+            let is_called = is_pinned || ending && worker.has_thread();
             if is_called && worker.is_wakeable() {
                 self.evict(|_, slot| slot == index);
                 if !self.wake(index) {
@@ -160,7 +169,11 @@ impl Restorer<'_, '_, '_> {
                 }
             }
         }
-        let mut at_nodes = false;
+    }
+
+    /// Wakes a worker of each node that has jobs. Returns whether any has.
+    fn serve_nodes(&mut self) -> bool {
+        let (shared, mut at_nodes) = (self.shared, false);
         for &(node, _) in shared.occupied_nodes() {
             at_nodes = true;
             let at_home = |&worker: &usize| shared.settings.layout.home(worker).node == node;
@@ -181,7 +194,7 @@ impl Restorer<'_, '_, '_> {
         at_nodes
     }
 
-    fn admit_callers(&mut self, status: Status) {
+    fn admit_callers(&mut self) {
         self.state.wary.take_if(|since| since.has_aged(WARY));
         while let Some(&Claim { holder, favourite, .. }) = self.state.claims.oldest_new() {
             let overdue = self.state.claims.is_overdue();
@@ -190,10 +203,12 @@ impl Restorer<'_, '_, '_> {
             }
             let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
             // If callers held every slot, all might wait for arms that nobody is left to run.
-            let are_trusted = self.state.claims.are_trusted() && !status.contains(Status::DETACHED);
-            if free == 1 && !are_trusted && !self.is_staffed() {
+            if free == 1
+                && !self.is_staffed()
+                && (!self.state.claims.are_trusted() || self.sees(Status::DETACHED))
+            {
                 let is_alone = self.slots.all().len() == 1;
-                let has_work = status.intersects(Status::PROMISING);
+                let has_work = self.sees(Status::PROMISING);
                 if has_work && (!is_alone || self.state.admitted_last) && self.wake_a_searcher()
                     || self.state.wary.is_some() && !overdue
                 {
@@ -209,22 +224,35 @@ impl Restorer<'_, '_, '_> {
         }
     }
 
-    /// Wakes the nearest sleeper whose slot is free, or else a stand-in.
-    fn wake_a_searcher(&mut self) -> bool {
+    /// Wakes the nearest sleeper whose slot is free, if there is one.
+    fn wake_a_sleeper(&mut self) -> bool {
         let rank_of = self.shared.settings.layout.ranks_from(self.place);
         loop {
-            let workers = &self.state.workers;
-            let ready =
-                self.slots.all().filter(|&it| workers[it].is_wakeable() && self.is_free(it));
-            match ready.min_by_key(|&it| (rank_of(self.shared.workers[it].place()), workers[it])) {
-                Some(index) if self.wake(index) => return true,
-                Some(_) => {}
-                None if self.engage_a_stand_in() => return true,
-                // A waiter that has just been woken may be about to run the job itself.
-                None if self.evict(|it, _| it.lends && it.parker.is_parked()).is_some() => {}
-                None => return self.state.spares.cover_is_due() && self.engage(Duty::Cover),
+            let (workers, mut best) = (&self.state.workers, None);
+            for index in self.slots.all().filter(|&it| workers[it].is_wakeable()) {
+                let place =
+                    workers.place(index).unwrap_or_else(|| self.shared.workers[index].place());
+                let key = (rank_of(place), workers[index], index);
+                if best.is_none_or(|best| key < best) && self.is_free(index) {
+                    best = Some(key);
+                }
+            }
+            match best {
+                Some((.., index)) if !self.wake(index) => {}
+                _ => return best.is_some(),
             }
         }
+    }
+
+    /// Wakes a sleeper, or else a stand-in.
+    fn wake_a_searcher(&mut self) -> bool {
+        while !(self.wake_a_sleeper() || self.engage_a_stand_in()) {
+            // A waiter that has just been woken may be about to run the job itself.
+            if self.evict(|it, _| it.lends && it.parker.is_parked()).is_none() {
+                return self.state.spares.cover_is_due() && self.engage(Duty::Cover);
+            }
+        }
+        true
     }
 
     /// Puts a spare in the free slot of a worker that waits or blocks.
@@ -246,10 +274,17 @@ impl Restorer<'_, '_, '_> {
             })
     }
 
+    /// Has a sleeper watch for a stall, if work that wants a slot may never get one.
     fn post_watch(&mut self) {
         let workers = &self.state.workers;
         let sleepers = self.slots.all().filter(|&index| workers[index].is_wakeable());
-        sleepers.min_by_key(|&index| workers[index]).inspect(|&index| self.watch(index));
+        // The only thread of a pool may keep its own arms waiting, but not a detached job.
+        if let Some(index) = sleepers.min_by_key(|&index| workers[index])
+            && self.state.workers[index] != Worker::Watching
+            && (self.slots.all().len() > 1 && !self.is_staffed() || self.sees(Status::DETACHED))
+        {
+            self.watch(index);
+        }
     }
 
     fn watch(&mut self, index: usize) {

@@ -36,30 +36,46 @@ impl Holder {
     }
 }
 
+/// Whether a slot's word names a worker or a spare.
+#[inline]
+fn is_of_the_staff(word: usize) -> bool {
+    word != FREE && word & CALLER == 0
+}
+
 #[derive(Default)]
 struct Slot {
-    holder: AtomicUsize,
+    /// Apart from the rest, which changes far more often.
+    holder: CachePadded<AtomicUsize>,
     /// Counts its holders and the jobs and forks that they pass, to tell when they are stuck.
     steps: unmodelled::AtomicUsize,
     /// Whether its holder sleeps in a wait.
     waits: unmodelled::AtomicBool,
 }
 
-pub struct Slots(Box<[CachePadded<Slot>]>);
+pub struct Slots {
+    slots: Box<[Slot]>,
+    /// How many are held by workers and spares. It changes only under the lock.
+    staff: CachePadded<AtomicUsize>,
+}
 
 impl Slots {
     pub fn new(count: usize) -> Self {
-        Self((0..count).map(|_| CachePadded::default()).collect())
+        Self { slots: (0..count).map(|_| Slot::default()).collect(), staff: <_>::default() }
     }
 
     pub fn all(&self) -> std::ops::Range<usize> {
-        0..self.0.len()
+        0..self.slots.len()
+    }
+
+    /// How many workers and spares hold.
+    pub fn staff(&self) -> usize {
+        self.staff.load(Relaxed)
     }
 
     /// Exact only after a fence.
     #[inline]
     pub fn holder(&self, slot: usize) -> Option<Holder> {
-        Some(self.0[slot].holder.load(Relaxed)).filter(|&word| word != FREE).map(Holder)
+        Some(self.slots[slot].holder.load(Relaxed)).filter(|&word| word != FREE).map(Holder)
     }
 
     #[inline]
@@ -69,13 +85,18 @@ impl Slots {
 
     /// Whether a worker or a spare holds it.
     pub fn is_staffed(&self, slot: usize) -> bool {
-        self.holder(slot).is_some_and(|it| !it.is_caller())
+        is_of_the_staff(self.slots[slot].holder.load(Relaxed))
     }
 
     /// Every change of holder is this one, so each holder sees what the last wrote under its index.
     #[inline]
     fn exchange(&self, slot: usize, old: usize, new: usize) -> bool {
-        self.0[slot].holder.compare_exchange(old, new, SeqCst, Relaxed).is_ok()
+        let exchanged = self.slots[slot].holder.compare_exchange(old, new, SeqCst, Relaxed).is_ok();
+        let change = isize::from(is_of_the_staff(new)) - isize::from(is_of_the_staff(old));
+        if exchanged && change != 0 {
+            self.staff.store(self.staff().wrapping_add_signed(change), Relaxed);
+        }
+        exchanged
     }
 
     #[inline]
@@ -108,21 +129,21 @@ impl Slots {
 
     #[inline]
     pub fn step(&self, slot: usize) {
-        let steps = &self.0[slot].steps;
+        let steps = &self.slots[slot].steps;
         steps.store(steps.load(Relaxed).wrapping_add(1), Relaxed);
     }
 
     pub fn steps(&self, slot: usize) -> usize {
-        self.0[slot].steps.load(Relaxed)
+        self.slots[slot].steps.load(Relaxed)
     }
 
     pub fn set_waits(&self, slot: usize, waits: bool) {
-        self.0[slot].waits.store(waits, Relaxed);
+        self.slots[slot].waits.store(waits, Relaxed);
     }
 
     /// What its holder is doing. A free slot counts as blocked: it leads nowhere by itself.
     pub fn activity(&self, slot: usize) -> Activity {
-        match self.holder(slot).filter(|_| !self.0[slot].waits.load(Relaxed)) {
+        match self.holder(slot).filter(|_| !self.slots[slot].waits.load(Relaxed)) {
             Some(Holder::PROMISE) => Activity::Running,
             Some(holder) => threads::activity(holder.0 >> THREAD_SHIFT),
             None => Activity::Blocked,

@@ -31,6 +31,10 @@ pub struct State {
     pub wanted: bool,
     /// Some worker has a job that no other may run, and another thread has its slot.
     pub called: bool,
+    /// False once no broadcast job has been seen since the last was announced.
+    pub may_have_pinned: bool,
+    /// A worker that wanted helpers found no sleeper to wake, and none has gone to sleep since.
+    pub has_no_helper: bool,
     /// One of these slots has long been needed, though its holder gets on.
     pub starved: Option<Range<usize>>,
     /// Whether a new caller was the last to be given a slot, and not a worker.
@@ -63,6 +67,7 @@ bitflags::bitflags! {
         const REFUSED = 1 << 11;
         const TRUSTED = 1 << 12;
         const CALLED = 1 << 13;
+        const NO_HELPER = 1 << 14;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
@@ -76,15 +81,15 @@ impl State {
 
     pub fn summary(&self, slots: &Slots) -> Summary {
         let Self { workers, spares, claims, wanted, .. } = self;
-        let (mut summary, mut sleeps, mut watched) = (Summary::empty(), false, false);
-        for (index, &worker) in workers.iter().enumerate() {
-            if worker == Worker::Polling {
-                summary |= Summary::POLLED | Summary::WAKEABLE;
-            } else if worker != Worker::Gone && !slots.is_staffed(index) {
-                summary |= Summary::WAKEABLE;
-            }
-            sleeps |= worker.is_wakeable();
-            watched |= worker == Worker::Watching;
+        let has = |state| workers.contains(&state);
+        let (mut summary, sleeps) =
+            (Summary::empty(), || workers.iter().any(|it| it.is_wakeable()));
+        let is_open = |index| workers[index] != Worker::Gone && !slots.is_staffed(index);
+        if has(Worker::Polling) {
+            summary |= Summary::POLLED | Summary::WAKEABLE;
+        } else if slots.staff() < workers.len() && (!has(Worker::Gone) || slots.all().any(is_open))
+        {
+            summary |= Summary::WAKEABLE;
         }
         for waiter in self.waiters.iter().filter(|it| it.latch.is_some()) {
             summary |= if waiter.lends { Summary::WAKEABLE } else { Summary::empty() };
@@ -92,11 +97,13 @@ impl State {
         }
         summary |= if spares.cover_is_due() { Summary::WAKEABLE } else { Summary::empty() };
         summary.set(Summary::WANTED, *wanted);
-        summary.set(Summary::UNWATCHED, *wanted && (sleeps && !watched || !spares.has_room()));
+        let is_unwatched = *wanted && (sleeps() && !has(Worker::Watching) || !spares.has_room());
+        summary.set(Summary::UNWATCHED, is_unwatched);
         summary.set(Summary::RETURNING, !claims.returning.is_empty());
         summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
         summary.set(Summary::OVERDUE, claims.is_overdue() || self.starved.is_some());
         summary.set(Summary::CALLED, self.called);
+        summary.set(Summary::NO_HELPER, self.has_no_helper);
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());
         summary.set(Summary::SENTRY, spares.has_sentry());

@@ -6,7 +6,7 @@ use super::state::State;
 use super::workers::Worker;
 use super::{Duty, Idle, Start};
 use crate::scheduler::shared::{Shared, layout::UNKNOWN};
-use crate::scheduler::sys::{Arc, Parker, Relaxed};
+use crate::scheduler::sys::{Arc, Parker};
 
 /// The threads that a transition chose. Dropping this wakes and starts them, after the lock.
 pub(super) struct Wakes<'a> {
@@ -48,6 +48,8 @@ pub(super) struct Transition<'a, 's> {
     pub place: usize,
     /// Whether one is wanted even if there is a poller, or no work to be seen yet.
     pub urgent: bool,
+    /// How many sleepers to wake, if as many are left, whoever searches already.
+    pub helpers: usize,
     /// Whether the system has just refused a thread.
     refused: bool,
 }
@@ -60,10 +62,10 @@ impl<'a> Transition<'a, '_> {
         place: usize,
         change: impl FnOnce(&mut Transition<'a, '_>) -> R,
     ) -> (R, Wakes<'a>) {
-        let (state, slots, shared) = (&mut *idle.state.lock(), &idle.slots, &*idle.shared);
+        let (state, slots, shared) = (&mut *idle.lock(), &idle.slots, &*idle.shared);
         let wakes = Wakes { idle, sleeper: None, more_sleepers: Vec::new(), starts: Vec::new() };
-        let mut it =
-            Transition { state, slots, shared, wakes, place, urgent: false, refused: false };
+        let (urgent, helpers, refused) = Default::default();
+        let mut it = Transition { state, slots, shared, wakes, place, urgent, helpers, refused };
         let result = change(&mut it);
         restore(&mut it);
         it.state.workers.count_launches(it.wakes.starts.len() as isize);
@@ -114,8 +116,9 @@ impl<'a> Transition<'a, '_> {
     pub fn activate(&mut self, index: usize) {
         self.rouse(index, Worker::Active);
         self.state.admitted_last = false;
+        self.wakes.idle.searchers.add(Some(index));
+        // Last, since the worker may go on as soon as it sees this.
         self.shared.workers[index].set_on_call(true);
-        self.wakes.idle.searching.fetch_add(1, Relaxed);
     }
 
     pub fn rouse(&mut self, index: usize, state: Worker) {
@@ -134,10 +137,10 @@ impl<'a> Transition<'a, '_> {
             return false;
         }
         match duty {
-            Duty::StandIn(_) => _ = self.wakes.idle.searching.fetch_add(1, Relaxed),
+            Duty::StandIn(_) => self.wakes.idle.searchers.add(None),
             Duty::Cover => {
                 self.state.spares.count_uncovered(-1);
-                self.wakes.idle.searching.fetch_add(1, Relaxed);
+                self.wakes.idle.searchers.add(None);
             }
             Duty::Sentry => self.state.spares.set_sentry(true),
         }
@@ -159,11 +162,11 @@ impl<'a> Transition<'a, '_> {
         match duty {
             Duty::StandIn(slot) => {
                 self.slots.release(slot, Holder::PROMISE);
-                self.wakes.idle.searching.fetch_sub(1, Relaxed);
+                self.wakes.idle.searchers.remove(None);
             }
             Duty::Cover => {
                 self.state.spares.count_uncovered(1);
-                self.wakes.idle.searching.fetch_sub(1, Relaxed);
+                self.wakes.idle.searchers.remove(None);
             }
             Duty::Sentry => self.state.spares.set_sentry(false),
         }
@@ -181,7 +184,8 @@ impl<'a> Transition<'a, '_> {
             Start::Worker(index) => {
                 self.shared.workers[index].set_on_call(false);
                 if self.state.workers.set(index, Worker::Gone) == Worker::Active {
-                    self.disengage(Duty::StandIn(index));
+                    self.slots.release(index, Holder::PROMISE);
+                    self.wakes.idle.searchers.remove(Some(index));
                 }
             }
             Start::Spare(duty) => {

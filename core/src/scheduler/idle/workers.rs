@@ -32,6 +32,8 @@ impl Worker {
 #[derive(Default)]
 pub struct Workers {
     states: Vec<Worker>,
+    /// The CPU on which each last went to sleep. Wakers read them all, so they lie together.
+    places: Vec<Option<usize>>,
     /// When a thread was last refused, unless one may be asked for again already.
     refused: Option<Moment>,
     /// The threads, spares among them, that the system has yet to grant or refuse.
@@ -50,13 +52,21 @@ impl std::ops::Deref for Workers {
 
 impl Workers {
     pub fn new(count: usize, state: Worker) -> Self {
-        Self { states: vec![state; count], ..Self::default() }
+        Self { states: vec![state; count], places: vec![None; count], ..Self::default() }
     }
 
     /// Returns the state that it had.
     pub fn set(&mut self, index: usize, state: Worker) -> Worker {
         self.news |= state == Worker::Gone;
         std::mem::replace(&mut self.states[index], state)
+    }
+
+    pub fn put_to_sleep(&mut self, index: usize, place: usize) {
+        (self.states[index], self.places[index]) = (Worker::Asleep, Some(place));
+    }
+
+    pub fn place(&self, index: usize) -> Option<usize> {
+        self.places[index]
     }
 
     pub fn poller(&self) -> Option<usize> {

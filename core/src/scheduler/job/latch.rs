@@ -5,7 +5,10 @@
 //! exactly the jobs whose chain of parents leads to its latch.
 
 use super::cancel::CancelScope;
-use crate::scheduler::sys::{AcqRel, Acquire, Arc, AtomicUsize, MODELLED, Moment, Parker, Relaxed};
+use crate::scheduler::sys::{
+    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, MODELLED, Moment, Parker, Relaxed, unmodelled,
+};
+use crate::scheduler::tuning::SHALLOW;
 
 /// The latch that running code works for; `None` for a detached job or an outside call.
 pub type Ancestry = Option<Arc<Latch>>;
@@ -19,6 +22,10 @@ pub struct Latch {
     ancestors: AncestorFilter,
     guards: AtomicUsize,
     pub waiter: Arc<Parker>,
+    /// Whether its waiter sleeps on it, or is about to. The fences of `idle` order it.
+    is_slept_on: AtomicBool,
+    /// The worker that last took a job of it. It is a hint, and may be no worker's index.
+    runner: unmodelled::AtomicU32,
     heritage: Heritage,
 }
 
@@ -93,8 +100,18 @@ impl Latch {
         let depth = depth(&parent) + 1;
         let ancestors =
             AncestorFilter::of(parent.as_deref()).with(AncestorFilter::single(&waiter, depth));
-        let guards = AtomicUsize::new(0);
-        Arc::new(Self { parent, shortcut, depth, ancestors, guards, waiter, heritage })
+        let (guards, is_slept_on) = Default::default();
+        Arc::new(Self {
+            parent,
+            shortcut,
+            depth,
+            ancestors,
+            guards,
+            waiter,
+            is_slept_on,
+            runner: u32::MAX.into(),
+            heritage,
+        })
     }
 
     /// Whether `new` would make the same of this parent.
@@ -109,6 +126,26 @@ impl Latch {
     pub fn is_done(&self) -> bool {
         // Pairs with the Release in `LatchGuard::drop`: the jobs' writes are visible to the waiter.
         self.guards.load(Acquire) == 0
+    }
+
+    pub fn runner(&self) -> usize {
+        self.runner.load(Relaxed) as usize
+    }
+
+    pub fn set_runner(&self, worker: usize) {
+        self.runner.store(worker as u32, Relaxed);
+    }
+
+    pub fn set_slept_on(&self, is_slept_on: bool) {
+        self.is_slept_on.store(is_slept_on, Relaxed);
+    }
+
+    /// False only if no thread needs a wake to learn of work under this latch. One that has had a
+    /// wake will look again before it sleeps.
+    pub fn may_have_a_sleeper(&self) -> bool {
+        let mut chain = std::iter::successors(Some(self), |latch| latch.parent.as_deref());
+        self.depth > SHALLOW
+            || chain.any(|latch| latch.is_slept_on.load(Relaxed) && !latch.waiter.is_notified())
     }
 
     /// Whether `other` is this latch or descends from it.

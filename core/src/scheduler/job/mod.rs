@@ -5,5 +5,6 @@ mod cancel;
 mod closure;
 mod latch;
 mod queue;
+mod team;
 
-pub use {cancel::*, closure::*, latch::*, queue::*};
+pub use {cancel::*, closure::*, latch::*, queue::*, team::*};

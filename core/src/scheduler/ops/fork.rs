@@ -33,7 +33,9 @@ pub fn expect_work(nanos: u64) -> bool {
 
 /// Publishes the running job's pending arms, which spares thieves a barrier if a long leaf follows.
 pub fn offer_arms() {
-    Pools::announce();
+    if Pools::announce() {
+        Context::with_inside(Context::publish_all);
+    }
 }
 
 /// The host of every fork.

@@ -3,6 +3,7 @@
 mod affinity;
 mod blocking;
 mod cancel;
+mod deal;
 mod enter;
 #[allow(unsafe_code)]
 mod fork;
@@ -11,4 +12,4 @@ pub mod global;
 mod group;
 mod spawn;
 
-pub use {affinity::*, blocking::*, cancel::*, enter::*, fork::*, group::*, spawn::*};
+pub use {affinity::*, blocking::*, cancel::*, deal::*, enter::*, fork::*, group::*, spawn::*};

@@ -2,9 +2,10 @@
 //! order their victims and wakers their sleepers.
 
 use crate::scheduler::sys::{
-    MODELLED, OnceLock, Relaxed, clock::exact_nanos, unmodelled::AtomicBool, unmodelled_local,
+    MODELLED, OnceLock, Relaxed, SIMULATED, clock::exact_nanos, unmodelled::AtomicBool,
+    unmodelled_local,
 };
-use crate::scheduler::tuning::DETECT_AFTER;
+use crate::scheduler::tuning::{DETECT_AFTER, FEW_CORES};
 use crate::topology::{Distance, Topology, os};
 use std::cell::Cell;
 
@@ -68,6 +69,17 @@ pub fn current_thread_is_bound() -> bool {
     BOUND.get()
 }
 
+/// std's count is the quicker to get. But it sees only this thread's mask, and no mask at all where
+/// the kernel has room for over 1,024 CPUs.
+pub(super) fn usable_cpus() -> usize {
+    match std::thread::available_parallelism().map_or(1, usize::from) {
+        count if count <= 1024 && !SIMULATED && !current_thread_is_bound() => {
+            os::within_mask(count)
+        }
+        _ => Topology::current().parallelism(),
+    }
+}
+
 /// What a thread that this one starts must call, to shed the binding that it inherits.
 pub fn unbinder() -> impl FnOnce() + Send + 'static {
     let inherited = current_thread_is_bound();
@@ -88,6 +100,17 @@ impl Inherited {
     /// Whether we had narrowed them, so that they say nothing of what the program wants.
     pub fn is_bound(&self) -> bool {
         self.is_bound
+    }
+
+    /// How many of that many threads can run at once.
+    pub fn cores_for(&self, threads: usize) -> usize {
+        let count = self.cpus.as_ref().filter(|_| !self.is_bound).map(Vec::len);
+        match count.map(|count| count.min(threads)) {
+            _ if MODELLED => threads,
+            // A quota is dear to read, and matters little to a small pool.
+            Some(cores @ ..=FEW_CORES) => cores,
+            _ => threads.min(usable_cpus()),
+        }
     }
 
     /// Gives them to the calling thread.
@@ -153,6 +176,16 @@ impl Layout {
         };
         let row = self.map.get().and_then(|map| Some(map.ranks.get(cpu)?.get_or_init(fill)));
         move |to| row.and_then(|row| row.get(to).copied()).unwrap_or(UNRANKED)
+    }
+
+    /// A key that sorts the CPUs of a node together, and among them those that share each cache.
+    pub fn neighbourhood(&self, cpu: usize) -> [usize; 4] {
+        let (rank_of, limit) =
+            (self.ranks_from(cpu), self.map.get().map_or(0, |it| it.ranks.len()));
+        let is_known = |to: &usize| self.topology().node_of(*to).is_some();
+        let lowest_within = |it| (0..limit).filter(|&to| rank_of(to) <= it as u8).find(is_known);
+        [Distance::Node, Distance::L3, Distance::L2, Distance::Core]
+            .map(|it| lowest_within(it).unwrap_or(0))
     }
 
     /// Where the calling thread is, given its index if it is a worker.

@@ -4,17 +4,18 @@ mod counters;
 mod externals;
 mod injector;
 pub mod layout;
+mod lineup;
 mod remote;
 pub mod sizing;
 
-pub use {counters::*, externals::*, injector::*, remote::*};
+pub use {counters::*, externals::*, injector::*, lineup::*, remote::*};
 
 use crate::scheduler::job::Job;
 use crate::scheduler::sys::{
     AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, OnceLock, Payload, Relaxed, clock,
     store_if_changed, unmodelled,
 };
-use crate::scheduler::tuning::BARRIER_GAP;
+use crate::scheduler::tuning::{FEW_CORES, barrier_gap};
 use crossbeam_utils::CachePadded;
 use layout::Layout;
 use std::time::Duration;
@@ -52,7 +53,10 @@ pub struct Settings {
 pub struct Shared {
     pub settings: Settings,
     pub workers: Box<[Arc<Remote>]>,
+    /// How many of its threads can run at once.
+    pub cores: usize,
     pub externals: Externals,
+    pub lineup: Lineup,
     pub injector: CachePadded<Injector>,
     /// One for each node that has a worker; made when first used.
     node_injectors: OnceLock<Vec<(usize, Injector)>>,
@@ -61,23 +65,32 @@ pub struct Shared {
     last_barrier: CachePadded<unmodelled::AtomicU64>,
     /// One for the pool's handle and one for each unfinished detached job.
     users: CachePadded<AtomicUsize>,
+    /// Whether there has ever been such a job. The fences of `idle` order it, as they do a status.
+    has_had_a_user: AtomicBool,
     /// One for each worker, then one for all external threads.
     pub counters: Box<[CachePadded<Counters>]>,
 }
 
 impl Shared {
-    pub fn new(threads: usize, settings: Settings) -> Self {
+    pub fn new(threads: usize, cores: usize, settings: Settings) -> Self {
         let workers: Box<[_]> = (0..threads).map(Role::Worker).map(Remote::new).collect();
         // A thread that is still starting will look in its own queues first.
         let starting = workers.iter().skip(usize::from(settings.adopts_builder));
         starting.for_each(|remote| remote.set_on_call(!settings.start_on_demand));
         let counters = (0..=threads).map(|_| CachePadded::default()).collect();
         let users = CachePadded::new(AtomicUsize::new(1));
-        Self { settings, workers, counters, users, ..Self::default() }
+        let lineup = Lineup::new(threads);
+        Self { settings, workers, cores, lineup, counters, users, ..Self::default() }
     }
 
     pub fn num_threads(&self) -> usize {
         self.workers.len()
+    }
+
+    /// Whether it has so many threads at work that a thief cannot afford to look at all of them.
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.cores > FEW_CORES
     }
 
     pub fn counters_of(&self, remote: &Remote) -> &Counters {
@@ -104,12 +117,14 @@ impl Shared {
         self.node_injectors.get().into_iter().flatten().filter(|(_, it)| it.is_occupied())
     }
 
-    /// Every thread's status together. Jobs in the injector count as detached: they too need a
-    /// thread of the pool.
-    pub fn overall_status(&self, externals: &mut ExternalsCopy) -> Status {
-        let threads = self.workers.iter().chain(self.externals.read(externals));
-        let all = threads.fold(Status::empty(), |all, it| all | it.status());
-        if self.injector.is_occupied() { all | Status::JOBS | Status::DETACHED } else { all }
+    /// Whether any thread's status has one of these flags. Jobs in the injector count as detached:
+    /// they too need a thread of the pool.
+    pub fn has_status(&self, flags: Status, externals: &mut ExternalsCopy) -> bool {
+        let is_possible =
+            flags.bits() != Status::DETACHED.bits() || self.has_had_a_user.load(Relaxed);
+        let has = |remote: &Arc<Remote>| remote.status().intersects(flags);
+        flags.intersects(Status::JOBS | Status::DETACHED) && self.injector.is_occupied()
+            || is_possible && self.externals.read(externals).iter().chain(&self.workers).any(has)
     }
 
     /// Notes a job's arrival, if the pool minds how long it waits.
@@ -120,8 +135,8 @@ impl Shared {
 
     /// Whether a barrier may be issued now. If so, the next must wait.
     pub fn take_barrier_turn(&self) -> bool {
-        let now = clock::exact_nanos();
-        let due = |last: u64| (now.saturating_sub(last) >= BARRIER_GAP).then_some(now);
+        let (now, gap) = (clock::exact_nanos(), barrier_gap(self.cores));
+        let due = |last: u64| (now.saturating_sub(last) >= gap).then_some(now);
         !clock::RUNS || self.last_barrier.fetch_update(Relaxed, Relaxed, due).is_ok()
     }
 
@@ -135,6 +150,7 @@ impl Shared {
     }
 
     pub fn add_user(&self) {
+        store_if_changed!(self.has_had_a_user, true);
         self.users.fetch_add(1, Relaxed);
     }
 

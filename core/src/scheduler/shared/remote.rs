@@ -4,7 +4,8 @@ use super::layout::{Layout, UNKNOWN};
 use crate::scheduler::deque::Deque;
 use crate::scheduler::job::{AncestorFilter, Heritage, Queues};
 use crate::scheduler::sys::{
-    Arc, AtomicBool, AtomicU64, Mutex, MutexGuard, Parker, Relaxed, store_if_changed, unmodelled,
+    Acquire, Arc, AtomicBool, AtomicU64, Moment, Mutex, MutexGuard, Parker, Relaxed, Release,
+    clock::SharedMoment, store_if_changed, unmodelled,
 };
 use crossbeam_utils::CachePadded;
 
@@ -35,6 +36,8 @@ bitflags::bitflags! {
         const PINNED = 16;
         /// It is working on a `with_affinity` loop.
         const AFFINE = 32;
+        /// A thief has asked it to publish more.
+        const REQUESTED = 64;
         /// With any of these, a thief may find something.
         const PROMISING = Self::ARMS.bits() | Self::PARTIAL.bits() | Self::JOBS.bits();
     }
@@ -49,15 +52,24 @@ struct State {
     listed: bool,
 }
 
+/// What searchers poll, on a cache line that nothing else disturbs.
+#[derive(Default)]
+struct Polled {
+    status: AtomicU64,
+    /// When its oldest available arm was published.
+    since: SharedMoment,
+    /// When a thief of a large pool last went for the lock.
+    visited: SharedMoment,
+}
+
 #[derive(Default)]
 pub struct Remote {
     pub role: Role,
     pub parker: Arc<Parker>,
     state: CachePadded<Mutex<State>>,
-    /// Apart from the lock, since searchers poll it.
-    status: AtomicU64,
+    polled: CachePadded<Polled>,
     /// Set on a worker that is awake and between jobs: it will start its reserved jobs at once.
-    on_call: AtomicBool,
+    on_call: CachePadded<AtomicBool>,
     /// The CPU on which it was last seen.
     place: unmodelled::AtomicUsize,
 }
@@ -79,16 +91,27 @@ impl Remote {
     /// A hint while searching. Before sleep it is exact, by the fences of `idle`.
     #[inline]
     pub fn status(&self) -> Status {
-        Status::from_bits_retain(self.status.load(Relaxed))
+        Status::from_bits_retain(self.polled.status.load(Relaxed))
+    }
+
+    /// Whether no thief has gone for the lock for that long. If so, this one is taken to.
+    pub fn take_visit(&self, now: Moment, gap: u64) -> bool {
+        self.polled.visited.advance(now, gap)
+    }
+
+    /// When its oldest available arm was published. It is a hint.
+    pub fn oldest_arm(&self) -> Option<Moment> {
+        self.status().contains(Status::ARMS).then(|| self.polled.since.get())
     }
 
     /// Whether its reserved jobs are best left to it.
     pub fn is_coming(&self) -> bool {
-        self.on_call.load(Relaxed)
+        // Pairs with `set_on_call`: a worker that is woken sees its slot and its count.
+        self.on_call.load(Acquire)
     }
 
     pub fn set_on_call(&self, on_call: bool) {
-        self.on_call.store(on_call, Relaxed);
+        self.on_call.store(on_call, Release);
     }
 
     pub fn place(&self) -> usize {
@@ -170,12 +193,14 @@ impl Drop for Locked<'_> {
         // Left out where there is no work, so that taking a job disturbs no searcher's cache.
         if !status.is_empty() {
             ancestors = deque.ancestors();
+            self.remote.polled.since.set(deque.since());
+            status.set(Status::REQUESTED, deque.is_requested());
             status.set(Status::AFFINE, Heritage::of(deque.working_for()).affine.is_some());
         }
         status.set(Status::PINNED, pinned.as_ref().is_some_and(|it| !it.is_empty()));
         status.set(Status::JOBS, !queues.is_empty());
         status.set(Status::DETACHED, queues.has_detached());
         ancestors = ancestors.with(queues.ancestors());
-        store_if_changed!(self.remote.status, status.bits() | ancestors.0);
+        store_if_changed!(self.remote.polled.status, status.bits() | ancestors.0);
     }
 }

@@ -1,8 +1,7 @@
 //! How many threads a pool gets, and whether its callers are among them.
 
-use super::layout;
-use crate::scheduler::sys::SIMULATED;
-use crate::topology::{Topology, os};
+use super::layout::usable_cpus;
+use crate::topology::Topology;
 use std::ffi::OsStr;
 use std::io::Write;
 use std::num::IntErrorKind;
@@ -60,17 +59,6 @@ impl Sizing {
         };
         let bounded = threads.max(self.min.unwrap_or(1)).min(self.max.unwrap_or(usize::MAX));
         bounded.clamp(1, MAX_THREADS)
-    }
-}
-
-/// std's count is the quicker to get. But it sees only this thread's mask, and no mask at all where
-/// the kernel has room for over 1,024 CPUs.
-fn usable_cpus() -> usize {
-    match std::thread::available_parallelism().map_or(1, usize::from) {
-        count if count <= 1024 && !SIMULATED && !layout::current_thread_is_bound() => {
-            os::within_mask(count)
-        }
-        _ => Topology::current().parallelism(),
     }
 }
 

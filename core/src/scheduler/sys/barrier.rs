@@ -7,6 +7,7 @@ use super::clock::exact_nanos;
 use super::process::starting;
 use super::sync::{MODELLED, Relaxed, SeqCst, fence, unmodelled::AtomicUsize};
 use crate::scheduler::tuning::{FENCED_FORKS, SLOW_BARRIER, SLOW_BARRIERS};
+use crate::topology::os;
 
 const UNREGISTERED: usize = 0;
 const REGISTERING: usize = 1;
@@ -36,14 +37,16 @@ fn advance(from: usize, to: usize) -> bool {
 }
 
 fn register() {
-    let is_quick = || (0..SLOW_BARRIERS).any(|_| issue_timed());
+    let is_quick = || (0..SLOW_BARRIERS).any(|_| issue_timed() == (true, false));
     advance(REGISTERING, if system::register() && is_quick() { READY } else { GIVEN_UP });
 }
 
-/// Returns whether the system issued a barrier, and was quick about it.
-fn issue_timed() -> bool {
+/// Returns whether the system issued a barrier, and whether it was slow to answer.
+fn issue_timed() -> (bool, bool) {
     let start = exact_nanos();
-    system::issue() && exact_nanos() - start < SLOW_BARRIER
+    // A process that was restored from a checkpoint may have lost its registration.
+    let issued = system::issue() || system::register() && system::issue();
+    (issued, exact_nanos() - start >= SLOW_BARRIER)
 }
 
 impl Barrier {
@@ -84,26 +87,25 @@ impl Barrier {
         }
     }
 
-    /// Acts as a full fence in this thread and, at some point of its program, in every owner that
-    /// uses this barrier. Returns false if the system has no way to do that.
+    /// Acts as a full fence in this thread and, at some point of its program, in each of these
+    /// threads that uses this barrier. Returns false if the system has no way to do that.
     #[must_use]
-    pub fn issue(self) -> bool {
+    pub fn issue(self, owners: impl Iterator<Item = usize>) -> bool {
         static SLOW_IN_A_ROW: AtomicUsize = AtomicUsize::new(0);
         // Pairs with the fence in `Local::fence_and_load_split`, or the one that the system runs.
         fence(SeqCst);
         if self == Self::Fence || MODELLED {
             return true;
         }
-        let start = exact_nanos();
-        // A process that was restored from a checkpoint may have lost its registration.
-        let issued = system::issue() || system::register() && system::issue();
-        let is_slow = exact_nanos() - start >= SLOW_BARRIER;
+        let (issued, is_slow) = issue_timed();
         let slow = if is_slow { SLOW_IN_A_ROW.load(Relaxed) + 1 } else { 0 };
         SLOW_IN_A_ROW.store(slow, Relaxed);
         if !issued || slow >= SLOW_BARRIERS {
             STAGE.store(GIVEN_UP, Relaxed);
         }
-        issued || system::visit_every_cpu()
+        // A sandbox may come to refuse the call. A thread that was running on a CPU has been switched
+        // out by the time that this one runs there, and a switch is a full fence.
+        issued || os::visit_the_cpus_of(owners)
     }
 }
 
@@ -134,28 +136,6 @@ mod system {
     pub fn issue() -> bool {
         membarrier(PRIVATE_EXPEDITED)
     }
-
-    /// A barrier for a process whose sandbox has come to refuse `membarrier`. Whatever thread was
-    /// running on a CPU has been switched out by the time that this one runs there, and a switch is
-    /// a full fence.
-    pub fn visit_every_cpu() -> bool {
-        type Mask = [libc::c_ulong; 8192 / libc::c_ulong::BITS as usize];
-        let call = |number, mask: &mut Mask| {
-            // SAFETY: both calls take a thread, and the size and address of a mask, which is live.
-            let result = unsafe { libc::syscall(number, 0, size_of::<Mask>(), mask.as_mut_ptr()) };
-            usize::try_from(result).map_err(|_| std::io::Error::last_os_error().raw_os_error())
-        };
-        let (bits, mut own): (_, Mask) = (libc::c_ulong::BITS as usize, [0; _]);
-        let Ok(bytes) = call(libc::SYS_sched_getaffinity, &mut own) else { return false };
-        let visit = |cpu: usize| {
-            let mut one: Mask = [0; _];
-            one[cpu / bits] = 1 << (cpu % bits);
-            // It is invalid if it is offline or outside the process's cpuset.
-            matches!(call(libc::SYS_sched_setaffinity, &mut one), Ok(_) | Err(Some(libc::EINVAL)))
-        };
-        let visited = (0..bytes * 8).all(visit);
-        call(libc::SYS_sched_setaffinity, &mut own).is_ok() && visited
-    }
 }
 
 #[cfg(not(all(target_os = "linux", not(any(miri, nearfork_loom, nearfork_sim)))))]
@@ -182,9 +162,5 @@ mod system {
             FlushProcessWriteBuffers();
         }
         EXISTS
-    }
-
-    pub fn visit_every_cpu() -> bool {
-        false
     }
 }

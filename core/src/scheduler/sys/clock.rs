@@ -1,6 +1,9 @@
 //! Two clocks: the cheapest that the processor has, and an exact one. Neither decides a result.
 
-use super::sync::{MODELLED, OnceLock, Relaxed, unmodelled::AtomicU64};
+use super::sync::{
+    MODELLED, OnceLock, Relaxed, spin_loop, store_if_changed, unmodelled::AtomicU64,
+};
+use crate::scheduler::tuning::SKEW;
 use std::time::Instant;
 
 /// Whether the platform tells the time.
@@ -41,6 +44,12 @@ impl Moment {
         if COUNTS_CYCLES { ticks.saturating_mul(RATE.load(Relaxed)) >> 16 } else { ticks }
     }
 
+    /// As `nanos_since`, for another thread's reading, which may be a little later than this one.
+    #[inline]
+    pub fn nanos_since_any(self, other: Self) -> u64 {
+        if other.nanos_since(self) < SKEW { 0 } else { self.nanos_since(other) }
+    }
+
     #[inline]
     pub fn elapsed_nanos(self) -> u64 {
         Self::now().nanos_since(self)
@@ -49,6 +58,36 @@ impl Moment {
     /// Whether that long has passed. Where short times mean nothing, it always has.
     pub fn has_aged(self, nanos: u64) -> bool {
         cfg!(miri) || !RUNS || self.elapsed_nanos() >= nanos
+    }
+}
+
+/// Spins until that many nanoseconds after `start`.
+pub fn spin_until(start: Moment, nanos: u64) {
+    while !start.has_aged(nanos) {
+        spin_loop();
+    }
+}
+
+/// A reading that threads share, as a hint.
+#[derive(Default)]
+pub struct SharedMoment(AtomicU64);
+
+impl SharedMoment {
+    #[inline]
+    pub fn get(&self) -> Moment {
+        Moment(self.0.load(Relaxed))
+    }
+
+    #[inline]
+    pub fn set(&self, moment: Moment) {
+        store_if_changed!(self.0, moment.0);
+    }
+
+    /// Sets it to `now`, if it lies that long before and no other thread is quicker.
+    pub fn advance(&self, now: Moment, nanos: u64) -> bool {
+        let last = self.get();
+        now.nanos_since_any(last) >= nanos
+            && self.0.compare_exchange(last.0, now.0, Relaxed, Relaxed).is_ok()
     }
 }
 

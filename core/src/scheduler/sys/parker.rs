@@ -27,6 +27,11 @@ impl Parker {
         self.state.load(Relaxed) == PARKED
     }
 
+    /// Whether there has been an `unpark` since `reset`.
+    pub fn is_notified(&self) -> bool {
+        self.state.load(Relaxed) == NOTIFIED
+    }
+
     /// Blocks until an `unpark` since `reset`, or for that many nanoseconds.
     pub fn park(&self, timeout: Option<u64>) {
         // A failure leaves NOTIFIED for the loop to read.

@@ -1,7 +1,10 @@
 //! The pace of a thread that finds no work.
 
+use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, spin_loop, unmodelled::AtomicU64, yield_now};
-use crate::scheduler::tuning::{CROWDED, GLANCE, PAUSE, SPIN, TIMED_PARK};
+use crate::scheduler::tuning::{
+    CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SPIN, TIMED_PARK, spin_in_a_large_pool,
+};
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
 pub fn give_way() -> bool {
@@ -18,18 +21,27 @@ pub fn give_way() -> bool {
     true
 }
 
+#[derive(Default)]
 pub struct Backoff {
+    /// In a large pool, how long the thread searches before it sleeps.
+    long_spin: Option<u64>,
     /// When the first pause began. A search that finds work at once reads no clock.
     since: Option<Moment>,
-    pause: u64,
+    pauses: u32,
     timeout: Option<u64>,
     /// Where time stands still there are two searches: one to force and one to steal.
     searched_again: bool,
 }
 
 impl Backoff {
-    pub fn new() -> Self {
-        Self { since: None, pause: PAUSE[0], timeout: None, searched_again: false }
+    pub fn of(cx: &Context) -> Self {
+        let spin = || spin_in_a_large_pool(cx.registry.cores, cx.remote.worker().unwrap_or(0));
+        Self { long_spin: cx.registry.is_large().then(spin), ..Self::default() }
+    }
+
+    /// The first search after a timed park may be the only one.
+    pub fn look(&self) -> Look {
+        if self.timeout.is_some() && self.since.is_none() { Look::Thorough } else { Look::Quick }
     }
 
     /// Pauses before another search, for less if `interrupt` comes true. Returns false when it is
@@ -38,19 +50,25 @@ impl Backoff {
         if !clock::RUNS {
             return retry && !std::mem::replace(&mut self.searched_again, true);
         }
-        let budget = self.timeout.map_or(SPIN, |_| if retry { GLANCE } else { 0 });
+        let spin = self.long_spin.unwrap_or(SPIN);
+        let budget = self.timeout.map_or(spin, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
         if start.nanos_since(*self.since.get_or_insert(start)) >= budget {
             return false;
         }
+        let doubled = PAUSE[1].min(PAUSE[0] << self.pauses.min(8));
+        self.pauses += 1;
+        let (pause, yields) = match self.long_spin {
+            None => (doubled, doubled == PAUSE[1]),
+            Some(_) => (SAMPLING_PAUSE, self.pauses.is_multiple_of(32)),
+        };
         // With more threads than cores, the one that is awaited may need this core.
-        if self.pause == PAUSE[1] && !give_way() && !retry {
+        if yields && !give_way() && !retry {
             return false;
         }
-        while !interrupt() && start.elapsed_nanos() < self.pause {
+        while !interrupt() && start.elapsed_nanos() < pause {
             spin_loop();
         }
-        self.pause = (self.pause * 2).min(PAUSE[1]);
         true
     }
 
@@ -61,6 +79,7 @@ impl Backoff {
 
     /// Starts over after a sleep: with a glance after a time-out, with a full spin after a wake.
     pub fn resume(&mut self, woken: bool) {
-        *self = Self { timeout: self.timeout.filter(|_| !woken), ..Self::new() };
+        let timeout = self.timeout.filter(|_| !woken);
+        *self = Self { long_spin: self.long_spin, timeout, ..Self::default() };
     }
 }

@@ -3,7 +3,7 @@
 use super::search::Searcher;
 use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
 use crate::scheduler::idle::{Presence, Urgency};
-use crate::scheduler::job::{Ancestry, Heritage, Job, Latch, Order, Queue};
+use crate::scheduler::job::{Ancestry, Heritage, Job, Latch, Order, Queue, Team};
 use crate::scheduler::profile;
 use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::{Locked, Remote, Role, Status};
@@ -36,6 +36,8 @@ struct Running {
     touched: Cell<bool>,
     ancestry: RefCell<Ancestry>,
     sequential: Cell<bool>,
+    /// Those to whom it has yet to deal parts of the loop that it has begun or stolen.
+    team: Cell<Team>,
     /// Spares most scopes an allocation.
     latches: RefCell<Vec<Arc<Latch>>>,
 }
@@ -164,7 +166,7 @@ impl Context {
         self.job.touched.set(true);
         let mut own = self.remote.lock();
         if !own.list() {
-            self.registry.externals.add(&self.remote);
+            self.registry.externals.add(&self.remote, self.registry.cores);
         }
         own
     }
@@ -245,6 +247,14 @@ impl Context {
     #[inline]
     pub fn is_caller(&self) -> bool {
         self.remote.role == Role::Caller
+    }
+
+    pub fn take_team(&self) -> Team {
+        self.job.team.take()
+    }
+
+    pub fn set_team(&self, team: Team) {
+        self.job.team.set(team);
     }
 
     pub fn is_sequential(&self) -> bool {

@@ -107,7 +107,7 @@ pub fn work_to_the_end(cx: &Context) {
 }
 
 fn work(cx: &Context, index: usize) {
-    let (mut backoff, mut last_use) = (Backoff::new(), Some(Moment::now()));
+    let (mut backoff, mut last_use) = (Backoff::of(cx), Some(Moment::now()));
     if !cx.registry.settings.start_on_demand {
         // Nothing has called for it yet, so it neither spins nor polls.
         (_, last_use) = (backoff.next_timeout(), None);

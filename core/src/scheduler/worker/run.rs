@@ -1,7 +1,7 @@
 //! Running what a search found.
 
 use super::Context;
-use super::search::{Reach, Work};
+use super::search::{Look, Reach, Work};
 use crate::scheduler::idle::Urgency;
 use crate::scheduler::job::{Heritage, Job, LatchGuard, Queues, Taken};
 use crate::scheduler::profile;
@@ -21,6 +21,8 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             if arm.forced {
                 cx.registry.counters_of(&cx.remote).forced_steals.bump();
             }
+            cx.set_team(arm.team);
+            cx.remote.worker().inspect(|&index| arm.latch().set_runner(index));
             go_home_for(cx, Heritage::of(Some(arm.latch())));
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))
         }
@@ -83,7 +85,8 @@ pub fn run_one(cx: &Context, anywhere: bool) -> bool {
         // What a departing thread leaves goes to the injector.
         let left =
             || cx.registry.is_ending().then(|| cx.searcher.take_injected(Reach::Anything))?;
-        let elsewhere = || anywhere.then(|| cx.searcher.find_job(Reach::Anything, false).ok())?;
+        let elsewhere =
+            || anywhere.then(|| cx.searcher.find_job(Reach::Anything, Look::Once).ok())?;
         let queued = || pinned().or_else(left).map(Work::Job);
         cx.searcher.take_newest().or_else(queued).or_else(elsewhere)
     };

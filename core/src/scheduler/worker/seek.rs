@@ -15,16 +15,17 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
         registry.injector.is_occupied()
             || cx.remote.status().intersects(Status::JOBS | Status::PINNED)
             || presence.is_claimed()
+            || cx.remote.worker().is_some_and(|index| registry.lineup.is_invited(index))
     };
     while !presence.is_in_the_way() {
-        let retry = match cx.searcher.find_job(Reach::Anything, true) {
+        let retry = match cx.searcher.find_job(Reach::Anything, backoff.look()) {
             Err(Nothing { retry }) => retry,
             Ok(work) => {
                 let is_pinned = matches!(work, Work::Job(Taken { is_pinned: true, .. }));
                 // The waiter goes on once this thread is searching, so its next fork wakes nobody.
                 drop(presence.work(|| cx.call(|| run(cx, work, true))));
                 cx.searcher.set_idle(true);
-                *backoff = Backoff::new();
+                backoff.resume(true);
                 if is_pinned {
                     await_broadcast(cx, interrupt);
                 }

@@ -13,7 +13,7 @@ use crate::scheduler::tuning::LINGER;
 pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
     match duty {
         Duty::StandIn(slot) => stand_in(cx, slot),
-        Duty::Cover => _ = seek_and_run(cx, &mut Backoff::new()),
+        Duty::Cover => _ = seek_and_run(cx, &mut Backoff::of(cx)),
         Duty::Sentry => {
             drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
             cx.presence.forget_index();
@@ -24,7 +24,7 @@ pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
 }
 
 fn stand_in(cx: &Context, slot: usize) {
-    let mut backoff = Backoff::new();
+    let mut backoff = Backoff::of(cx);
     cx.presence.take_promised(slot);
     while cx.presence.slot() == Some(slot) && !cx.registry.is_ending() {
         match seek_and_run(cx, &mut backoff) {

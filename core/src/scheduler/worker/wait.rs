@@ -1,13 +1,13 @@
 //! Waiting for a latch: run its descendants, spin a little, then sleep.
 
-use super::search::{Nothing, Reach, Work};
+use super::search::{Look, Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, backoff::give_way, run::run};
 use crate::scheduler::job::Latch;
 use crate::scheduler::sys::{Arc, Moment};
 
 /// Waits on a thread that can do nothing to help.
 pub fn block_on(latch: &Latch, done: &dyn Fn() -> bool) {
-    let mut backoff = Backoff::new();
+    let mut backoff = Backoff::default();
     // The worker that was just woken may need this core.
     while !done() && backoff.pause(false, done) && (done() || give_way()) {}
     latch.waiter.reset();
@@ -34,14 +34,14 @@ pub fn wait_outside(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool) {
 
 fn help(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool, goes_on: bool) {
     cx.publish_all();
-    let mut backoff = Backoff::new();
+    let mut backoff = Backoff::of(cx);
     while !done() {
         if let Some(work) = find_or_rest(cx, latch, done, goes_on, &mut backoff) {
             run(cx, work, true);
             if !done() {
                 cx.pass_a_step();
             }
-            backoff = Backoff::new();
+            backoff.resume(true);
         }
     }
     cx.searcher.set_idle(false);
@@ -56,8 +56,8 @@ fn find_or_rest(
     goes_on: bool,
     backoff: &mut Backoff,
 ) -> Option<Work> {
-    let find_job = || cx.searcher.find_job(Reach::Within(latch), true);
-    let mut found = find_job();
+    let find_job = |look| cx.searcher.find_job(Reach::Within(latch), look);
+    let mut found = find_job(backoff.look());
     let Err(Nothing { retry }) = found else { return found.ok() };
     cx.searcher.set_idle(true);
     if !cx.presence.is_in_the_way() && backoff.pause(retry, done) {
@@ -65,7 +65,7 @@ fn find_or_rest(
     }
     let since = cx.searcher.idle_since().unwrap_or_else(Moment::now);
     let (woken, lent) = cx.presence.sleep_in_wait(latch, since, || {
-        found = find_job();
+        found = find_job(Look::Thorough);
         let Nothing { retry } = found.as_ref().err().filter(|_| !done())?;
         Some(retry.then(|| backoff.next_timeout()))
     });

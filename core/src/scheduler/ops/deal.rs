@@ -1,0 +1,51 @@
+//! Dealing a long loop to an idle pool: the same share to the same worker, and with no search.
+
+use crate::scheduler::tuning::LEAST_SHARE;
+use crate::scheduler::worker::Context;
+
+/// Makes this thread the leader of a team, for about that many nanoseconds of work in no more than
+/// `most` shares. Returns the team's size, or zero if the work is not to be dealt.
+pub fn lead_a_team(nanos: u64, most: usize) -> usize {
+    let lead = |cx: &Context| {
+        let (pool, slot) = (&cx.registry, cx.presence.slot()?);
+        let size =
+            most.min(pool.num_threads()).min((nanos / LEAST_SHARE).try_into().unwrap_or(most));
+        let is_due = size > 1 && pool.cores == pool.num_threads() && !cx.is_sequential();
+        (is_due && pool.idle.has_many_searchers()).then(|| {
+            if pool.is_large() {
+                pool.lineup.sort(&pool.settings.layout, &pool.workers, &cx.remote, slot);
+            }
+            cx.set_team(pool.lineup.lead(slot, size));
+            size
+        })
+    };
+    Context::with_inside(lead).flatten().unwrap_or(0)
+}
+
+/// The size of the team that the arm which this thread has just stolen was meant for. It is zero
+/// if that has nobody else, or more than the `most` shares that the arm can be cut into.
+pub fn team_size(most: usize) -> usize {
+    let keep_if_fit = |cx: &Context| {
+        let team = Some(cx.take_team()).filter(|it| (2..=most).contains(&it.size.into()))?;
+        cx.set_team(team);
+        Some(team.size.into())
+    };
+    Context::with_inside(keep_if_fit).flatten().unwrap_or(0)
+}
+
+/// Offers the newest arms to the rest of this thread's team. It has forked one for each of
+/// the team's halves.
+pub fn deal() {
+    Context::with_inside(|cx| {
+        let team = cx.take_team();
+        let has_published = cx.with_deque(|mut deque| {
+            let has_published = deque.open(true);
+            deque.earmark(team.halves().rev());
+            has_published
+        });
+        if has_published {
+            cx.call_for_help();
+        }
+        cx.registry.lineup.invite(cx.remote.role, team);
+    });
+}
