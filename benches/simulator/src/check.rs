@@ -117,6 +117,22 @@ fn meet(threads: usize) {
     });
 }
 
+/// Repeats a loop, so that it is dealt. Its items stay in order, and its parts within their limits.
+fn repeat(dice: &mut Rng) {
+    let (len, least, nanos) = (dice.usize(2..3_000), dice.usize(1..40), 1e3_f64.powf(dice.f64()));
+    let items = |len: usize| (0..len).into_par_iter().inspect(move |_| work(nanos));
+    let push = |mut part: Vec<usize>, item| (part.push(item), part).1;
+    for _ in 0..5 {
+        let parts: Vec<_> = items(len).with_min_len(least).fold(Vec::new, push).collect();
+        assert!(parts.iter().all(|part| part.len() >= least.min(len)), "a part is too short");
+        assert!(parts.into_iter().flatten().eq(0..len), "items are lost or out of order");
+    }
+    for _ in 0..5 {
+        let parts = items(1_024).with_min_len(64).with_max_len(64).fold(|| (), |(), _| ());
+        assert_eq!(parts.count(), 16, "a fixed split depends on the schedule");
+    }
+}
+
 fn run(seed: u64, threads: usize) -> usize {
     let dice = &mut Rng::with_seed(seed);
     let taken = (0..threads).map(|_| false.into()).collect();
@@ -136,6 +152,7 @@ fn run(seed: u64, threads: usize) -> usize {
             assert_eq!(ran, expected, "each leaf runs once");
             leaves += ran;
         }
+        repeat(dice);
         match dice.u8(..4) {
             0 => assert!(pool::broadcast(|it| it.index()).into_iter().eq(0..threads)),
             1 => meet(threads),
