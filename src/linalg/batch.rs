@@ -29,7 +29,7 @@ impl<T: Float> Batch<'_, T> {
         let Self { alpha, a, b, beta, mut c } = self;
         for ((a, b), c) in a.outer_iter().zip(b.outer_iter()).zip(c.outer_iter_mut()) {
             // SAFETY: either `c` holds numbers or `beta` is zero.
-            let c = unsafe { MatrixMut::unwritten(c) };
+            let c = unsafe { MatrixMut::from(c).unwritten() };
             driver::multiply(machine, Product { alpha, a: a.into(), b: b.into(), beta, c });
         }
     }

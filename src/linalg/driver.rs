@@ -8,7 +8,7 @@ use super::blocked::Blocked;
 use super::copy::with_dense_rows;
 use super::cuts::{middle, steps};
 use super::float::Float;
-use super::kernel::{Ahead, Kernels, Panels};
+use super::kernel::{Ahead, Kernels, Panels, TINY};
 use super::machine::Machine;
 use super::matrix::{Layout, Matrix, MatrixMut};
 use super::plan::{FEW_ROWS, Whole};
@@ -19,9 +19,6 @@ use super::team::{self, Team};
 
 /// The inner dimension is halved at most this often, which bounds the partial sums in flight.
 const MOST_HALVINGS: u32 = 8;
-
-/// A product with no longer side is over sooner than a plan for awkward strides is made.
-const TINY: usize = 16;
 
 #[inline(always)]
 pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
@@ -37,7 +34,7 @@ pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
             return kernels.tiles(alpha, a, Panels::in_place(b), beta, c, Ahead::Nothing);
         }
         if rows.max(depth).max(cols) <= TINY {
-            return tiny(kernels, Product { alpha, a, b, beta, c });
+            return kernels.tiny(Product { alpha, a, b, beta, c });
         }
     }
     if c.len() == 0 {
@@ -50,23 +47,6 @@ pub(super) fn multiply<T: Float>(machine: &Machine, product: Product<'_, T>) {
     } else {
         c.into_view().map_inplace(|element| *element = beta * *element);
     }
-}
-
-#[inline(never)]
-fn tiny<T: Float>(kernels: &Kernels<T>, product: Product<'_, T>) {
-    let Product { alpha, a, b, beta, .. } = product;
-    let (rows, _, cols) = product.shape();
-    with_dense_rows(kernels, b, |b| {
-        let b = Panels::in_place(b);
-        if product.c.has_dense_rows() {
-            return kernels.tiles(alpha, a, b, beta, product.c, Ahead::Nothing);
-        }
-        with_scratch(rows * cols, |space| {
-            let mut sums = MatrixMut::over(space, rows, cols, cols);
-            kernels.tiles(alpha, a, b, T::zero(), sums.reborrow(), Ahead::Nothing);
-            product.finish_with(sums.into_shared());
-        });
-    });
 }
 
 #[inline(never)]
@@ -140,21 +120,25 @@ struct Driver<'a, T: 'static> {
 impl<T: Float> Driver<'_, T> {
     /// Tiles write whole vectors, so a result with gaps in its rows is computed in scratch space,
     /// a block at a time.
-    fn with_dense_result(&self, product: Product<'_, T>) {
+    fn with_dense_result(&self, mut product: Product<'_, T>) {
         let (rows, _, cols) = product.shape();
-        if product.c.has_dense_rows() || !matches!(self.method, Method::Tiles(_)) {
-            self.halve_depth(product, MOST_HALVINGS);
-        } else if product.c.len() > 8 * self.machine.l1 / size_of::<T>() {
+        let (false, Method::Tiles(kernels)) = (product.c.has_dense_rows(), self.method) else {
+            return self.halve_depth(product, MOST_HALVINGS);
+        };
+        if product.c.len() > 8 * self.machine.l1 / size_of::<T>() {
             let (first, second) = product.halve(if rows.max(cols) > 64 { 64 } else { 1 });
-            self.team.both(|| self.with_dense_result(first), || self.with_dense_result(second));
-        } else {
-            with_scratch(rows * cols, |space| {
-                let mut sums = MatrixMut::over(space, rows, cols, cols);
-                let into_sums = Product { beta: T::zero(), c: sums.reborrow(), ..product };
-                self.halve_depth(into_sums, MOST_HALVINGS);
-                product.finish_with(sums.into_shared());
-            });
+            return self
+                .team
+                .both(|| self.with_dense_result(first), || self.with_dense_result(second));
         }
+        with_scratch(rows * cols, |space| {
+            let mut dense = MatrixMut::over(space, rows, cols, cols);
+            if !product.beta.is_zero() {
+                kernels.copy(product.c.reborrow().into_shared(), dense.reborrow());
+            }
+            self.halve_depth(Product { c: dense.reborrow(), ..product }, MOST_HALVINGS);
+            kernels.copy(dense.into_shared(), product.c);
+        });
     }
 
     /// A small result leaves few rows and columns to share, so a long inner dimension is halved,

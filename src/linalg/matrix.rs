@@ -131,6 +131,11 @@ impl<'a, T> Matrix<'a, T> {
         }
     }
 
+    /// The same columns from the last to the first.
+    pub(super) fn mirrored(self) -> Self {
+        self.transposed().upside_down().transposed()
+    }
+
     #[inline]
     pub(super) fn row_range(self, range: Range<usize>) -> Self {
         assert!(range.start <= range.end && range.end <= self.rows);
@@ -201,13 +206,6 @@ impl<'a, T> MatrixMut<'a, T> {
         Self::from_parts(space.as_mut_ptr(), layout)
     }
 
-    /// # Safety
-    /// No element may be read before it is written. [`Self::assign`], [`Self::fill`], a kernel's
-    /// `copy`, and a product whose `beta` is zero all write first.
-    pub(super) unsafe fn unwritten(mut view: ArrayViewMut2<'a, MaybeUninit<T>>) -> Self {
-        Self::from_parts(view.as_mut_ptr().cast(), Layout::of(&view))
-    }
-
     pub(super) fn as_mut_ptr(&mut self) -> *mut T {
         self.elements.first.cast_mut()
     }
@@ -226,6 +224,10 @@ impl<'a, T> MatrixMut<'a, T> {
 
     pub(super) fn upside_down(self) -> Self {
         Self::claim(self.elements.upside_down())
+    }
+
+    pub(super) fn mirrored(self) -> Self {
+        Self::claim(self.elements.mirrored())
     }
 
     pub(super) fn block(&mut self, rows: Range<usize>, cols: Range<usize>) -> MatrixMut<'_, T> {
@@ -252,6 +254,16 @@ impl<'a, T> MatrixMut<'a, T> {
             unsafe { ArrayViewMut2::from_shape_ptr(shape, self.as_mut_ptr().offset(lowest)) };
         backwards.for_each(|axis| view.invert_axis(axis));
         view
+    }
+}
+
+impl<'a, T> MatrixMut<'a, MaybeUninit<T>> {
+    /// # Safety
+    /// No element may be read before it is written. [`Self::assign`], [`Self::fill`], a kernel's
+    /// `copy`, and a product whose `beta` is zero all write first.
+    #[inline]
+    pub(super) unsafe fn unwritten(mut self) -> MatrixMut<'a, T> {
+        MatrixMut::from_parts(self.as_mut_ptr().cast(), *self)
     }
 }
 

@@ -39,7 +39,7 @@ pub fn matmul<T: Element>(
     // SAFETY: a product whose `beta` is zero writes all of `c`, and reads only what it wrote.
     unsafe {
         output::build(Ix2(a.nrows(), b.ncols()), |c| {
-            let c = MatrixMut::unwritten(c);
+            let c = MatrixMut::from(c).unwritten();
             T::multiply(Product { alpha: T::one(), a: a.into(), b: b.into(), beta: T::zero(), c });
         })
     }

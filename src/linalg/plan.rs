@@ -15,6 +15,9 @@ const SHORT_ROWS: usize = 128;
 /// Up to this many rows, factors that are awkward but near are read where they lie.
 const UNPACKED_ROWS: usize = 128;
 
+/// Up to this many columns of `a` can be read side by side.
+const FEW_TERMS: usize = 32;
+
 /// The product that a part was cut from. It decides where the part's sums are cut, so that all rows
 /// and columns round alike.
 #[derive(Clone, Copy)]
@@ -113,7 +116,10 @@ impl Plan {
 
         let b_span = block_depth.saturating_mul(b.row_stride.unsigned_abs());
         let b_is_handy = b.has_dense_rows() && b_span <= 4 * l1 && rows <= UNPACKED_ROWS;
-        let a_is_scattered = !a.has_close_rows() && a.len() > l1 && rows > UNPACKED_ROWS;
+        // One tile across reads each element once, as packing would, and few streams stay in L1.
+        let a_is_read_once = cols <= width && (a.runs_along_rows() || depth <= FEW_TERMS);
+        let a_is_scattered =
+            !a.has_close_rows() && !a_is_read_once && a.len() > l1 && rows > UNPACKED_ROWS;
         let a_is_much_reused = cols >= 8 * block_cols && a.len() > l2 && !is_short;
         let b = match (gathers_b, streams_b || b_is_handy) {
             (true, _) => Reading::Rows,

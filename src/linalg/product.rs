@@ -42,7 +42,7 @@ impl<T: Number> Product<'_, T> {
         };
         let mut job = turn_rows(turn_rows(self).transposed()).transposed();
         if gain(&job.a.transposed()) + gain(&job.b) > 0 {
-            (job.a, job.b) = (job.a.transposed().upside_down().transposed(), job.b.upside_down());
+            (job.a, job.b) = (job.a.mirrored(), job.b.upside_down());
         }
         job
     }

@@ -240,9 +240,8 @@ fn every_step_of_every_operand_is_right() {
         (-5..=5).filter(|&step| step != 0).flat_map(|it| [(it, false), (it, true)])
     {
         let placement = Placement { transposed, steps: [1, step], ..Placement::PLAIN };
-        for (operand, shape) in
-            (0..3).flat_map(|it| [(7, 9, 16), (18, 35, 33), (19, 70, 1)].map(|shape| (it, shape)))
-        {
+        let shapes = [(7, 9, 16), (5, 3, 13), (18, 35, 33), (19, 70, 1)];
+        for (operand, shape) in (0..3).flat_map(|it| shapes.map(|shape| (it, shape))) {
             let mut case = Case::plain(shape, 49152);
             case.placements[operand] = placement;
             for level in Level::available() {

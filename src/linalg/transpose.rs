@@ -36,7 +36,7 @@ where
     // SAFETY: `copy` writes every element of its target, and reads none.
     unsafe {
         output::build(Ix2(a.ncols(), a.nrows()), |out| {
-            copy(a.t().into(), MatrixMut::unwritten(out));
+            copy(a.t().into(), MatrixMut::from(out).unwritten());
         })
     }
 }

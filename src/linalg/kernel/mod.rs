@@ -19,7 +19,7 @@ mod x86;
 use super::number::Number;
 use nearfork_core::__internal::Level;
 pub(super) use prefetch::{Ahead, Prefetch};
-pub(super) use table::{Kernels, Panels};
+pub(super) use table::{Kernels, Panels, TINY};
 pub(super) use tile::{SHALLOW_ROWS, TILE_ROWS};
 
 /// A number that has vector kernels on some processors.

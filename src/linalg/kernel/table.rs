@@ -1,13 +1,16 @@
 //! A table of kernels, behind calls that check shapes and strides.
 
-use super::dot;
 use super::prefetch::Ahead;
 use super::tile::{self, Strips, TALL_ROWS, TILE_ROWS};
+use super::{dot, stepped};
 use crate::linalg::cuts::steps;
 use crate::linalg::matrix::{Matrix, MatrixMut};
 use crate::linalg::number::Number;
 use crate::linalg::product::Product;
-use std::marker::PhantomData;
+use std::{marker::PhantomData, mem::MaybeUninit};
+
+/// A product with no longer side is over sooner than a plan for awkward strides is made.
+pub(in crate::linalg) const TINY: usize = 16;
 
 /// The kernels for one element type and an instruction set that this processor has.
 pub(in crate::linalg) struct Kernels<T> {
@@ -141,6 +144,26 @@ impl<T: Number> Kernels<T> {
         }
     }
 
+    /// Computes a product of any strides whose sides are at most [`TINY`].
+    #[inline(never)]
+    pub(in crate::linalg) fn tiny(&self, product: Product<'_, T>) {
+        let Product { alpha, a, mut b, beta, mut c } = product;
+        let [for_b, for_c] = &mut [[MaybeUninit::uninit(); TINY * TINY]; 2];
+        if !b.has_dense_rows() {
+            b = self.dense_copy(b, for_b, TINY).into_shared();
+        }
+        if c.has_dense_rows() {
+            return self.tiles(alpha, a, Panels::in_place(b), beta, c, Ahead::Nothing);
+        }
+        let mut dense = match beta.is_zero() {
+            // SAFETY: with a `beta` of zero, tiles write every element and read none.
+            true => unsafe { MatrixMut::over(for_c, c.rows, c.cols, TINY).unwritten() },
+            false => self.dense_copy(c.reborrow().into_shared(), for_c, TINY),
+        };
+        self.tiles(alpha, a, Panels::in_place(b), beta, dense.reborrow(), Ahead::Nothing);
+        self.copy(dense.into_shared(), c);
+    }
+
     /// Computes a product whose `a` has dense rows and whose `b` has a few dense columns.
     pub(in crate::linalg) fn dots(&self, product: Product<'_, T>) {
         let Product { a, b, c, .. } = &product;
@@ -151,10 +174,17 @@ impl<T: Number> Kernels<T> {
     }
 
     /// Copies between any two layouts, without reading `to`.
-    pub(in crate::linalg) fn copy(&self, from: Matrix<'_, T>, mut to: MatrixMut<'_, T>) {
+    pub(in crate::linalg) fn copy(&self, from: Matrix<'_, T>, to: MatrixMut<'_, T>) {
         assert!(from.rows == to.rows && from.cols == to.cols);
         if !to.has_dense_rows() {
-            to.assign(from);
+            match to.runs_along_rows() {
+                true if to.col_stride == -1 => self.copy(from.mirrored(), to.mirrored()),
+                true => stepped::one_by_one(from, to),
+                false if to.row_stride.unsigned_abs() == 1 => {
+                    self.copy(from.transposed(), to.transposed())
+                }
+                false => stepped::one_by_one(from.transposed(), to.transposed()),
+            }
         } else if from.has_dense_rows() {
             // SAFETY: the processor runs this table, and the rest was just checked.
             unsafe { (self.copy_rows)(from, to) }
@@ -179,16 +209,29 @@ impl<T: Number> Kernels<T> {
             || from.len() < HEIGHT * WIDTH / 2
             || !from.transposed().runs_along_rows()
         {
-            return to.assign(from);
+            return stepped::one_by_one(from, to);
         }
-        let mut space = [T::ZERO; HEIGHT * WIDTH];
+        let mut space = [MaybeUninit::uninit(); HEIGHT * WIDTH];
         for cols in steps(from.cols, WIDTH) {
             for rows in steps(from.rows, HEIGHT) {
                 let block = from.row_range(rows.clone()).col_range(cols.clone());
-                let mut dense = MatrixMut::over(&mut space, block.cols, block.rows, HEIGHT);
-                self.copy(block.transposed(), dense.reborrow());
+                let dense = self.dense_copy(block.transposed(), &mut space, HEIGHT);
                 self.copy(dense.into_shared().transposed(), to.block(rows, cols.clone()));
             }
         }
+    }
+
+    /// Copies a matrix into `space`, as rows that begin `stride` elements apart.
+    #[inline]
+    fn dense_copy<'s>(
+        &self,
+        from: Matrix<'_, T>,
+        space: &'s mut [MaybeUninit<T>],
+        stride: usize,
+    ) -> MatrixMut<'s, T> {
+        // SAFETY: the copy writes every element.
+        let mut dense = unsafe { MatrixMut::over(space, from.rows, from.cols, stride).unwritten() };
+        self.copy(from, dense.reborrow());
+        dense
     }
 }

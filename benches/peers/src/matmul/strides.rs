@@ -1,8 +1,9 @@
 //! A multiply of views with awkward strides, beside the same values in row-major order.
 
-use std::any::type_name;
+use std::{any::type_name, hint::black_box};
 
 use ndarray::{Array2, ArrayViewMut2, s};
+use nearfork::prelude::*;
 use peers::{Bench, Row, THREADS, Target};
 
 use super::{Number, ours, pool, repeated, whole_numbers};
@@ -41,7 +42,8 @@ impl<T: Number> Operand<T> {
     }
 }
 
-/// Prints, for each shape and step, the slowest of the operands and directions that it may apply to.
+/// Prints, for each shape and step, the slowest of the operands and directions that it may apply to,
+/// or with `--verbose` all of them.
 pub(super) fn run<T: Number>(bench: &Bench) {
     for (shape, step) in SHAPES.into_iter().flat_map(|shape| [-1, 2, 3].map(|step| (shape, step))) {
         let (rows, depth, cols) = shape;
@@ -65,16 +67,25 @@ pub(super) fn run<T: Number>(bench: &Bench) {
             let (operand, by_columns, mut layouts) = (case / 2, case % 2 == 1, [PLAIN; 3]);
             layouts[operand] = (step, by_columns);
             let (mut awkward, mut plain) = (operands(layouts), operands([PLAIN; 3]));
-            let [awkward, plain] =
-                bench.compare([&mut || turn(&mut awkward), &mut || turn(&mut plain)]);
+            // A cache line arrives whole, so no product is quicker than a read of the gaps too.
+            let with_gaps = awkward[operand].0.clone();
+            let [awkward, plain, read] =
+                bench.compare([&mut || turn(&mut awkward), &mut || turn(&mut plain), &mut || {
+                    pool.install(|| repeated(|| _ = black_box(with_gaps.par_sum())))
+                }]);
             let work = format!(
                 "{work} in {}{}",
                 ["A", "B", "C"][operand],
                 if by_columns { "ᵀ" } else { "" }
             );
             Row::new(&work, &awkward, "row-major", &plain, Target::Speedup(0.5))
+                .beside("summing it with its gaps", &read)
         };
-        let worst = (0..6).map(row).max_by(|a, b| a.share_used.total_cmp(&b.share_used));
-        bench.print(worst.expect("there are cases"));
+        let mut rows = Vec::from_iter((0..6).map(row));
+        if !bench.options.verbose {
+            rows.sort_by(|a, b| b.share_used.total_cmp(&a.share_used));
+            rows.truncate(1);
+        }
+        rows.into_iter().for_each(|row| bench.print(row));
     }
 }
