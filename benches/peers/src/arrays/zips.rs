@@ -72,27 +72,53 @@ fn map_collect<D: Dimension>(by: By, arrays: &mut Arrays<D>) -> Option<Array<f64
     })
 }
 
-/// Rayon's times over ours: called from the main thread, and from inside its pool.
-type Ratios = Vec<[f64; 2]>;
+/// The times of one case: ours, serial, on rayon from the main thread, and from inside its pool.
+type Case = [Times; 4];
 
 pub fn run(bench: &Bench) {
-    let mut ratios = Ratios::new();
+    let mut all = Vec::new();
     for side in SIDES {
+        let first = all.len();
         for (name, layout) in FLAT {
-            kernels(bench, name, layout, side, &mut ratios);
+            kernels(bench, name, layout, side, &mut all);
         }
-        kernels(bench, "permuted", permuted, side, &mut ratios);
+        kernels(bench, "permuted", permuted, side, &mut all);
+        if all.len() > first + 1 {
+            judge(bench, &format!("zips: {side}², geometric mean"), geometric_mean(&all[first..]));
+        }
     }
-    if ratios.len() < 2 {
-        return;
+    if all.len() > 1 {
+        let [ours, _, rayon, inside] = geometric_mean(&all);
+        for (index, peer, times) in [(2, "rayon", rayon), (3, "rayon inside its pool", inside)] {
+            let middle = median(all.iter().map(|case| case[0].speedup_over(&case[index])));
+            let name = format!("zips: geometric mean of all (the median ratio is {middle:.2})");
+            bench.print(Row::new(&name, &ours, peer, &times, Target::Speedup(1.2)));
+        }
     }
-    for (index, peer) in ["rayon", "rayon inside its pool"].into_iter().enumerate() {
-        let each = || ratios.iter().map(|pair| pair[index]);
-        let mean = (each().map(f64::ln).sum::<f64>() / ratios.len() as f64).exp();
-        let name = format!("zips: geometric mean, as times of 1 s (median {:.2})", median(each()));
-        let (ours, theirs) = (Times(vec![1.0]), Times(vec![mean]));
-        bench.print(Row::new(&name, &ours, peer, &theirs, Target::Speedup(1.2)));
-    }
+}
+
+/// Each contender's mean over the cases, round by round.
+fn geometric_mean(cases: &[Case]) -> Case {
+    std::array::from_fn(|contender| {
+        let of_round = |round: usize| {
+            let logarithms = cases.iter().map(|case| case[contender].0[round].ln());
+            (logarithms.sum::<f64>() / cases.len() as f64).exp()
+        };
+        Times((0..cases[0][contender].0.len()).map(of_round).collect())
+    })
+}
+
+/// Prints a row against the faster of the serial loop and rayon's.
+fn judge(bench: &Bench, work: &str, [ours, serial, rayon, inside]: Case) {
+    let mut peers = [("serial", serial), ("rayon", rayon)];
+    peers.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
+    let [(best, best_times), (other, other_times)] = &peers;
+    let target = match best_times.median() {
+        ..6e-6 => Target::Within { factor: 1.0, slack: 300e-9 },
+        _ => Target::NotSlower,
+    };
+    let row = Row::new(work, &ours, best, best_times, target).beside(other, other_times);
+    bench.print(row.beside("inside its pool", &inside));
 }
 
 fn kernels<D: Dimension>(
@@ -100,7 +126,7 @@ fn kernels<D: Dimension>(
     name: &str,
     layout: Layout<D>,
     side: usize,
-    all: &mut Ratios,
+    all: &mut Vec<Case>,
 ) {
     let kernels: [(_, Kernel<D>); 4] = [
         ("stencil", stencil),
@@ -130,7 +156,7 @@ fn kernels<D: Dimension>(
         );
 
         let time = |by, arrays: &mut _| repeated(&mut || drop(black_box(kernel(by, arrays))));
-        let [ours, serial, rayon, inside] = bench.compare([
+        let case = bench.compare([
             &mut || time(By::Nearfork, &mut arrays.borrow_mut()),
             &mut || time(By::Serial, &mut arrays.borrow_mut()),
             &mut || time(By::Rayon, &mut arrays.borrow_mut()),
@@ -139,15 +165,7 @@ fn kernels<D: Dimension>(
                 rayon::scope(|_| time(By::Rayon, arrays))
             },
         ]);
-        all.push([&rayon, &inside].map(|peer| ours.speedup_over(peer)));
-        let mut peers = [("serial", serial), ("rayon", rayon)];
-        peers.sort_by(|a, b| a.1.median().total_cmp(&b.1.median()));
-        let [(best, best_times), (other, other_times)] = &peers;
-        let target = match best_times.median() {
-            ..6e-6 => Target::Within { factor: 1.0, slack: 300e-9 },
-            _ => Target::NotSlower,
-        };
-        let row = Row::new(&work, &ours, best, best_times, target).beside(other, other_times);
-        bench.print(row.beside("inside its pool", &inside));
+        all.push(case.clone());
+        judge(bench, &work, case);
     }
 }
