@@ -25,7 +25,7 @@ macro_rules! maps {
             /// Assigns `f` of each tuple to the element of `into` at the same index.
             ///
             /// # Panics
-            /// If `into` has another shape. The message names both.
+            /// If `into` has another shape, as `Zip::and` does.
             #[track_caller]
             #[inline]
             pub fn map_assign_into<R, Q, F>(self, into: Q, f: F)

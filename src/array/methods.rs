@@ -17,7 +17,7 @@ pub trait ParallelArray<A, D: Dimension>: Sealed<A, D> {
     ///
     /// That is fast where rows are slices, and slow where it jumps about in memory, as in a
     /// column-major array. To combine arrays element by element use [`par_zip`](super::par_zip),
-    /// which follows their layout and checks their shapes.
+    /// which follows their layout, checks their shapes, and vectorises any number of them.
     ///
     /// ```
     /// # use {ndarray::array, nearfork::prelude::*};

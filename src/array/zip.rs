@@ -27,7 +27,8 @@ use ndarray::{Dimension, FoldWhile, NdProducer, Zip};
 /// ```
 ///
 /// # Panics
-/// `Zip::and` and `Zip::and_broadcast` panic if the shapes do not match, and name both.
+/// `Zip::and` and `Zip::and_broadcast` panic if the shapes do not match, and name both. In a release
+/// build ndarray leaves the shapes out of the message of `and`.
 #[inline]
 pub fn par_zip<Parts, D>(zip: Zip<Parts, D>) -> ParZip<Parts, D> {
     ParZip { zip }

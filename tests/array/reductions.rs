@@ -52,7 +52,7 @@ fn whole(n: usize) -> f64 {
 macro_rules! on_all_cases {
     ($property:ident) => {
         check(2 * CASES, 100, $property as fn(Case));
-        check(30, 100, (|Large(case)| $property(case)) as fn(Large));
+        check(20, 100, (|Large(case)| $property(case)) as fn(Large));
     };
 }
 

@@ -153,6 +153,7 @@ fn a_cancelled_collect_returns_no_array() {
 }
 
 #[test]
+#[cfg_attr(not(debug_assertions), ignore = "ndarray shortens its message")]
 fn mismatched_shapes_are_both_named() {
     let (a, mut b) = (Array2::<u8>::zeros((2, 3)), Array2::<u8>::ones((3, 2)));
     for message in [

@@ -67,7 +67,7 @@ pub(super) fn run<T: Number>(bench: &Bench) {
             let (operand, by_columns, mut layouts) = (case / 2, case % 2 == 1, [PLAIN; 3]);
             layouts[operand] = (step, by_columns);
             let (mut awkward, mut plain) = (operands(layouts), operands([PLAIN; 3]));
-            // A cache line arrives whole, so no product is quicker than a read of the gaps too.
+            // A cache line arrives whole, so a product has to read the gaps too.
             let with_gaps = awkward[operand].0.clone();
             let [awkward, plain, read] =
                 bench.compare([&mut || turn(&mut awkward), &mut || turn(&mut plain), &mut || {
