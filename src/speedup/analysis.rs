@@ -173,7 +173,7 @@ fn warnings(report: &Report) -> Vec<Warning> {
         .max_by(|a, b| a.speedup.spread().total_cmp(&b.speedup.spread()))
         .filter(|_| report.is_in_doubt());
     let warnings = [
-        cfg!(debug_assertions).then_some(Warning::DebugBuild),
+        (cfg!(debug_assertions) && report.command.is_none()).then_some(Warning::DebugBuild),
         (rounds < FEWEST_SAMPLES).then_some(Warning::FewRounds),
         (serial.median < SHORT_RUN_SECONDS).then_some(Warning::ShortRuns),
         noisiest.map(|point| Warning::Noisy {

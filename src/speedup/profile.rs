@@ -55,7 +55,7 @@ impl Profile {
     /// Measures `f`, split as it would be on `cores` cores.
     ///
     /// `f` runs nine times on the calling thread, and should do the same each time. In three of the
-    /// runs a fork costs about 150 ns, which is not counted.
+    /// runs a fork costs about half a microsecond, which is not counted.
     ///
     /// # Errors
     ///

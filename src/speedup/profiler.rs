@@ -20,10 +20,10 @@ const SMALL_CORRECTION: f64 = 0.02;
 /// Runs differed if their strands' shortest times add up to less than this share of the fastest run.
 const STEADY_SHARE: f64 = 0.7;
 
-/// About what two cores of an AMD EPYC take. They are not measured for each profile: a forecast is
-/// for another machine anyway, and a measurement varies severalfold with where the system puts two
-/// threads, as every forecast then would.
-const STEAL_COST: StealCost = StealCost { awake: 3e-6, asleep: 20e-6 };
+/// About what two cores of an AMD EPYC take. The first is fitted to the simulator's short loops on 64
+/// cores. They are not measured for each profile: a forecast is for another machine anyway, and a
+/// measurement varies severalfold with where the system puts two threads.
+const STEAL_COST: StealCost = StealCost { awake: 3.5e-6, asleep: 20e-6 };
 
 /// The seconds that it takes to move work to another thread, and to hear that it has ended.
 #[derive(Clone, Copy)]

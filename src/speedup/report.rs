@@ -1,6 +1,6 @@
 //! What a sweep found. The names of these fields are also the saved format: see `json`.
 
-use super::{Estimate, Limit, Machine, Profile, Timeline};
+use super::{Estimate, Limit, Machine, Profile, Timeline, estimate::FEWEST_SAMPLES};
 use std::ops::RangeInclusive;
 
 /// The result of a [`Sweep`](super::Sweep). It prints as tables, and has a short
@@ -82,9 +82,12 @@ impl Report {
     pub(super) fn outruns_profile(&self) -> bool {
         let outruns = || {
             let (most, point) = (self.profile.as_ref()?.parallelism(), self.widest()?);
-            // Noise can make a run look fast, but does not keep a second thread busy.
+            // Noise can make a run look fast, but not round after round, and it does not keep a
+            // second thread busy.
             let busy = point.threads as f64 - point.lost?.idleness / point.seconds.median;
-            Some(point.self_speedup.median > 1.1 * most && busy > 1.25 * most)
+            let Estimate { median, low, .. } = point.self_speedup;
+            let steady = if self.rounds < FEWEST_SAMPLES { 0.0 } else { low };
+            Some(median > 1.1 * most && busy.max(steady) > 1.25 * most)
         };
         self.scaling == Scaling::Strong && outruns() == Some(true)
     }

@@ -134,12 +134,11 @@ impl<'a> Summary<'a> {
             let on = count(threads, "thread");
             Some(format!("vs {name}: how many times as fast as {name}, on {on}; ~ is a tie."))
         }));
-        lines.extend(self.profiled_cores().into_iter().map(|cores| {
-            let on = count(cores, "core");
-            format!(
-                "on {on}: an estimate of the speedup, with its band. The limit is the one there."
-            )
-        }));
+        for cores in self.profiled_cores() {
+            let (on, unless) = (count(cores, "core"), "unless that slowed the runs here");
+            lines.push(format!("on {on}: an estimate. It ignores memory bandwidth, {unless}."));
+            lines.push(format!("what limits it: the largest loss, here or on {on}."));
+        }
         lines
     }
 
@@ -165,14 +164,16 @@ impl<'a> Summary<'a> {
             listed("Runs on more than the one thread that it is given", &|report| {
                 report.unasked_cores().map(busy)
             }),
-            listed("No estimate, being parallel by means that a profile does not see", &|report| {
+            listed("No estimate, as the profile missed parallel work", &|report| {
                 report.outruns_profile().then(String::new)
             }),
             listed("The machine gave the threads much less than a core each", &|report| {
                 let point = report.widest()?;
-                let (Estimate { median, high, .. }, threads) =
-                    (point.capacity, point.threads as f64);
-                (median < SHORT_OF_CORES * threads && high < threads).then(|| busy(point.cores()))
+                // The control is a brief sample, and the code itself may have got more.
+                let cores = point.cores().max(point.self_speedup.median);
+                let threads = point.threads as f64;
+                (cores < SHORT_OF_CORES * threads && point.capacity.high < threads)
+                    .then(|| busy(cores))
             }),
             general(Warning::DebugBuild),
             general(Warning::FewRounds),

@@ -84,8 +84,10 @@ impl Report {
                     point.threads
                 )
             }),
-            self.outruns_profile()
-                .then(|| "It is parallel by means that a profile does not see.".into()),
+            self.outruns_profile().then(|| {
+                "No estimate: the profile missed parallel work, such as tasks or other threads."
+                    .into()
+            }),
         ];
         notes.into_iter().flatten().collect()
     }

@@ -62,8 +62,8 @@ impl Report {
     /// What most limits the first curve: on the cores that it was profiled for, or else at the
     /// highest count at which each thread had a core.
     ///
-    /// It is `None` if there is nothing to go by: neither a profile nor a count above one, or a
-    /// command that does not keep to its thread count.
+    /// It is `None` if there is nothing to go by: no profile and no run on more than about one
+    /// core, or a command that does not keep to its thread count.
     pub fn verdict(&self) -> Option<Verdict> {
         self.finding(Reading::Median).map(|(verdict, _)| verdict)
     }
@@ -130,8 +130,20 @@ impl Report {
 
     /// By the sweep alone, against the cores that the machine really gave.
     fn measured(&self, point: &Point, reading: Reading) -> Option<Finding> {
+        let (threads, seconds) = (point.threads as f64, point.seconds.median);
+        let cores = match reading {
+            // A shortage of cores excuses only threads that had work to do.
+            _ if point.busy_share() < WELL_HERE => threads,
+            // Slow rounds that the control had too are the machine's, and cast no doubt on the code.
+            Reading::Worst => point.capacity.low.max(1.0).min(threads),
+            _ => point.cores(),
+        };
+        // On little more than one core, serial code would pass too.
+        if cores.max(point.cores()).max(point.self_speedup.median) * WELL_HERE <= 1.0 {
+            return None;
+        }
         let alone = point.speedup.median / point.self_speedup.median;
-        let efficiency = reading.of(point.self_speedup) / point.cores();
+        let efficiency = reading.of(point.self_speedup) / cores;
         let on = count(point.threads, "thread");
         if efficiency * alone.min(1.0) >= WELL_HERE {
             let ratio = figure(point.self_speedup.median);
@@ -142,7 +154,6 @@ impl Report {
         } else if alone < efficiency {
             return Some(self.overhead(alone));
         }
-        let (threads, seconds) = (point.threads as f64, point.seconds.median);
         let (idle, contended) = match point.lost {
             Some(lost) => (lost.idleness, point.contended_seconds()?),
             None => {
@@ -177,6 +188,18 @@ impl Report {
             None => {
                 (Verdict::TooFineGrain, format!("{slow}: a profile would say if forks are why."))
             }
+        }
+    }
+}
+
+impl Point {
+    /// The share of the time for which the threads had work; all of it, if that is not known.
+    fn busy_share(&self) -> f64 {
+        match (self.lost, self.busy_cores) {
+            (Some(lost), _) => 1.0 - lost.idleness / self.seconds.median / self.threads as f64,
+            // A thread that waits for a core uses no processor time either.
+            (None, Some(busy)) => busy / self.capacity.high.max(1.0),
+            (None, None) => 1.0,
         }
     }
 }

@@ -1,12 +1,12 @@
 //! One shuffled epoch of standardized mini-batches.
 
-use super::{Forms, Kernel, scrambled};
+use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};
 use ndarray::Array2;
 use nearfork::batch::{Column, Loader, Plan, Preprocessor};
 
 pub const KERNEL: Kernel =
-    Kernel { name: "batch", size_means: "rows of 64 features", default_size: 300_000, run };
+    Kernel { name: "batch", size_means: "rows of 64 features", default_size: 200_000, run };
 
 const WIDTH: usize = 64;
 const BATCH_SIZE: usize = 256;
@@ -34,7 +34,7 @@ fn run(rows: usize, runner: &Runner) -> Result<Report> {
         std::hint::black_box(batch)[0]
     };
     runner.compare(Forms {
-        title: format!("batches of {rows} x {WIDTH}"),
+        title: format!("batches of {} x {WIDTH}", grouped(rows)),
         input: &|| (plan.epoch(0), Vec::from_iter(plan.epoch(0).map(|batch| batch.rows))),
         serial: &|(_, batches)| batches.iter().map(first_cell).collect::<Vec<_>>(),
         nearfork: &|(epoch, _batches)| {

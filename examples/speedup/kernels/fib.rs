@@ -5,7 +5,7 @@ use crate::{Report, Result, Runner};
 use nearfork::kernels::{fib, fib_serial};
 
 pub const KERNEL: Kernel =
-    Kernel { name: "fib", size_means: "which Fibonacci number", default_size: 32, run };
+    Kernel { name: "fib", size_means: "which Fibonacci number", default_size: 30, run };
 
 fn run(size: usize, runner: &Runner) -> Result<Report> {
     let n = u32::try_from(size).unwrap_or(u32::MAX);

@@ -1,6 +1,6 @@
 //! A sort of plain numbers, which needs no comparison function.
 
-use super::{Forms, Kernel, scrambled};
+use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
@@ -15,7 +15,7 @@ fn run(len: usize, runner: &Runner) -> Result<Report> {
         }
     };
     runner.compare(Forms {
-        title: format!("sort of {len} integers"),
+        title: format!("sort of {} integers", grouped(len)),
         input: &|| numbers.clone(),
         serial: &by(<[u64]>::sort_unstable),
         nearfork: &by(nearfork::slice::ParallelSliceMut::par_sort_unstable),

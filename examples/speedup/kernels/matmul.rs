@@ -5,7 +5,7 @@ use crate::{Report, Result, Runner};
 use ndarray::{Array2, Axis, linalg::general_mat_mul};
 
 pub const KERNEL: Kernel =
-    Kernel { name: "matmul", size_means: "rows and columns", default_size: 1024, run };
+    Kernel { name: "matmul", size_means: "rows and columns", default_size: 768, run };
 
 fn run(side: usize, runner: &Runner) -> Result<Report> {
     let len = side.checked_mul(side).ok_or("the matrix is too large")?;

@@ -46,6 +46,11 @@ pub struct Forms<'a, I, O> {
     pub agree: fn(&O, &O) -> bool,
 }
 
+/// With commas between the thousands.
+fn grouped(number: usize) -> indicatif::HumanCount {
+    indicatif::HumanCount(number as u64)
+}
+
 /// Numbers that look random and are the same in every run.
 fn scrambled(len: usize) -> Vec<u64> {
     use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};

@@ -1,6 +1,6 @@
 //! A loop whose items differ in cost: most end at once, and primes take ever longer.
 
-use super::{Forms, Kernel};
+use super::{Forms, Kernel, grouped};
 use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
@@ -9,7 +9,7 @@ pub const KERNEL: Kernel =
 fn run(size: usize, runner: &Runner) -> Result<Report> {
     let bound = u32::try_from(size).map_err(|_| format!("the bound is at most {}", u32::MAX))?;
     runner.compare(Forms {
-        title: format!("primes below {bound}"),
+        title: format!("primes below {}", grouped(size)),
         input: &|| 0..bound,
         serial: &|range| range.filter(is_prime).count(),
         nearfork: &|range| {

@@ -1,6 +1,6 @@
 //! A stable sort by comparisons: the same leaves as std's, then parallel merges.
 
-use super::{Forms, Kernel, scrambled};
+use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
@@ -12,7 +12,7 @@ type Record = (u64, usize);
 fn run(len: usize, runner: &Runner) -> Result<Report> {
     let records: Vec<Record> = scrambled(len).into_iter().zip(0..).collect();
     runner.compare(Forms {
-        title: format!("sort of {len} records"),
+        title: format!("sort of {} records", grouped(len)),
         input: &|| records.clone(),
         serial: &|mut records| {
             records.sort_by_key(key);

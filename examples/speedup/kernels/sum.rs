@@ -1,6 +1,6 @@
 //! A loop that does little but read memory.
 
-use super::{Forms, Kernel, scrambled};
+use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
@@ -9,7 +9,7 @@ pub const KERNEL: Kernel =
 fn run(len: usize, runner: &Runner) -> Result<Report> {
     let numbers = scrambled(len);
     runner.compare(Forms {
-        title: format!("sum of {len} squares"),
+        title: format!("sum of {} squares", grouped(len)),
         input: &|| numbers.as_slice(),
         serial: &|numbers| numbers.iter().map(square).sum::<u64>(),
         nearfork: &|numbers| {

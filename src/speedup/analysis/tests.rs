@@ -269,10 +269,60 @@ fn each_limit_gets_its_verdict_with_a_profile_and_without() {
         (1.0, took(1.2), profile(1.0, 0.0, 0.0, 99), [MemoryOrLocks; 2]),
         // It forks nowhere, and scales by other means.
         (1.0, took(0.26), profile(1.0, 1.0, 0.0, 0), [ScalesWell; 2]),
+        // It starts threads of its own, and the pool's are idle.
+        (1.0, idled(0.26, 0.78, 0), profile(1.0, 1.0, 0.0, 0), [ScalesWell; 2]),
     ] {
         let verdict = |profile| on_four([took(1.0), took(alone)], four, profile).verdict();
         assert_eq!([verdict(None), verdict(profile)], [Some(without), Some(with)], "{four:?}");
     }
+}
+
+#[test]
+fn a_machine_that_gave_only_one_core_is_no_ground_for_a_verdict() {
+    let plan = plan(Scaling::Strong, &[1, 2], 6);
+    let samples = plan.run(&mut |_| Ok(took(1.0))).unwrap();
+    let report = |profile| report(&plan, &samples, machine(2, None), profile);
+    assert_eq!(report(None).verdict(), None);
+    assert!(report(None).summary().to_string().contains("much less than a core each"));
+    assert_eq!(report(profile(1.0, 0.5, 0.0, 99)).verdict(), Some(Verdict::TooLittleParallelism));
+}
+
+/// A sweep on two threads, whose runs and whose control take these times by turns.
+fn on_two(command: Option<&str>, runs: [Sample; 2], controls: [f64; 2]) -> Report {
+    let plan = Plan { command: command.map(Into::into), ..plan(Scaling::Strong, &[1, 2], 6) };
+    let (mut runs, mut controls) = (runs.into_iter().cycle(), controls.into_iter().cycle());
+    let samples = plan.run(&mut |turn| {
+        Ok(match turn {
+            Turn::Control(2) => took(controls.next().unwrap()),
+            Turn::Trial(Trial { code: Code::Parallel { curve: 0, threads: 2 }, .. }) => {
+                runs.next().unwrap()
+            }
+            _ => Sample { children_seconds: command.map(|_| 1.0), ..took(1.0) },
+        })
+    });
+    report(&plan, &samples.unwrap(), machine(2, None), None)
+}
+
+#[test]
+fn a_slow_control_does_not_excuse_idle_threads() {
+    let (half_serial, serial) =
+        (idled(0.75, 0.5, 1), Sample { children_seconds: Some(1.0), ..took(1.0) });
+    for (command, run) in [(None, half_serial), (Some("gzip"), serial)] {
+        let report = on_two(command, [run; 2], [0.65, 1.0]);
+        assert_eq!(report.verdict(), Some(Verdict::TooLittleParallelism), "{report}");
+    }
+}
+
+#[test]
+fn the_machine_is_not_blamed_for_cores_that_the_code_did_get() {
+    let summary = |seconds| on_two(None, [took(seconds); 2], [0.8; 2]).summary().to_string();
+    assert!(summary(0.8).contains("(1.25 cores)") && !summary(0.5).contains("The machine gave"));
+}
+
+#[test]
+fn slow_rounds_that_the_control_had_too_are_not_warned_of() {
+    let report = |controls| on_two(None, [took(0.5), took(0.8)], controls);
+    assert_eq!([[0.5, 0.8], [0.5; 2]].map(|controls| is_noisy(&report(controls))), [false, true]);
 }
 
 #[test]
@@ -350,5 +400,6 @@ fn a_command_is_judged_by_its_processor_time() {
             Sample { children_seconds: Some(seconds * busy), ..took(seconds) }
         });
         assert_eq!((report.verdict(), report.outside_cores), (verdict, None), "{report}");
+        assert!(!report.warnings.contains(&Warning::DebugBuild), "that is not the command's build");
     }
 }

@@ -65,7 +65,7 @@ impl Panel<'_> {
     /// Where each entry of the legend starts. They fill lines as words do.
     fn places(&self, width: i32) -> impl Iterator<Item = (i32, i32)> {
         self.legend.iter().scan((MARGIN, LINE_HEIGHT / 2), move |(x, y), (_, name)| {
-            let room = 40 + 7 * name.chars().take(200).count() as i32;
+            let room = 48 + 7 * name.chars().take(200).count() as i32;
             if *x > MARGIN && *x + room > width {
                 (*x, *y) = (MARGIN, *y + LINE_HEIGHT);
             }
