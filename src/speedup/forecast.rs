@@ -12,9 +12,9 @@ pub(super) const BRIEF: f64 = 60e-6;
 const FAST: [f64; 2] = [0.95, 0.75];
 const SLOW: [f64; 2] = [1.15, 1.45];
 
-/// A sweep shows contention if a run takes this many times as long as its profile says: at the
-/// median, and at the fast end of the interval.
-const CONTENDED: [f64; 2] = [1.15, 1.05];
+/// A sweep shows contention if a run takes this many times as long as its profile says, even at the
+/// fast end of its interval. Less will not do: on two threads this much already caps a forecast at 7.
+const CONTENDED: f64 = 1.15;
 
 /// An estimate of the speedup on some number of cores, over the same code on one thread.
 ///
@@ -255,14 +255,14 @@ impl Report {
             };
             let expected = time_on(point.cores());
             let Estimate { median, high, .. } = point.self_speedup;
-            let is_slow = 1.0 / median > CONTENDED[0] * expected;
-            let is_clear = 1.0 / high > CONTENDED[1] * expected || reading == Reading::Worst;
+            let speedup = if reading == Reading::Worst { median } else { high };
+            let is_slow = 1.0 / speedup > CONTENDED * expected;
             // Threads that were idle waited for work, and not for each other.
             let missing = (1.0 - expected * median) * point.seconds.median * point.cores();
             let were_busy = point.contended_seconds()? > missing / 2.0;
             // The forecast is for whole cores, and is to pass through the measured point.
             let excess = 1.0 / reading.of(point.self_speedup) - time_on(point.threads as f64);
-            (is_slow && is_clear && were_busy).then_some(excess / others(point.threads))
+            (is_slow && were_busy).then_some(excess / others(point.threads))
         };
         share().unwrap_or(0.0)
     }

@@ -51,8 +51,8 @@ pub struct Report {
 impl Report {
     /// The band in which the first curve's self-speedup should lie on so many `threads`.
     ///
-    /// It is that of [`Profile::predict`], widened to take in the [`capacity`](Point::capacity) that
-    /// the machine gave those threads. It is `None` for a count that was not measured, and where
+    /// It is that of [`Profile::predict`], widened if the machine gave those threads a low
+    /// [`capacity`](Point::capacity). It is `None` for a count that was not measured, and where
     /// [`forecast`](Self::forecast) is. Unlike that, it ignores memory bandwidth and locks.
     pub fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
         let point = self.points().iter().find(|point| point.threads == threads)?;

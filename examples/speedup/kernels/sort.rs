@@ -4,7 +4,7 @@ use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};
 
 pub const KERNEL: Kernel =
-    Kernel { name: "sort", size_means: "records", default_size: 1_000_000, run };
+    Kernel { name: "sort", size_means: "records", default_size: 1_500_000, run };
 
 /// A key, and the record's first index.
 type Record = (u64, usize);

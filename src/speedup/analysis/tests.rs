@@ -320,6 +320,17 @@ fn the_machine_is_not_blamed_for_cores_that_the_code_did_get() {
 }
 
 #[test]
+fn a_few_slow_rounds_do_not_cap_a_forecast() {
+    let report = |times: [f64; 2]| Report {
+        profile: profile(1.0, 0.0, 0.0, 99),
+        ..on_two(None, times.map(took), [0.5; 2])
+    };
+    let [noisy, steady] = [[0.53, 0.65], [0.58, 0.6]].map(report);
+    assert_eq!([&noisy, &steady].map(|it| it.forecast(64).unwrap().is_capped), [false, true]);
+    assert_eq!([noisy.is_in_doubt(), steady.is_in_doubt()], [true, false]);
+}
+
+#[test]
 fn slow_rounds_that_the_control_had_too_are_not_warned_of() {
     let report = |controls| on_two(None, [took(0.5), took(0.8)], controls);
     assert_eq!([[0.5, 0.8], [0.5; 2]].map(|controls| is_noisy(&report(controls))), [false, true]);
