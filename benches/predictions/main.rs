@@ -62,8 +62,8 @@ fn known_shapes() -> Outcome {
         let profile = report.profile.expect("it was asked for");
         print!(
             "{name:18} work {:+5.1}%  span {:+5.1}%;  {:.4}, profiled {:.4};  {:.4}",
-            (profile.work / work - 1.0) * 100.0,
-            (profile.span / span - 1.0) * 100.0,
+            error(profile.work, work),
+            error(profile.span, span),
             span / work,
             profile.serial_fraction(),
             alone as f64 / 1e6 / work,
@@ -100,10 +100,9 @@ fn sleeping_trees() -> Outcome {
 
 /// Programs of 20 ms.
 fn two_threads() -> Outcome {
-    let programs: [Program; 6] = [
+    let programs: [Program; 5] = [
         ("half serial", |form| form.half_serial(2e7)),
-        ("100 loops of 200 µs", |form| form.loops(100, 2e7)),
-        ("1,000 loops of 20 µs", |form| form.loops(1000, 2e7)),
+        ("100 short loops", |form| form.loops(100, 2e7)),
         ("skewed loop", |form| form.skew(2e7)),
         ("fib", |form| form.fib(2e7)),
         ("loop under a mutex", |form| form.locked(2e7)),
@@ -115,9 +114,9 @@ fn two_threads() -> Outcome {
         let forecast = |cores| report.forecast(cores).ok_or("the profile missed something");
         let (measured, estimate) = (report.curves[0].points[1].self_speedup.median, forecast(2)?);
         println!(
-            "{name:21} {measured:.2}  {:.2} ({:+3.0}%)  {:16}  {}",
+            "{name:18} {measured:.2}  {:.2} ({:+3.0}%)  {:16}  {}",
             estimate.self_speedup,
-            (estimate.self_speedup / measured - 1.0) * 100.0,
+            error(estimate.self_speedup, measured),
             forecast(64)?.to_string(),
             report.verdict().ok_or("there is no verdict")?,
         );
@@ -127,20 +126,30 @@ fn two_threads() -> Outcome {
 
 /// The simulator's workloads, at the sizes that it gives them on 64 cores.
 fn simulated() -> Outcome {
-    let programs: [Program; 4] = [
+    let programs: [Program; 5] = [
         ("half-serial", |form| form.half_serial(1e7)),
+        ("short-loops", |form| form.loops(100, 2e7)),
         ("repeated", |form| form.loops(50, 3.2e8)),
         ("skew", |form| form.skew(3.2e8)),
         ("fib", |form| form.fib(3.2e8)),
     ];
-    println!("The forecast for 64 cores; the simulator's speedup; the estimate's error");
+    println!("Simulated speedup on 64 cores; the estimate; its error; a second estimate's change");
     for (name, run) in programs {
-        let profile = Profile::measure(64, || run(Form::Parallel))?;
-        let (forecast, speedup) = (profile.forecast(64), simulate(name)?);
-        let error = (forecast.self_speedup / speedup - 1.0) * 100.0;
-        println!("{name:12} {forecast}  {speedup:.2}  {error:+.0}%");
+        let forecast = || Profile::measure(64, || run(Form::Parallel)).map(|it| it.forecast(64));
+        let (first, speedup, second) = (forecast()?, simulate(name)?, forecast()?);
+        println!(
+            "{name:12} {speedup:5.2}  {:16}  {:+3.0}%  {:+3.0}%",
+            first.to_string(),
+            error(first.self_speedup, speedup),
+            error(second.self_speedup, first.self_speedup),
+        );
     }
     Ok(())
+}
+
+/// In percent.
+fn error(figure: f64, truth: f64) -> f64 {
+    (figure / truth - 1.0) * 100.0
 }
 
 /// Work over time, from the line `Work W ms, span S ms, time T ms`.

@@ -9,7 +9,7 @@ use std::time::Duration;
 const SHARE: f64 = 5e6;
 
 /// Names and what they do.
-pub const WORKLOADS: [(&str, &str); 9] = [
+pub const WORKLOADS: [(&str, &str); 10] = [
     ("fib", "`join` down to leaves of about 0.25 µs"),
     ("skynet", "a loop of ten children for each node, down to leaves of 0.2 to 2 µs"),
     ("uts", "an unbalanced tree of nodes of about 0.5 µs, each with four children or none"),
@@ -19,6 +19,7 @@ pub const WORKLOADS: [(&str, &str); 9] = [
     ("callers", "a thread for every four cores, each of which calls 20 loops of 1 ms"),
     ("sleeping", "`fib`, after the pool has been idle for 0.2 s"),
     ("half-serial", "one leaf, and then a loop with as much work in items of 0.1 µs"),
+    ("short-loops", "100 loops in a row, each of 200 µs whatever the cores, in items of 0.1 µs"),
 ];
 
 /// In nanoseconds.
@@ -136,6 +137,7 @@ impl Workload {
             "repeated" => Box::new(move || in_a_row(50, || uniform::<R>(work / 50.0))),
             "callers" => Box::new(move || callers::<R>(cores.div_ceil(4).max(2), work)),
             "half-serial" => Box::new(move || leaf::<R>(SHARE).then(uniform::<R>(SHARE))),
+            "short-loops" => Box::new(|| in_a_row(100, || uniform::<R>(2e5))),
             _ => unreachable!("the arguments name a workload"),
         };
         Self { run, rest: Duration::from_millis(if name == "sleeping" { 200 } else { 0 }) }
