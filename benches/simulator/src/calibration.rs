@@ -1,7 +1,8 @@
 //! Benchmarks that scheduling dominates, run on two modelled cores and on two real ones. No cost was
 //! fitted to them.
 
-use crate::host::{Host, Modelled, Real, median, needs_two_cores};
+use crate::costs;
+use crate::host::{Host, Modelled, Real, median};
 use crate::models::Model;
 use crate::runtime::{Nearfork, Runtime};
 use std::time::Duration;
@@ -44,12 +45,17 @@ macro_rules! benchmarks {
     }};
 }
 
-pub fn print(model: &Model) -> Result<(), String> {
-    needs_two_cores()?;
+/// The model takes the costs of this machine, as they are just now.
+pub fn print() -> Result<(), String> {
+    let (mut model, costs) = (Model::new("measured", 2, 1), costs::measure()?);
+    for &(name, nanos) in &costs {
+        *model.costs.named(name).unwrap_or(&mut model.latency) = nanos.max(0.0);
+    }
     Nearfork::start(2);
     let real = benchmarks!(nearfork_core, Real);
     let simulated = model.run(|| benchmarks!(simulated_core, Modelled))?;
-    println!("| Benchmark | Measured, µs | Simulated, µs | Error |\n|---|--:|--:|--:|");
+    costs::print(&costs);
+    println!("\n| Benchmark | Measured, µs | Simulated, µs | Error |\n|---|--:|--:|--:|");
     for ((name, real), (_, simulated)) in real.into_iter().zip(simulated) {
         let error = 100.0 * (simulated / real - 1.0);
         println!("| {name} | {:.2} | {:.2} | {error:+.0}% |", real / 1e3, simulated / 1e3);

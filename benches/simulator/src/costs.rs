@@ -83,7 +83,8 @@ fn barrier() -> [f64; 2] {
     ]
 }
 
-pub fn print() -> Result<(), String> {
+/// Nanoseconds, by the names of the model's costs.
+pub fn measure() -> Result<Vec<(&'static str, f64)>, String> {
     needs_two_cores()?;
     let word = AtomicU64::new(0);
     let [wake, waking] = wake();
@@ -101,7 +102,10 @@ pub fn print() -> Result<(), String> {
     ];
     #[cfg(target_os = "linux")]
     costs.extend(["barrier", "interrupt"].into_iter().zip(barrier()));
+    Ok(costs)
+}
+
+pub fn print(costs: &[(&str, f64)]) {
     println!("| Cost | Measured, ns |\n|---|--:|");
     costs.iter().for_each(|(name, nanos)| println!("| `{name}` | {nanos:.1} |"));
-    Ok(())
 }

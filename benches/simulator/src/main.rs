@@ -72,8 +72,10 @@ fn command() -> Command {
             .arg(cores().num_args(1..)),
         command("sensitivity", "Simulates with each of these costs halved and doubled")
             .args([cores(), costs.num_args(1..).required(true)]),
-        command("costs", "Measures this machine's costs"),
-        command("calibrate", "Compares two modelled cores with two of this machine's"),
+        command(
+            "calibrate",
+            "Measures this machine's costs, and compares two cores with a model of them",
+        ),
         command("check", "Checks the pool's promises under a seeded schedule, or COUNT of them")
             .args([seed(), count]),
     ])
@@ -115,8 +117,7 @@ fn run(arguments: &ArgMatches) -> Result<(), String> {
         Some(("curves", it)) => sweeps::curves(&all(it, "CORES"), &one::<String>(it, "machine")),
         Some(("real", it)) => sweeps::real(&all(it, "CORES")),
         Some(("sensitivity", it)) => sweeps::sensitivity(one(it, "CORES"), &all(it, "COSTS")),
-        Some(("costs", _)) => costs::print(),
-        Some(("calibrate", _)) => calibration::print(&Model::new("measured", 2, 1)),
+        Some(("calibrate", _)) => calibration::print(),
         Some((_, it)) => match it.get_one("COUNT") {
             Some(&count) => sweeps::check(one(it, "SEED"), count),
             None => check::check(Model::new("epyc", 0, one(it, "SEED"))),

@@ -3,14 +3,10 @@
 use machine::{Costs, Failure, Spec};
 use simulated_core::topology::{Distance, Topology};
 
-pub const MACHINES: [(&str, &str); 3] = [
+pub const MACHINES: [(&str, &str); 2] = [
     ("epyc", "two sockets, and an L3 for every eight cores"),
     ("shared", "one socket with one shared cache"),
-    ("measured", "like the two cores on which the costs were measured"),
 ];
-
-/// The nanoseconds that a line takes between those two cores.
-const MEASURED_LATENCY: f64 = 30.0;
 
 /// No run of these programs is so long, in nanoseconds.
 const LIMIT: f64 = 60e9;
@@ -52,7 +48,8 @@ impl Model {
             ("epyc", Distance::Node) => 107.0,
             ("epyc", _) => 23.0,
             ("shared", _) => 46.0,
-            _ => MEASURED_LATENCY,
+            // `latency` is then what was measured.
+            _ => 1.0,
         }
     }
 

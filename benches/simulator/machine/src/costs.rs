@@ -27,7 +27,7 @@ macro_rules! costs {
     };
 }
 
-// Those that are measured are what `benches/simulate costs` gave on a virtual machine with two
+// Those that are measured are what `benches/simulate calibrate` gave on a virtual machine with two
 // cores of an AMD EPYC.
 costs! {
     /// An atomic load or store that hits the cache, with the instructions round it. Assumed.
