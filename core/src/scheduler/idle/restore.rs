@@ -6,17 +6,17 @@ use super::slots::Holder;
 use super::state::{Summary, Waiter};
 use super::transition::Transition;
 use super::workers::Worker;
-use crate::scheduler::shared::{Status, layout::REMOTE};
+use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
 use crate::scheduler::tuning::WARY;
 use std::ops::{Deref, DerefMut};
 
 /// Finds a slot for every thread that needs one, and a thread for all work that has none.
 pub(super) fn restore(transition: &mut Transition<'_, '_>) {
-    Restorer(transition).run();
+    Restorer(transition, Survey::default()).run();
 }
 
-struct Restorer<'t, 'a, 's>(&'t mut Transition<'a, 's>);
+struct Restorer<'t, 'a, 's>(&'t mut Transition<'a, 's>, Survey);
 
 impl<'a, 's> Deref for Restorer<'_, 'a, 's> {
     type Target = Transition<'a, 's>;
@@ -49,6 +49,7 @@ impl Restorer<'_, '_, '_> {
             fence(SeqCst);
             (self.state.wanted, self.state.called) = (false, false);
             let before = summary;
+            self.1 = Survey::default();
             self.assign(summary);
             summary = self.publish();
             // A need that has come may have missed a slot. One that has gone may have missed some
@@ -62,10 +63,10 @@ impl Restorer<'_, '_, '_> {
         }
     }
 
-    /// Whether any thread's status has one of these flags. On a large machine a look at all of them
-    /// is dear, so this is the last term of every condition.
+    /// Whether any thread's status has one of these flags. It is dear, so it is the last term of
+    /// every condition.
     fn sees(&mut self, flags: Status) -> bool {
-        self.0.shared.has_status(flags, &mut self.0.state.externals)
+        self.1.finds(flags, self.0.shared, &mut self.0.state.externals)
     }
 
     /// Gives out the free slots, in order of precedence.

@@ -54,8 +54,9 @@ struct Slot {
 
 pub struct Slots {
     slots: Box<[Slot]>,
-    /// How many are held by workers and spares. It changes only under the lock.
-    staff: CachePadded<AtomicUsize>,
+    /// How many are held by workers and spares. It changes only under the lock, and is a hint
+    /// outside it.
+    staff: CachePadded<unmodelled::AtomicUsize>,
 }
 
 impl Slots {

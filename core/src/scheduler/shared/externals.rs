@@ -21,6 +21,12 @@ pub struct Externals {
 #[derive(Default)]
 pub struct ExternalsCopy(usize, List);
 
+impl ExternalsCopy {
+    pub(super) fn threads(&self) -> &[Arc<Remote>] {
+        &self.1
+    }
+}
+
 impl Externals {
     /// Lists a thread, which holds its own lock. Threads that have no work are struck off once there
     /// are several, so that idle callers cost thieves nothing; each lists itself again when it must.

@@ -7,8 +7,9 @@ pub mod layout;
 mod lineup;
 mod remote;
 pub mod sizing;
+mod survey;
 
-pub use {counters::*, externals::*, injector::*, lineup::*, remote::*};
+pub use {counters::*, externals::*, injector::*, lineup::*, remote::*, survey::*};
 
 use crate::scheduler::job::Job;
 use crate::scheduler::sys::{
@@ -117,16 +118,6 @@ impl Shared {
         self.node_injectors.get().into_iter().flatten().filter(|(_, it)| it.is_occupied())
     }
 
-    /// Whether any thread's status has one of these flags. Jobs in the injector count as detached:
-    /// they too need a thread of the pool.
-    pub fn has_status(&self, flags: Status, externals: &mut ExternalsCopy) -> bool {
-        let is_possible =
-            flags.bits() != Status::DETACHED.bits() || self.has_had_a_user.load(Relaxed);
-        let has = |remote: &Arc<Remote>| remote.status().intersects(flags);
-        flags.intersects(Status::JOBS | Status::DETACHED) && self.injector.is_occupied()
-            || is_possible && self.externals.read(externals).iter().chain(&self.workers).any(has)
-    }
-
     /// Notes a job's arrival, if the pool minds how long it waits.
     #[inline(always)]
     pub fn stamped(&self, job: Job) -> Job {
@@ -147,6 +138,10 @@ impl Shared {
     /// Whether a caller has used the pool since this was last asked.
     pub fn take_used(&self) -> bool {
         self.used.load(Relaxed) && self.used.swap(false, Relaxed)
+    }
+
+    fn has_had_a_user(&self) -> bool {
+        self.has_had_a_user.load(Relaxed)
     }
 
     pub fn add_user(&self) {

@@ -22,7 +22,7 @@ pub enum Role {
 bitflags::bitflags! {
     /// A summary of a thread that can be read without its lock. The bits above these are an
     /// [`AncestorFilter`] of the latches that its arms and jobs belong to.
-    #[derive(Clone, Copy)]
+    #[derive(Clone, Copy, Default)]
     pub struct Status: u64 {
         /// It has published arms that nobody has taken.
         const ARMS = 1;
