@@ -36,13 +36,14 @@ fn latency() -> f64 {
     beside(|| _ = pass(1), || each(10_000, || while !pass(0) {})) / 2.0
 }
 
-/// What a wake costs the waker, and how long it is until the sleeper runs.
-fn wake() -> [f64; 2] {
+/// What a wake costs the waker, and how long it is until the sleeper runs, after a sleep of that many
+/// nanoseconds.
+fn wake(sleep: f64) -> [f64; 2] {
     let ((send, receive), woke) = (mpsc::channel(), AtomicU64::new(0));
     let samples: Vec<_> = thread::scope(|threads| {
         threads.spawn(|| receive.into_iter().for_each(|()| woke.store(Real::now(), SeqCst)));
         let sample = move |_| {
-            Real::work(2e5);
+            Real::work(sleep);
             let start = Real::now();
             let call = Real::time(|| send.send(()).expect("the sleeper lives"));
             (call, start)
@@ -51,7 +52,7 @@ fn wake() -> [f64; 2] {
             while woke.load(SeqCst) < start {}
             [call, (woke.load(SeqCst) - start) as f64]
         };
-        (0..1_001).map(sample).map(waking).collect()
+        (0..(5e8 / sleep) as usize).map(sample).map(waking).collect()
     });
     [0, 1].map(|which| median(samples.iter().map(|sample| sample[which])))
 }
@@ -87,7 +88,7 @@ fn barrier() -> [f64; 2] {
 pub fn measure() -> Result<Vec<(&'static str, f64)>, String> {
     needs_two_cores()?;
     let word = AtomicU64::new(0);
-    let [wake, waking] = wake();
+    let [wake, waking] = wake(2e5);
     let mut costs = vec![
         ("latency", latency()),
         ("fence", each(100_000, || _ = black_box(&word).fetch_add(1, SeqCst))),
@@ -97,6 +98,7 @@ pub fn measure() -> Result<Vec<(&'static str, f64)>, String> {
         ("call", each(10_000, thread::yield_now)),
         ("wake", wake),
         ("waking", waking),
+        ("waking_cold", self::wake(1e7)[1]),
         ("slack", each(21, || thread::sleep(Duration::from_micros(100))) - 1e5 - waking),
         ("spawn", spawn()),
     ];

@@ -152,6 +152,9 @@ pub const SHALLOW: usize = 64;
 /// The least work that is dealt to a thread.
 pub const LEAST_SHARE: u64 = 5_000;
 
+/// By how much the ends of equal shares may differ.
+pub const SHARES_DIFFER: u64 = 5_000;
+
 /// How long the idle workers of a large pool wait for their invitations.
 pub fn time_to_deal(cores: usize) -> u64 {
     2_500 * u64::from(cores.ilog2())

@@ -48,6 +48,8 @@ costs! {
     wake = 4_200;
     /// From the start of that call until the thread runs. Measured.
     waking = 17_500;
+    /// The same, if the thread has slept for over a millisecond. Measured.
+    waking_cold = 60_000;
     /// Going to sleep, or giving a core to another thread. Assumed.
     switch = 1_500;
     /// How late a timed sleep ends, besides `waking`. Measured.

@@ -205,6 +205,11 @@ impl Pace {
             if self.units != Units::Halvings && self.max_len == usize::MAX {
                 self.team = scheduler::lead_a_team(nanos, self.left / self.smallest);
             }
+            if self.team > 0 {
+                // Trial blocks would take much of a short share's time.
+                self.cheapest = nanos as f32 / self.left as f32;
+                self.block = self.usual_block().clamp(self.smallest, self.largest);
+            }
             if scheduler::expect_work(nanos) {
                 self.clock = Moment::now();
             }
@@ -263,16 +268,17 @@ impl Pace {
         (all > 1).then(|| len / all * kept + (len % all).min(kept))
     }
 
-    /// The block that a thief may start with. One that no clock has confirmed says nothing, and
-    /// nor does a number of halvings, which may be far from equal.
+    /// How many of the cheapest units take a block's time, or zero if none has been timed.
+    #[inline]
+    fn usual_block(&self) -> usize {
+        (BLOCK_NANOS as f32 / self.cheapest) as usize
+    }
+
+    /// The block that a thief may start with. A number of halvings says nothing, since they may be
+    /// far from equal.
     #[inline]
     pub(super) fn bequest(&self) -> usize {
-        let usual = (BLOCK_NANOS as f32 / self.cheapest) as usize;
-        if self.worked > 0 && self.units != Units::Halvings {
-            self.block.min(usual).max(1)
-        } else {
-            1
-        }
+        if self.units == Units::Halvings { 1 } else { self.block.min(self.usual_block()).max(1) }
     }
 
     /// Whether `cut` is sure to give zero.

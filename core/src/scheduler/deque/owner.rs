@@ -101,11 +101,13 @@ impl<'a> Owner<'a> {
         newest_first.zip(teams).for_each(|(arm, team)| arm.team = team);
     }
 
-    /// Settles an arm that the owner has just unlinked. Returns what to wait for if it was stolen.
-    pub fn settle(&mut self, frame: *const Frame) -> Option<Arc<Latch>> {
+    /// Settles an arm that the owner has just unlinked. If it was stolen, returns what to wait for and
+    /// whom it was meant for.
+    pub fn settle(&mut self, frame: *const Frame) -> Option<(Arc<Latch>, Team)> {
         let (deque, mut thief) = (&mut *self.deque, None);
         if deque.newest().is_some_and(|arm| arm.frame == frame) {
-            thief = deque.published.pop()?.thief;
+            let arm = deque.published.pop()?;
+            thief = arm.thief.map(|latch| (latch, arm.team));
             let segment = deque.segments.last_mut()?;
             segment.next = segment.next.min(deque.published.len());
             segment.available -= usize::from(thief.is_none());

@@ -1,6 +1,8 @@
 //! Dealing a long loop to an idle pool: the same share to the same worker, and with no search.
 
-use crate::scheduler::tuning::LEAST_SHARE;
+use crate::scheduler::job::Latch;
+use crate::scheduler::sys::{Moment, spin_loop};
+use crate::scheduler::tuning::{LEAST_SHARE, SHARES_DIFFER};
 use crate::scheduler::worker::Context;
 
 /// Makes this thread the leader of a team, for about that many nanoseconds of work in no more than
@@ -48,4 +50,14 @@ pub fn deal() {
         }
         cx.registry.lineup.invite(cx.remote.role, team);
     });
+}
+
+/// Waits a moment for a dealt arm before helping with it. Its thief began a little later, and to take
+/// its last items would cost more than it saves.
+#[inline(never)]
+pub(super) fn let_a_share_end(latch: &Latch) {
+    let start = Moment::now();
+    while !(latch.is_done() || start.has_aged(SHARES_DIFFER)) {
+        spin_loop();
+    }
 }

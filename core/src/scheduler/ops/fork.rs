@@ -1,5 +1,6 @@
 //! Forks, and the slow paths that tie them to a pool.
 
+use super::deal::let_a_share_end;
 use super::enter::{Site, enter_erased};
 use crate::scheduler::deque::{self, Erased, Frame, Host, Second, join};
 use crate::scheduler::profile;
@@ -58,7 +59,12 @@ unsafe impl Host for Pools {
             if cx.presence.step() {
                 cx.publish_all();
             }
-            thief.map(|latch| wait(cx, &latch, &|| latch.is_done())).is_some()
+            let Some((latch, team)) = thief else { return false };
+            if team.size > 0 {
+                let_a_share_end(&latch);
+            }
+            wait(cx, &latch, &|| latch.is_done());
+            true
         };
         Context::with_inside(settle).unwrap_or_else(|| deque::out_of_order())
     }

@@ -102,7 +102,9 @@ impl Kernel {
                 break;
             };
             self.threads[id].futex = None;
-            let at = self.clock() + self.roughly(self.costs.waking);
+            let is_cold = self.clock().saturating_sub(self.threads[id].clock) > picos(1e6);
+            let delay = if is_cold { self.costs.waking_cold } else { self.costs.waking };
+            let at = self.clock() + self.roughly(delay);
             self.schedule(id, at);
             let cost = self.roughly(self.costs.wake);
             self.pass(Cause::System, cost);
