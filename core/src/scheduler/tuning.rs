@@ -134,10 +134,10 @@ pub fn spin_in_a_large_pool(cores: usize, worker: usize) -> u64 {
     SPIN + 2_000 * (cores + worker % cores) as u64
 }
 
-/// The pause between tries for the lock of the sleepers doubles between these, and after so many
+/// The pause between tries for the lock of the sleepers doubles between these, and after that long
 /// a thread blocks.
 pub const LOCK_PAUSE: [u64; 2] = [500, 16_000];
-pub const LOCK_TRIES: u32 = 24;
+pub const LOCK_PATIENCE: u64 = 20_000_000;
 
 /// How many sleepers a worker wakes if it finds a job after a sleep.
 pub fn fan_out(cores: usize) -> usize {

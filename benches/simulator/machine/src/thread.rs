@@ -8,12 +8,12 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::time::Duration;
 
-#[derive(Default)]
 pub struct Builder(());
 
 pub struct JoinHandle<T>(Arc<(Mutex<Option<T>>, Condvar)>);
 
 impl Builder {
+    #[allow(clippy::new_without_default, reason = "std's has none")]
     pub fn new() -> Self {
         Self(())
     }

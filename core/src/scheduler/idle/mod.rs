@@ -30,9 +30,9 @@ use crate::scheduler::job::Latch;
 use crate::scheduler::shared::{Shared, layout::UNKNOWN};
 use crate::scheduler::sys::{
     Arc, AtomicBool, AtomicU64, Condvar, Moment, Mutex, MutexGuard, Relaxed, SeqCst, clock, fence,
-    unmodelled, unpoisoned,
+    unmodelled, unpoisoned, yield_now,
 };
-use crate::scheduler::tuning::{LOCK_PAUSE, LOCK_TRIES, MOST_SPARES, most_searchers};
+use crate::scheduler::tuning::{LOCK_PATIENCE, LOCK_PAUSE, MOST_SPARES, VISIT, most_searchers};
 use crossbeam_utils::CachePadded;
 use searchers::Searchers;
 use slots::{Holder, Slots};
@@ -67,6 +67,8 @@ pub struct Idle {
     launch: Launch,
     slots: Slots,
     state: CachePadded<Mutex<State>>,
+    /// When a thread that had found the lock taken last tried again.
+    lock_tried: CachePadded<clock::SharedMoment>,
     news: Condvar,
     summary: CachePadded<AtomicU64>,
     searchers: Searchers,
@@ -89,7 +91,7 @@ impl Idle {
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
         let state = State { workers, spares, ..State::default() };
         let summary = AtomicU64::new(state.summary(&slots).bits()).into();
-        let (state, (news, errand, staffed, has_given_an_index, haste)) =
+        let (state, (lock_tried, news, errand, staffed, has_given_an_index, haste)) =
             (Mutex::new(state).into(), Default::default());
         let searchers = Searchers::new(shared.cores);
         Self {
@@ -97,6 +99,7 @@ impl Idle {
             launch,
             slots,
             state,
+            lock_tried,
             news,
             summary,
             searchers,
@@ -119,14 +122,22 @@ impl Idle {
         if self.shared.is_large() { self.lock_with_backoff() } else { self.state.lock() }
     }
 
+    /// Tries for the lock take turns, since each takes its cache line from the holder.
     #[cold]
     fn lock_with_backoff(&self) -> MutexGuard<'_, State> {
-        let pause = |tries: u32| {
-            clock::spin_until(Moment::now(), LOCK_PAUSE[1].min(LOCK_PAUSE[0] << tries))
-        };
-        let mut tries =
-            (0..LOCK_TRIES).map(|tries| self.state.try_lock().ok_or_else(|| pause(tries)));
-        tries.find_map(Result::ok).unwrap_or_else(|| self.state.lock())
+        let (start, mut pause) = (Moment::now(), LOCK_PAUSE[0]);
+        let mut lock = self.state.try_lock();
+        while lock.is_none() && !start.has_aged(LOCK_PATIENCE) {
+            clock::spin_until(Moment::now(), pause);
+            if pause == LOCK_PAUSE[1] {
+                yield_now();
+            }
+            pause = LOCK_PAUSE[1].min(2 * pause);
+            if self.lock_tried.advance(Moment::now(), VISIT) {
+                lock = self.state.try_lock();
+            }
+        }
+        lock.unwrap_or_else(|| self.state.lock())
     }
 
     fn read<R>(&self, read: impl FnOnce(&State) -> R) -> R {
