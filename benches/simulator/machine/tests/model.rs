@@ -100,6 +100,6 @@ fn a_lost_wake_is_a_deadlock() {
 
 #[test]
 fn an_endless_program_runs_out_of_time() {
-    let endless = || (0_u64..).for_each(|_| thread::sleep(Duration::from_millis(100)));
+    let endless = || (0..u64::MAX).for_each(|_| thread::sleep(Duration::from_millis(100)));
     assert_eq!(machine::run(spec(2, 1), endless), Err(Failure::OutOfTime));
 }
