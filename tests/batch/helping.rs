@@ -85,6 +85,26 @@ fn samples_that_block_overlap_beyond_the_threads() {
     });
 }
 
+/// The last batch's two rows wait for each other. More than a window of slow batches come before it.
+#[test]
+fn a_transform_that_turns_slow_is_shared_again() {
+    watchdog(|| {
+        let (arrived, last) = (AtomicUsize::new(0), 99);
+        let loader =
+            Loader::gather(ndarray::Array1::from_iter(0..200)).unwrap().augment(|row, _| {
+                if row[()] / 2 == last {
+                    arrived.fetch_add(1, SeqCst);
+                    wait_until(|| arrived.load(SeqCst) == 2);
+                } else if row[()] / 2 > last - 20 {
+                    std::thread::sleep(std::time::Duration::from_micros(300));
+                }
+                Ok(())
+            });
+        pool(2)
+            .install(|| loader.for_each(Plan::new(0..200, 2).unwrap().epoch(0), |_| ()).unwrap());
+    });
+}
+
 #[test]
 fn one_thread_builds_the_next_batch_while_the_callback_runs() {
     let child = Child::running(|| {

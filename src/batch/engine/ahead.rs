@@ -72,7 +72,7 @@ impl<J: Send + 'static, T: Send + 'static> Ahead<J, T> {
         window: usize,
         run: impl Fn(J, Turn<'_>) -> T + Send + Sync + 'static,
     ) -> Self {
-        let work = Arc::new(Work { run: Box::new(run), crew: Crew::new() });
+        let work = Arc::new(Work { run: Box::new(run), crew: Crew::new(window) });
         Self { work, window, pushed: 0, queued: VecDeque::new() }
     }
 

@@ -24,6 +24,8 @@ const PIECES_PER_THREAD: usize = 4;
 /// The threads of one pass over the data.
 pub(in crate::batch) struct Crew {
     threads: usize,
+    /// How many batches may be in the making.
+    window: usize,
     notices: Mutex<BTreeMap<usize, Arc<Notice>>>,
 }
 
@@ -46,8 +48,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Crew {
-    pub(in crate::batch) fn new() -> Self {
-        Self { threads: crate::current_num_threads(), notices: Mutex::default() }
+    pub(in crate::batch) fn new(window: usize) -> Self {
+        Self { threads: crate::current_num_threads(), window, notices: Mutex::default() }
     }
 
     pub(in crate::batch) fn turn(&self, number: usize) -> Turn<'_> {
@@ -87,6 +89,16 @@ fn recruit(work: &(dyn Fn() + Sync), has_ended: &AtomicBool) {
 }
 
 impl Turn<'_> {
+    fn is_early(self) -> bool {
+        self.number < BATCHES_PER_THREAD * self.crew.threads
+    }
+
+    /// Whether every thread can have a batch of its own, and another to go on with. A fork then gains
+    /// nothing, and its thief takes the place in the pool that the consumer's thread is about to want.
+    pub(in crate::batch) fn has_batches_for_all(self) -> bool {
+        !self.is_early() && self.crew.window >= 2 * self.crew.threads
+    }
+
     /// Calls `work` with each item and its index, in parallel. Returns the first error in order.
     pub(in crate::batch) fn try_for_each<R: Send>(
         self,
@@ -97,7 +109,7 @@ impl Turn<'_> {
             piece.par_iter_mut().enumerate().try_for_each(|(index, item)| work(first + index, item))
         };
         let threads = self.crew.threads;
-        if threads == 1 || self.number >= BATCHES_PER_THREAD * threads {
+        if threads == 1 || !self.is_early() {
             return run(0, items);
         }
         let state = Mutex::new(Loop { rest: (0, items), failure: None });

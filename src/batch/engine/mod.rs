@@ -4,10 +4,12 @@ mod ahead;
 mod crew;
 mod lend;
 mod notice;
+mod pace;
 
 pub(super) use ahead::Ahead;
 pub(super) use crew::{Crew, Turn};
 pub(super) use lend::lend;
+pub(super) use pace::Pace;
 
 /// The batches in flight for each thread, unless they are large or the user sets a number.
 pub(super) const BATCHES_PER_THREAD: usize = 4;

@@ -207,13 +207,14 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
         mut consume: impl FnMut(&Batch<X, Y>) -> ControlFlow<B>,
     ) -> Result<ControlFlow<B>> {
         epoch.require_within(self.rows)?;
-        let (spares, crew, first) = (self.spares.as_deref(), Crew::new(), epoch.remaining().start);
+        let (spares, first) = (self.spares.as_deref(), epoch.remaining().start);
+        let window = self.window(&epoch, LENT_BYTES_PER_THREAD);
+        let crew = Crew::new(window);
         let build = |number| {
             let builder = std::thread::current().id();
             let spare = spares.and_then(|spares| spares.take(builder));
             (builder, self.build(&epoch, first + number, crew.turn(number), spare))
         };
-        let window = self.window(&epoch, LENT_BYTES_PER_THREAD);
         let flow = lend(epoch.len(), window, build, |(builder, batch)| {
             let batch = match batch {
                 Ok(built) => built.of(&epoch),

@@ -2,6 +2,7 @@
 
 use super::Loader;
 use super::loader::Build;
+use crate::batch::engine::Turn;
 use crate::batch::error::{BatchError, Cause, Result};
 use crate::batch::{Float, ImageSteps, Preprocessor, RowRng, Table};
 use crate::prelude::*;
@@ -124,13 +125,13 @@ impl<'a, A: Clone + Send + Sync + 'a, D: RemoveAxis + 'a> Loader<'a, Array<A, D>
         Ok(Self::new(
             rows,
             data.len() / rows.max(1) * size_of::<A>(),
-            Arc::new(move |chosen, _, spare| {
+            Arc::new(move |chosen, turn, spare| {
                 let mut shape = data.raw_dim();
                 shape[0] = chosen.rows.len();
                 let Some(filler) = data.first() else {
                     return Ok(Array::from_shape_vec(shape, Vec::new()).expect("it has no cells"));
                 };
-                overwrite(spare, (shape, filler.clone()), &|places, cells| {
+                overwrite(turn, spare, (shape, filler.clone()), &|places, cells| {
                     let rows = &chosen.rows[places];
                     for (&row, cells) in rows.iter().zip(cells.chunks_mut(cells.len() / rows.len()))
                     {
@@ -179,9 +180,9 @@ impl<'a, F: Float> Loader<'a, Array2<F>> {
         Ok(Self::new(
             table.cells().nrows(),
             fitted.output_width() * size_of::<F>(),
-            Arc::new(move |chosen, _, spare| {
+            Arc::new(move |chosen, turn, spare| {
                 let shape = Ix2(chosen.rows.len(), fitted.output_width());
-                overwrite(spare, (shape, F::default()), &|places, cells| {
+                overwrite(turn, spare, (shape, F::default()), &|places, cells| {
                     fitted.gather(table.cells(), &chosen.rows[places], cells)
                 })
             }),
@@ -204,9 +205,9 @@ impl<'a> Loader<'a, Array4<f32>> {
         Ok(Self::new(
             rows,
             kernel.row_bytes(),
-            Arc::new(move |chosen, _, spare| {
+            Arc::new(move |chosen, turn, spare| {
                 let shape = kernel.shape(chosen.rows.len());
-                overwrite(spare, (shape, 0.0), &|places, cells| {
+                overwrite(turn, spare, (shape, 0.0), &|places, cells| {
                     let (first, random) = (places.start, chosen.random(0));
                     let choose = |place| kernel.choose(&mut random(first + place));
                     kernel.run(images.view(), &chosen.rows[places], &choose, cells);
@@ -221,6 +222,7 @@ impl<'a> Loader<'a, Array4<f32>> {
 ///
 /// A large batch is written in pieces and in parallel, so that few need to exist at a time.
 fn overwrite<A: Clone + Send, D: Dimension>(
+    turn: Turn<'_>,
     spare: Option<Array<A, D>>,
     (shape, filler): (D, A),
     write: WriteRows<'_, A>,
@@ -237,7 +239,7 @@ fn overwrite<A: Clone + Send, D: Dimension>(
         }
     };
     let cells = array.as_slice_mut().expect("it is row-major");
-    if size_of_val(cells) <= PIECE_BYTES {
+    if size_of_val(cells) <= PIECE_BYTES || turn.has_batches_for_all() {
         write(0..rows, cells)?;
     } else {
         let width = cells.len() / rows;

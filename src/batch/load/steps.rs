@@ -1,7 +1,7 @@
 //! The user's own transforms of a row.
 
 use super::Loader;
-use crate::batch::engine::Turn;
+use crate::batch::engine::{Pace, Turn};
 use crate::batch::error::{BatchError, Result};
 use crate::batch::{BatchRows, RowRng};
 use ndarray::{Array, ArrayView, ArrayViewMut, Dimension, IntoDimension, RemoveAxis};
@@ -35,10 +35,10 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
     where
         T: Fn(ArrayViewMut<'_, A, D::Smaller>, &mut RowRng) -> Outcome + Send + Sync + 'a,
     {
-        let (earlier, step) = (self.features, self.steps + 1);
+        let (earlier, step, pace) = (self.features, self.steps + 1, Pace::default());
         let features = Arc::new(move |chosen: &BatchRows, turn: Turn<'_>, spare| {
             let mut features = earlier(chosen, turn, spare)?;
-            for_each_row(chosen, turn, step, features.outer_iter_mut(), |row, rng| {
+            for_each_row(chosen, turn, (step, &pace), features.outer_iter_mut(), |row, rng| {
                 transform(row.view_mut(), rng)
             })?;
             Ok(features)
@@ -78,7 +78,7 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         T: Send + Sync + 'a,
     {
         let Self { features: earlier, labels, rows, row_bytes, steps, prefetch, .. } = self;
-        let (row_shape, step) = (shape.into_dimension(), steps + 1);
+        let (row_shape, step, pace) = (shape.into_dimension(), steps + 1, Pace::default());
         let cells = row_shape.size_checked().unwrap_or(usize::MAX);
         let row_bytes = row_bytes.saturating_add(cells.saturating_mul(size_of::<B>()));
         let features = Arc::new(move |chosen: &BatchRows, turn: Turn<'_>, _| {
@@ -88,7 +88,7 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
             (0..row_shape.ndim()).for_each(|axis| shape[axis + 1] = row_shape[axis]);
             let mut output = Array::from_elem(shape, B::default());
             let pairs = input.outer_iter().zip(output.outer_iter_mut());
-            for_each_row(chosen, turn, step, pairs, |(input, output), rng| {
+            for_each_row(chosen, turn, (step, &pace), pairs, |(input, output), rng| {
                 transform(input.view(), output.view_mut(), rng)
             })?;
             Ok(output)
@@ -108,13 +108,17 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
 fn for_each_row<R: Send>(
     chosen: &BatchRows,
     turn: Turn<'_>,
-    step: u64,
+    (step, pace): (u64, &Pace),
     contents: impl Iterator<Item = R>,
     transform: impl Fn(&mut R, &mut RowRng) -> Outcome + Sync,
 ) -> Result<()> {
     let random = chosen.random(step);
-    turn.try_for_each(&mut Vec::from_iter(contents), |place, content| {
+    let apply = |place, content: &mut R| {
         transform(content, &mut random(place))
             .map_err(|source| BatchError::Transform { row: chosen.rows[place], source })
+    };
+    pace.run(turn, |forks| match forks {
+        true => turn.try_for_each(&mut Vec::from_iter(contents), apply),
+        false => contents.enumerate().try_for_each(|(place, mut it)| apply(place, &mut it)),
     })
 }

@@ -1,0 +1,28 @@
+//! Whether a transform's rows are worth sharing among threads.
+
+use super::Turn;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+/// Many times what it costs to hand a place in the pool to a thief and back.
+const QUICK: Duration = Duration::from_micros(200);
+
+/// Whether one transform was quick on its last batch. That guards no data, so it needs no ordering.
+#[derive(Default)]
+pub(in crate::batch) struct Pace(AtomicBool);
+
+impl Pace {
+    /// Runs `work`, and tells it whether to fork. One slow batch is enough to make the next fork.
+    pub(in crate::batch) fn run<R>(&self, turn: Turn<'_>, work: impl FnOnce(bool) -> R) -> R {
+        // WebAssembly may have no clock.
+        if cfg!(target_family = "wasm") || !turn.has_batches_for_all() {
+            return work(true);
+        }
+        let (start, was_quick) = (Instant::now(), self.0.load(Relaxed));
+        let result = work(!was_quick);
+        if was_quick != (start.elapsed() < QUICK) {
+            self.0.store(!was_quick, Relaxed);
+        }
+        result
+    }
+}
