@@ -89,7 +89,9 @@ impl<J: Send + 'static, T: Send + 'static> Ahead<J, T> {
 
     /// Runs unclaimed jobs here until the oldest is ready, so a busy pool cannot stall it.
     pub(in crate::batch) fn pop(&mut self) -> Option<thread::Result<T>> {
-        for place in 0..self.len() {
+        // A small window has work for the pool's own threads alone, and one more would take turns with them.
+        let joins_in = self.work.crew.has_wide_window() || crate::current_thread_index().is_some();
+        for place in 0..self.len().min(if joins_in { usize::MAX } else { 1 }) {
             if self.is_oldest_ready() {
                 break;
             }

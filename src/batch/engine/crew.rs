@@ -56,6 +56,11 @@ impl Crew {
         Turn { crew: self, number }
     }
 
+    /// Whether every thread can have a batch of its own, and another to go on with.
+    pub(super) fn has_wide_window(&self) -> bool {
+        self.window >= 2 * self.threads
+    }
+
     /// Returns false if no batch older than `number` has a notice up.
     fn help_before(&self, number: usize) -> bool {
         let oldest =
@@ -93,10 +98,10 @@ impl Turn<'_> {
         self.number < BATCHES_PER_THREAD * self.crew.threads
     }
 
-    /// Whether every thread can have a batch of its own, and another to go on with. A fork then gains
-    /// nothing, and its thief takes the place in the pool that the consumer's thread is about to want.
+    /// Whether every thread is busy with batches of its own. A fork then gains nothing, and its thief
+    /// takes the place in the pool that the consumer's thread is about to want.
     pub(in crate::batch) fn has_batches_for_all(self) -> bool {
-        !self.is_early() && self.crew.window >= 2 * self.crew.threads
+        !self.is_early() && self.crew.has_wide_window()
     }
 
     /// Calls `work` with each item and its index, in parallel. Returns the first error in order.
