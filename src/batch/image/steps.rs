@@ -95,7 +95,7 @@ impl ImageSteps {
     /// let validation = ImageSteps::new().resize_shorter(32).center_crop(28, 28);
     /// let white = Array3::from_elem((48, 64, 3), 255);
     /// let image = validation.apply(white.view(), &mut RowRng::new(0, 0, 0))?;
-    /// assert_eq!(image, Array3::ones((3, 28, 28)));
+    /// assert_eq!(image, Array3::from_elem((3, 28, 28), 1.0_f32));
     /// # Ok::<(), nearfork::batch::BatchError>(())
     /// ```
     pub fn center_crop(self, height: usize, width: usize) -> Self {
