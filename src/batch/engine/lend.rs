@@ -20,12 +20,14 @@ pub(in crate::batch) fn lend<T: Send, B>(
     make: impl Fn(usize) -> T + Sync,
     mut consume: impl FnMut(T) -> ControlFlow<B>,
 ) -> ControlFlow<B> {
-    let window = if is_sequential() { 1 } else { window.min(len).max(1) };
+    let window = window.min(len).max(1);
+    // A sequential pipeline holds one item whatever its window, but a profile must be told the window.
+    let lag = if is_sequential() { 1 } else { window };
     let (ready, mut outcome) = (RefCell::new(VecDeque::new()), ControlFlow::Continue(()));
     // It guards no data, so it needs no ordering.
     let has_stopped = AtomicBool::new(false);
-    let source = (0..len.saturating_add(window)).take_while(|&number| {
-        if number >= window {
+    let source = (0..len.saturating_add(lag)).take_while(|&number| {
+        if number >= lag {
             let oldest: std::thread::Result<T> =
                 ready.borrow_mut().pop_front().expect("the window has room");
             outcome = consume(oldest.unwrap_or_else(|payload| resume_unwind(payload)));
