@@ -1,12 +1,12 @@
 //! Tables of many runs. A process can run the machine once, so each run is a child.
 
-use crate::workloads::WORKLOADS;
+use crate::workloads::{AMPLE, WORKLOADS};
 use rayon::prelude::*;
 use std::process::Command;
 
-/// All but the one that has no ample parallelism.
+/// Those that have ample parallelism.
 fn workloads() -> impl Iterator<Item = &'static str> + Clone {
-    WORKLOADS.iter().map(|&(name, _)| name).filter(|&name| name != "half-serial")
+    WORKLOADS.iter().map(|&(name, _)| name).take(AMPLE)
 }
 
 fn output(arguments: &str) -> Result<String, String> {

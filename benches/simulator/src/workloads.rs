@@ -8,8 +8,11 @@ use std::time::Duration;
 /// The nanoseconds of work for each core.
 const SHARE: f64 = 5e6;
 
+/// The first so many workloads have work for every core.
+pub const AMPLE: usize = 8;
+
 /// Names and what they do.
-pub const WORKLOADS: [(&str, &str); 10] = [
+pub const WORKLOADS: [(&str, &str); 11] = [
     ("fib", "`join` down to leaves of about 0.25 µs"),
     ("skynet", "a loop of ten children for each node, down to leaves of 0.2 to 2 µs"),
     ("uts", "an unbalanced tree of nodes of about 0.5 µs, each with four children or none"),
@@ -19,6 +22,7 @@ pub const WORKLOADS: [(&str, &str); 10] = [
     ("callers", "a thread for every four cores, each of which calls 20 loops of 1 ms"),
     ("sleeping", "`fib`, after the pool has been idle for 0.2 s"),
     ("half-serial", "one leaf, and then a loop with as much work in items of 0.1 µs"),
+    ("tiny-loops", "500 loops in a row, each of 20 µs in all, in items of 0.1 µs"),
     ("short-loops", "100 loops in a row, each of 200 µs whatever the cores, in items of 0.1 µs"),
 ];
 
@@ -137,6 +141,7 @@ impl Workload {
             "repeated" => Box::new(move || in_a_row(50, || uniform::<R>(work / 50.0))),
             "callers" => Box::new(move || callers::<R>(cores.div_ceil(4).max(2), work)),
             "half-serial" => Box::new(move || leaf::<R>(SHARE).then(uniform::<R>(SHARE))),
+            "tiny-loops" => Box::new(move || in_a_row(500, || uniform::<R>(2e4))),
             "short-loops" => Box::new(|| in_a_row(100, || uniform::<R>(2e5))),
             _ => unreachable!("the arguments name a workload"),
         };

@@ -155,7 +155,7 @@ pub const LEAST_SHARE: u64 = 5_000;
 /// By how much the ends of equal shares may differ.
 pub const SHARES_DIFFER: u64 = 5_000;
 
-/// How long the idle workers of a large pool wait for their invitations.
+/// How long the thieves of a large pool leave a share of a dealt loop alone.
 pub fn time_to_deal(cores: usize) -> u64 {
     2_500 * u64::from(cores.ilog2())
 }

@@ -17,7 +17,7 @@ pub fn lead_a_team(nanos: u64, most: usize) -> usize {
             if pool.is_large() {
                 pool.lineup.sort(&pool.settings.layout, &pool.workers, &cx.remote, slot);
             }
-            cx.set_team(pool.lineup.lead(slot, size));
+            cx.begin_a_share(pool.lineup.lead(slot, size));
             size
         })
     };

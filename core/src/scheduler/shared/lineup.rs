@@ -27,7 +27,6 @@ pub struct Lineup {
     /// The workers' indices, those that are near each other together.
     order: Box<[AtomicU32]>,
     sorted_at: SharedMoment,
-    dealt_at: CachePadded<SharedMoment>,
     /// By worker. An invitation is never zero, since its team has a size.
     mailboxes: Box<[CachePadded<AtomicU64>]>,
 }
@@ -44,7 +43,16 @@ impl Lineup {
         if self.sorted_at.advance(Moment::now(), PLACES_LAST) {
             let place = |index: usize| if index == slot { own } else { &workers[index] }.place();
             let mut order: Vec<_> = (0..workers.len()).collect();
-            order.sort_by_cached_key(|&index| layout.neighbourhood(place(index)));
+            // The leader's groups come first, so that the halves of its team are whole groups.
+            let home = layout.neighbourhood(own.place());
+            let key = |&index: &usize| {
+                let groups = layout.neighbourhood(place(index));
+                (
+                    std::array::from_fn::<_, 4, _>(|it| groups[it].wrapping_sub(home[it])),
+                    index != slot,
+                )
+            };
+            order.sort_by_cached_key(key);
             self.order
                 .iter()
                 .zip(order)
@@ -52,16 +60,10 @@ impl Lineup {
         }
     }
 
-    /// Starts a deal to a team of that size, which the holder of `slot` leads.
+    /// The team of that size that the holder of `slot` leads.
     pub fn lead(&self, slot: usize, size: usize) -> Team {
-        self.dealt_at.set(Moment::now());
         let first = self.order.iter().position(|index| index.load(Relaxed) as usize == slot);
         Team { first: first.unwrap_or(0) as u16, size: size as u16 }
-    }
-
-    /// When the last deal began.
-    pub fn dealt_at(&self) -> Moment {
-        self.dealt_at.get()
     }
 
     /// Invites the first member of each half that `host` has split off its team.

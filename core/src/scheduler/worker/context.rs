@@ -257,6 +257,14 @@ impl Context {
         self.job.team.set(team);
     }
 
+    /// Starts on the share of a loop that was dealt to this thread and its team, if there is one.
+    pub fn begin_a_share(&self, team: Team) {
+        self.set_team(team);
+        if team.size > 0 && self.registry.is_large() {
+            self.remote.note_a_share();
+        }
+    }
+
     pub fn is_sequential(&self) -> bool {
         self.job.sequential.get()
     }

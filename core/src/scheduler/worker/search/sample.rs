@@ -26,13 +26,20 @@ struct Sighting<'a> {
     oldest_arm: Option<Moment>,
 }
 
+impl Sighting<'_> {
+    /// Such arms are meant for others, or too small to be worth a steal.
+    fn has_only_a_fresh_share(&self, now: Moment, grace: u64) -> bool {
+        let dealt_at = self.victim.1.dealt_at();
+        now.nanos_since_any(dealt_at) < grace
+            && self.oldest_arm.is_none_or(|since| dealt_at.nanos_since_any(since) == 0)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Sampler {
     rings: [Ring; 3],
     /// When they were made, and for which CPU and how many external threads.
     made: Option<(Moment, [usize; 2])>,
-    /// When the thief last ran out of work, and the first deal after that.
-    awaited: Option<[Moment; 2]>,
 }
 
 impl Sampler {
@@ -40,12 +47,9 @@ impl Sampler {
     /// farther out, and as older by the time that the thief has idled.
     pub fn try_some(&mut self, round: &mut Round<'_>) -> Option<Work> {
         let (now, idle_since) = (Moment::now(), round.searcher.idle_since());
-        if idle_since.is_some_and(|since| self.awaits_a_share(round, since, now)) {
-            round.call_for_retry();
-            return None;
-        }
         let mut seen = self.look_round(round, now);
         let idled = idle_since.map_or(0, |since| now.nanos_since(since));
+        let grace = time_to_deal(round.searcher.registry.cores);
         let may_wait = round.look == Look::Quick;
         let worth = |it: &Sighting<'_>| {
             let age = it.oldest_arm.map_or(0, |since| now.nanos_since_any(since));
@@ -58,6 +62,7 @@ impl Sampler {
             let take_turn = |gap| victim.1.take_visit(now, gap);
             let is_due = match () {
                 () if status.contains(Status::JOBS) => true,
+                () if it.has_only_a_fresh_share(now, grace) => false,
                 () if status.contains(Status::ARMS) => worth(it) >= RIPE && take_turn(VISIT),
                 () if may_wait && idled < ring_of(victim.0).pow(2) as u64 * RIPE => false,
                 () if status.contains(Status::REQUESTED) => take_turn(ANSWER),
@@ -65,19 +70,6 @@ impl Sampler {
             };
             is_due.then(|| round.visit(victim, VISIT / 2))?
         })
-    }
-
-    /// Whether a loop is being dealt, so that anything else would keep this thief from its share.
-    /// It waits for one deal only, or a stream of them would hide all other work.
-    fn awaits_a_share(&mut self, round: &Round<'_>, idle_since: Moment, now: Moment) -> bool {
-        let pool = &round.searcher.registry;
-        let dealt_at = pool.lineup.dealt_at();
-        let is_new = now.nanos_since_any(dealt_at)
-            < time_to_deal(pool.cores).min(now.nanos_since(idle_since));
-        self.awaited.take_if(|[since, _]| *since != idle_since);
-        is_new
-            && matches!(round.reach, Reach::Anything)
-            && self.awaited.get_or_insert([idle_since, dealt_at])[1] == dealt_at
     }
 
     /// Those that may have work, of the next few threads of each ring. Enough looks cover them all.
