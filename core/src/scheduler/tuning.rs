@@ -134,9 +134,13 @@ pub fn spin_in_a_large_pool(cores: usize, worker: usize) -> u64 {
     SPIN + 2_000 * (cores + worker % cores) as u64
 }
 
-/// The pause between tries for the lock of the sleepers doubles between these, and after that long
-/// a thread blocks.
-pub const LOCK_PAUSE: [u64; 2] = [500, 16_000];
+/// The pause between tries for a lock of the whole pool doubles between these. One cache line must
+/// serve all that wait.
+pub fn lock_pause(cores: usize) -> [u64; 2] {
+    [500, 400 * cores as u64]
+}
+
+/// After that long a thread sleeps on the lock of the sleepers.
 pub const LOCK_PATIENCE: u64 = 20_000_000;
 
 /// How many sleepers a worker wakes if it finds a job after a sleep.

@@ -32,7 +32,7 @@ use crate::scheduler::sys::{
     Arc, AtomicBool, AtomicU64, Condvar, Moment, Mutex, MutexGuard, Relaxed, SeqCst, clock, fence,
     unmodelled, unpoisoned, yield_now,
 };
-use crate::scheduler::tuning::{LOCK_PATIENCE, LOCK_PAUSE, MOST_SPARES, VISIT, most_searchers};
+use crate::scheduler::tuning::{LOCK_PATIENCE, MOST_SPARES, VISIT, lock_pause, most_searchers};
 use crossbeam_utils::CachePadded;
 use searchers::Searchers;
 use slots::{Holder, Slots};
@@ -125,14 +125,14 @@ impl Idle {
     /// Tries for the lock take turns, since each takes its cache line from the holder.
     #[cold]
     fn lock_with_backoff(&self) -> MutexGuard<'_, State> {
-        let (start, mut pause) = (Moment::now(), LOCK_PAUSE[0]);
+        let (start, [mut pause, longest]) = (Moment::now(), lock_pause(self.shared.cores));
         let mut lock = self.state.try_lock();
         while lock.is_none() && !start.has_aged(LOCK_PATIENCE) {
             clock::spin_until(Moment::now(), pause);
-            if pause == LOCK_PAUSE[1] {
+            if pause == longest {
                 yield_now();
             }
-            pause = LOCK_PAUSE[1].min(2 * pause);
+            pause = longest.min(2 * pause);
             if self.lock_tried.advance(Moment::now(), VISIT) {
                 lock = self.state.try_lock();
             }

@@ -1,8 +1,8 @@
 //! The external threads of a pool that may have work: its callers and its spares.
 
 use super::Remote;
-use crate::scheduler::sys::{Arc, AtomicUsize, Moment, Mutex, Relaxed, clock::SharedMoment};
-use crate::scheduler::tuning::{IDLE_EXTERNALS, VISIT};
+use crate::scheduler::sys::{Arc, AtomicUsize, Moment, Mutex, Relaxed};
+use crate::scheduler::tuning::IDLE_EXTERNALS;
 use crossbeam_utils::CachePadded;
 
 type List = Arc<[Arc<Remote>]>;
@@ -11,19 +11,22 @@ type List = Arc<[Arc<Remote>]>;
 #[derive(Default)]
 pub struct Externals {
     list: CachePadded<Mutex<List>>,
-    /// When a thread that could do without last made a copy.
-    copied_at: CachePadded<SharedMoment>,
     /// Raised by each change. The fences of `idle` order it, as they do a status.
     version: AtomicUsize,
 }
 
 /// One thread's copy of the set.
 #[derive(Default)]
-pub struct ExternalsCopy(usize, List);
+pub struct ExternalsCopy {
+    version: usize,
+    list: List,
+    /// When `read_lazily` last tried for the lock.
+    tried: Moment,
+}
 
 impl ExternalsCopy {
     pub(super) fn threads(&self) -> &[Arc<Remote>] {
-        &self.1
+        &self.list
     }
 }
 
@@ -49,23 +52,26 @@ impl Externals {
         self.version.fetch_add(1, Relaxed);
     }
 
-    /// As `read`, but it leaves the copy as it is if other threads want the lock too.
-    pub fn read_lazily<'a>(&self, copy: &'a mut ExternalsCopy) -> &'a [Arc<Remote>] {
-        if self.version.load(Relaxed) != copy.0
-            && self.copied_at.advance(Moment::now(), VISIT)
-            && let Some(list) = self.list.try_lock()
-        {
-            *copy = ExternalsCopy(self.version.load(Relaxed), Arc::clone(&list));
+    /// As `read`, but it tries for the lock only once in `gap` nanoseconds, since hundreds of threads
+    /// may want it.
+    pub fn read_lazily<'a>(&self, copy: &'a mut ExternalsCopy, gap: u64) -> &'a [Arc<Remote>] {
+        if self.version.load(Relaxed) != copy.version && copy.tried.has_aged(gap) {
+            copy.tried = Moment::now();
+            self.list.try_lock().inspect(|list| self.copy(list, copy));
         }
-        &copy.1
+        &copy.list
     }
 
     /// Brings a copy up to date, and lends it.
     pub fn read<'a>(&self, copy: &'a mut ExternalsCopy) -> &'a [Arc<Remote>] {
-        if self.version.load(Relaxed) != copy.0 {
-            let list = self.list.lock();
-            *copy = ExternalsCopy(self.version.load(Relaxed), Arc::clone(&list));
+        if self.version.load(Relaxed) != copy.version {
+            self.copy(&self.list.lock(), copy);
         }
-        &copy.1
+        &copy.list
+    }
+
+    /// The list is locked.
+    fn copy(&self, list: &List, copy: &mut ExternalsCopy) {
+        (copy.version, copy.list) = (self.version.load(Relaxed), Arc::clone(list));
     }
 }

@@ -10,7 +10,7 @@ use crate::scheduler::shared::layout::{Layout, REMOTE};
 use crate::scheduler::shared::{ExternalsCopy, Injector, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment};
 use crate::scheduler::timeline::Event;
-use crate::scheduler::tuning::{FAIR_TURNS, OLDEST_QUEUE_TURNS, PINNED_WAIT};
+use crate::scheduler::tuning::{FAIR_TURNS, OLDEST_QUEUE_TURNS, PINNED_WAIT, lock_pause};
 use round::Round;
 use sample::Sampler;
 use std::cell::{Cell, RefCell};
@@ -206,7 +206,9 @@ impl Searcher {
     fn steal(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
         let (externals, copy) = (&self.registry.externals, &mut *self.externals.borrow_mut());
         let samples = matches!(look, Look::Quick | Look::InPassing) && self.registry.is_large();
-        let externals = if samples { externals.read_lazily(copy) } else { externals.read(copy) };
+        let gap = lock_pause(self.registry.cores)[1];
+        let externals =
+            if samples { externals.read_lazily(copy, gap) } else { externals.read(copy) };
         let mut round = Round::new(self, externals, reach, look);
         let work = round.accept_invitation().or_else(|| match samples {
             true => self.sampler.borrow_mut().try_some(&mut round),
