@@ -98,12 +98,22 @@ impl Seat {
     #[inline]
     pub fn enter(&self, done: &dyn Fn() -> bool) -> bool {
         let (slots, favourite) = (&self.idle.slots, self.favourite.get());
-        let is_open = !self.idle.summary().intersects(Summary::CLAIMED | Summary::WARY);
+        let summary = self.idle.summary();
+        let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
             return true;
         }
         self.enter_slowly(done)
+    }
+
+    /// Whether a free slot is owed to a thread that waits for one. In a large pool the searchers make
+    /// way for new callers, or else their timekeeper does; every call would otherwise need the lock.
+    #[inline]
+    fn must_defer(&self, summary: Summary) -> bool {
+        summary.intersects(Summary::CLAIMED)
+            && (summary.intersects(Summary::RETURNING | Summary::OVERDUE)
+                || !(self.idle.shared.is_large() && self.idle.searchers.any()))
     }
 
     #[cold]
@@ -139,7 +149,7 @@ impl Seat {
         self.index.set(None);
         // Pairs with the fence in `Transition::restore`.
         let summary = Summary::from_bits_retain(self.idle.summary.load(SeqCst));
-        if released && summary.intersects(Summary::CLAIMED | Summary::NEEDED) {
+        if released && (summary.intersects(Summary::NEEDED) || self.must_defer(summary)) {
             self.change(|_| ());
         }
     }
