@@ -142,6 +142,14 @@ impl Places<'_> {
         (stride == 1 && len >= LONG_LANE && passed < len).then(|| len - passed)
     }
 
+    /// The offsets of indices that end within [`Self::rest_of_long_lane`].
+    #[inline]
+    pub(super) fn in_one_lane(self) -> impl Iterator<Item = isize> {
+        assert!(self.rest_of_long_lane().is_some_and(|rest| self.indices.len() <= rest));
+        let base = self.lane.base;
+        self.indices.map(move |index| base.wrapping_add(index as isize))
+    }
+
     /// The offsets as a mapped range, because std zips those with one counter.
     #[inline]
     pub(super) fn by_index(mut self) -> impl DoubleEndedIterator<Item = isize> + ExactSizeIterator {

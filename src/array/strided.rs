@@ -163,8 +163,15 @@ impl<A, T: Borrowed<A> + Send> Piece for Part<'_, A, T> {
     const HAS_SEAMS: bool = true;
 
     #[inline]
-    fn seam(&self) -> usize {
-        self.places.rest_of_long_lane().unwrap_or(usize::MAX)
+    fn seam(&self) -> Option<usize> {
+        self.places.rest_of_long_lane()
+    }
+
+    #[inline]
+    fn seamless(self, _: &mut ()) -> impl Iterator<Item = T> {
+        let (origin, extent) = (self.origin, self.places.item_extent());
+        // SAFETY: there is one offset for each of this part's indices.
+        self.places.in_one_lane().map(move |offset| unsafe { origin.item(offset, extent) })
     }
 
     #[inline]

@@ -13,10 +13,17 @@ pub trait Piece: Send + Sized {
     const HAS_SEAMS: bool = false;
 
     /// How many items lie before a seam: a place, such as the end of an array's lane, that a loop
-    /// is faster for not crossing. It is never zero, and may exceed the length.
+    /// is faster for not crossing. It is never zero, and may exceed the length. It is `None` if the
+    /// piece has no stretch that repays a loop of its own.
     #[inline]
-    fn seam(&self) -> usize {
-        usize::MAX
+    fn seam(&self) -> Option<usize> {
+        Some(usize::MAX)
+    }
+
+    /// The items of a piece that ends at its seam or before, in a form that vectorises.
+    #[inline(always)]
+    fn seamless(self, state: &mut Self::State) -> impl Iterator<Item = Self::Item> {
+        self.items(state)
     }
 
     /// The items before `index` and the rest. `index` is at most the length.

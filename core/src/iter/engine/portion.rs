@@ -62,10 +62,14 @@ fn pour_by_seams<P: Piece, S: Sink<P::Item>>(
     let mut done = 0;
     loop {
         // A sum is rounded where a part ends, which in a fixed loop only the length may decide.
-        let len = if at.is_fixed() { usize::MAX } else { rest.seam() }.min(at.len - done);
+        let seam = rest.seam().filter(|_| !at.is_fixed());
+        let len = seam.unwrap_or(usize::MAX).min(at.len - done);
         let front;
         (front, rest) = rest.split_at(len);
-        acc = front.pour(state, sink, acc, &at.part(done, len));
+        acc = match seam {
+            Some(_) => sink.feed(acc, front.seamless(state), &at.part(done, len)),
+            None => front.pour(state, sink, acc, &at.part(done, len)),
+        };
         done += len;
         if done == at.len || sink.is_full(Some(&acc), &at.part(done, at.len - done)) {
             return then_drop(acc, rest);

@@ -134,8 +134,14 @@ impl<P: Piece, T: ItemStage<P::Item>> Piece for StagedPiece<P, T> {
     const HAS_SEAMS: bool = P::HAS_SEAMS;
 
     #[inline]
-    fn seam(&self) -> usize {
+    fn seam(&self) -> Option<usize> {
         self.base.seam()
+    }
+
+    #[inline]
+    fn seamless(self, (base, own): &mut Self::State) -> impl Iterator<Item = T::Out> {
+        let own = own.get_or_insert_with(|| self.stage.new_state());
+        self.base.seamless(base).map(self.stage.converter(own))
     }
 
     #[inline]

@@ -63,8 +63,13 @@ impl<A: Piece, B: Piece> Piece for Zipped<A, B> {
     const HAS_SEAMS: bool = A::HAS_SEAMS || B::HAS_SEAMS;
 
     #[inline]
-    fn seam(&self) -> usize {
-        self.0.seam().min(self.1.seam())
+    fn seam(&self) -> Option<usize> {
+        Some(self.0.seam()?.min(self.1.seam()?))
+    }
+
+    #[inline]
+    fn seamless(self, (a, b): &mut Self::State) -> impl Iterator<Item = Self::Item> {
+        self.0.seamless(a).zip(self.1.seamless(b))
     }
 
     #[inline]
