@@ -117,3 +117,35 @@ fn one_thread_builds_the_next_batch_while_the_callback_runs() {
     });
     child.env("NEARFORK_NUM_THREADS", 1).succeeds();
 }
+
+/// A run of cheap batches leaves few helpers at work. They must cope with a consumer that pauses and
+/// with a batch that is late, and the others must come back for batches that block.
+#[test]
+fn a_run_of_cheap_batches_may_end_in_any_way() {
+    const WINDOW: usize = 8;
+    let child = Child::running(|| {
+        let (built, waiting) = (Arc::new(AtomicUsize::new(0)), AtomicUsize::new(0));
+        let counter = Arc::clone(&built);
+        let sample = move |row, _: &mut _| {
+            if row % 100 == 70 || (900..950).contains(&row) {
+                std::thread::sleep(std::time::Duration::from_micros(500));
+            } else if (950..956).contains(&row) {
+                waiting.fetch_add(1, SeqCst);
+                nearfork::blocking(|| wait_until(|| waiting.load(SeqCst) == 6));
+            }
+            counter.fetch_add(1, SeqCst);
+            if row % 100 == 90 { Err("unreadable".into()) } else { Ok(row) }
+        };
+        let loader = Loader::samples(1000, sample, Ok).prefetch(WINDOW).unwrap();
+        let mut batches = loader.iter(Plan::new(0..1000, 1).unwrap().epoch(0)).unwrap();
+        for row in 0..1000 {
+            let features = batches.next().unwrap().ok().map(|batch| batch.features[0]);
+            assert_eq!(features, (row % 100 != 90).then_some(row));
+            if row % 100 == 40 && row < 900 {
+                wait_until(|| built.load(SeqCst) == row + 1 + WINDOW);
+            }
+        }
+        assert!(batches.next().is_none());
+    });
+    child.env("NEARFORK_NUM_THREADS", 2).succeeds();
+}

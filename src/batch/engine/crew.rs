@@ -23,7 +23,7 @@ const PIECES_PER_THREAD: usize = 4;
 
 /// The threads of one pass over the data.
 pub(in crate::batch) struct Crew {
-    threads: usize,
+    pub(super) threads: usize,
     /// How many batches may be in the making.
     window: usize,
     notices: Mutex<BTreeMap<usize, Arc<Notice>>>,

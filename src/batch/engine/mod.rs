@@ -1,10 +1,12 @@
 //! What every loader and stream shares: working ahead of the consumer, oldest batch first.
 
 mod ahead;
+mod backlog;
 mod crew;
 mod lend;
 mod notice;
 mod pace;
+mod rhythm;
 
 pub(super) use ahead::Ahead;
 pub(super) use crew::{Crew, Turn};

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 /// Many times what it costs to hand a place in the pool to a thief and back.
-const QUICK: Duration = Duration::from_micros(200);
+pub(super) const QUICK: Duration = Duration::from_micros(200);
 
 /// Whether one transform was quick on its last batch. That guards no data, so it needs no ordering.
 #[derive(Default)]

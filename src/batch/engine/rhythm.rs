@@ -1,0 +1,54 @@
+//! Whether the consumer should stand in for one of the pool's threads.
+//!
+//! To wake a thread for each batch costs more than a cheap batch does. So a consumer that comes
+//! straight back for cheap batches builds them too, beside one helper fewer than the pool has threads.
+//! Any other gets the whole pool: it may be asleep, and slow batches may be blocked in reads.
+
+use std::time::{Duration, Instant};
+
+/// Too short for the consumer to have slept.
+const STRAIGHT_BACK: Duration = Duration::from_micros(30);
+
+pub(super) struct Rhythm {
+    window: usize,
+    /// Grows with each brisk delivery and halves with any other, so one interruption changes nothing.
+    credit: usize,
+    left: Stopwatch,
+}
+
+/// It never reads short on WebAssembly, which may have no clock.
+pub(super) struct Stopwatch(Option<Instant>);
+
+impl Stopwatch {
+    pub(super) fn start() -> Self {
+        Self((!cfg!(target_family = "wasm")).then(Instant::now))
+    }
+
+    pub(super) fn is_within(&self, limit: Duration) -> bool {
+        self.0.is_some_and(|start| start.elapsed() < limit)
+    }
+}
+
+impl Rhythm {
+    pub(super) fn new(window: usize) -> Self {
+        Self { window, credit: 0, left: Stopwatch(None) }
+    }
+
+    pub(super) fn is_brisk(&self) -> bool {
+        self.credit >= self.window
+    }
+
+    /// Call it as the consumer asks for a result.
+    pub(super) fn arrive(&mut self) {
+        if !self.left.is_within(STRAIGHT_BACK) {
+            self.credit /= 2;
+        }
+    }
+
+    /// Call it as the consumer is given one.
+    pub(super) fn leave(&mut self, was_cheap: bool) {
+        let most = self.window.saturating_mul(2);
+        self.credit = if was_cheap { most.min(self.credit + 1) } else { self.credit / 2 };
+        self.left = Stopwatch::start();
+    }
+}
