@@ -6,6 +6,7 @@ mod check;
 mod costs;
 mod host;
 mod models;
+mod plot;
 mod report;
 mod runtime;
 mod sweeps;
@@ -15,6 +16,7 @@ use clap::builder::{PossibleValue, RangedU64ValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use machine::{Costs, MOST_CORES};
 use models::{MACHINES, Model};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use workloads::WORKLOADS;
 
@@ -55,6 +57,8 @@ fn command() -> Command {
     let machine = choice("machine", &MACHINES).long("machine").default_value("epyc");
     let scale = Arg::new("scale").long("scale").value_name("COST=FACTOR").value_parser(parse_scale);
     let costs = Arg::new("COSTS").value_parser([Costs::NAMES, &["latency"]].concat());
+    let plot =
+        Arg::new("plot").long("plot").value_name("FILE").value_parser(value_parser!(PathBuf));
     let count = Arg::new("COUNT").value_parser(value_parser!(u64));
     let command = |name, about| Command::new(name).about(about);
     command(
@@ -66,8 +70,11 @@ fn command() -> Command {
     .arg(scale.action(ArgAction::Append).help("Multiplies one of the model's costs"))
     .args_conflicts_with_subcommands(true)
     .subcommands([
-        command("curves", "Simulates every workload, with the baseline in brackets")
-            .args([cores().num_args(1..), machine]),
+        command("curves", "Simulates every workload, with the baseline in brackets").args([
+            cores().num_args(1..),
+            machine,
+            plot.help("Also draws them, as SVG"),
+        ]),
         command("real", "Measures every workload on this machine, with rayon in brackets")
             .arg(cores().num_args(1..)),
         command("sensitivity", "Simulates with each of these costs halved and doubled")
@@ -114,7 +121,9 @@ fn run(arguments: &ArgMatches) -> Result<(), String> {
     }
     match arguments.subcommand() {
         None => run_one(arguments),
-        Some(("curves", it)) => sweeps::curves(&all(it, "CORES"), &one::<String>(it, "machine")),
+        Some(("curves", it)) => {
+            sweeps::curves(&all(it, "CORES"), &one::<String>(it, "machine"), it.get_one("plot"))
+        }
         Some(("real", it)) => sweeps::real(&all(it, "CORES")),
         Some(("sensitivity", it)) => sweeps::sensitivity(one(it, "CORES"), &all(it, "COSTS")),
         Some(("calibrate", _)) => calibration::print(),

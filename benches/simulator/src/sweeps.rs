@@ -1,7 +1,9 @@
 //! Tables of many runs. A process can run the machine once, so each run is a child.
 
+use crate::plot;
 use crate::workloads::{AMPLE, WORKLOADS};
 use rayon::prelude::*;
+use std::path::PathBuf;
 use std::process::Command;
 
 /// Those that have ample parallelism.
@@ -40,7 +42,8 @@ fn efficiencies(outputs: &[String; 2]) -> String {
 }
 
 /// Efficiency by cores, with the baseline's in brackets, and the steals that crossed sockets.
-pub fn curves(cores: &[usize], machine: &str) -> Result<(), String> {
+pub fn curves(cores: &[usize], machine: &str, plot: Option<&PathBuf>) -> Result<(), String> {
+    let mut curves = Vec::new();
     let last = "Steals across sockets, on the most cores".to_owned();
     print_header("Workload", cores.iter().map(|it| format!("{it} cores")).chain([last]));
     for name in workloads() {
@@ -51,8 +54,15 @@ pub fn curves(cores: &[usize], machine: &str) -> Result<(), String> {
         let remote = [0, 1].map(|it| figure(&runs[runs.len() - 1][it], Some("across sockets")));
         let cells: String = runs.iter().map(efficiencies).collect();
         println!("| `{name}` |{cells} {} ({}) |", remote[0], remote[1]);
+        curves.push((
+            name,
+            runs.iter().map(|both| both.each_ref().map(|it| figure(it, None))).collect(),
+        ));
     }
-    Ok(())
+    let draw = |path: &PathBuf| {
+        plot::draw(path, cores, &curves).map_err(|error| format!("{}: {error}", path.display()))
+    };
+    plot.map_or(Ok(()), draw)
 }
 
 /// The same on this machine, with rayon's in brackets.
