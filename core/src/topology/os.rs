@@ -1,5 +1,5 @@
-//! The system calls that place threads and pages. All are hints: any may be refused, and
-//! elsewhere than on Linux none does anything.
+//! The system calls that place threads and pages. Any may be refused, and elsewhere than on Linux
+//! none does anything. All are hints but `visit_the_cpus_of`, on whose answer a forced publish rests.
 
 use std::collections::BTreeSet;
 use std::mem::MaybeUninit;

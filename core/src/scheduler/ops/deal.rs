@@ -40,12 +40,12 @@ pub fn team_size(most: usize) -> usize {
 pub fn deal() {
     Context::with_inside(|cx| {
         let team = cx.take_team();
-        let has_published = cx.with_deque(|mut deque| {
-            let has_published = deque.open(true);
+        let was_whole = cx.with_deque(|mut deque| {
+            let was_whole = deque.open(true);
             deque.earmark(team.halves().rev());
-            has_published
+            was_whole
         });
-        if has_published {
+        if was_whole {
             cx.call_for_help();
         }
         cx.registry.lineup.invite(cx.remote.role, team);
