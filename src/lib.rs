@@ -1,7 +1,8 @@
 //! Fork-join parallelism on a cache- and NUMA-aware work-stealing pool.
 //!
-//! Fork with [`join`], spawn with [`scope`], and loop with the traits of the [`prelude`]. What rayon
-//! offers its callers has the same name and path here.
+//! Fork with [`join`], spawn with [`scope`], and loop with the traits of the [`prelude`].
+//! Everything in rayon's API has the same name and path here. Unlike in rayon, the calling thread
+//! runs items too, and a lock may be held across a parallel call.
 //!
 //! ```
 //! use nearfork::prelude::*;

@@ -1,7 +1,8 @@
 //! The scheduler, pools, parallel iterators and sorts of nearfork.
 //!
 //! Programs depend on `nearfork`, which offers everything here under the same paths. This crate is
-//! apart so that the stand-ins for rayon can use it without ndarray, which depends on rayon.
+//! separate so that the packages that replace rayon in `[patch]` can use it. They cannot use
+//! `nearfork`, because that depends on ndarray, which depends on rayon.
 
 #![deny(unsafe_code)]
 

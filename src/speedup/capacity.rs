@@ -1,8 +1,8 @@
-//! How many cores' worth of work the machine gives so many busy threads.
+//! How many cores' worth of work the machine does on a given number of busy threads.
 //!
-//! It is seldom their number. The clock drops when more cores are busy, two CPUs may be one core,
-//! and a virtual machine's cores are shared with its neighbours. A control shows all that: each
-//! thread repeats a small computation on its own, so no scheduler and no memory is involved.
+//! It is usually less than their number: clocks drop when more cores are busy, two CPUs may share a
+//! core, and a virtual machine shares its cores with others. A *control* measures this. Each of its
+//! threads repeats a small computation, which involves no scheduler and no memory traffic.
 
 use crate::{ThreadPool, kernels::fib_serial};
 use std::hint::black_box;

@@ -1,4 +1,5 @@
-//! From a profile, and what a sweep saw of contention, to a speedup on any number of cores.
+//! Predicting the speedup on any number of cores, from a profile and from the contention that a
+//! sweep measured.
 
 use super::text::{band, figure};
 use super::{Estimate, Point, Profile, Report};

@@ -14,8 +14,9 @@
 //! # Ok::<(), nearfork::speedup::SpeedupError>(())
 //! ```
 //!
-//! All times are in seconds. A report prints as tables, and its [`Summary`] as one row. The feature
-//! `serde` adds JSON and traces, `csv` adds CSV, and `plot` adds SVG and a web page.
+//! Times are in seconds, except in traces. A report prints as tables, and its [`Summary`] as one
+//! row. The feature `serde` adds JSON and traces, `csv` adds CSV, and `plot` adds SVG and a web
+//! page.
 
 mod analysis;
 mod bounds;

@@ -1,8 +1,8 @@
 //! The runs behind a profile, and how they are combined.
 //!
-//! A traced run reads the clock at every fork. That gives the span, once the cost of the reads is
-//! taken off. It gives the work too, unless forks are so dense that the correction would be most of
-//! the answer: then the work is the time of an untraced run.
+//! A *traced* run reads the clock at every fork. With the cost of those reads subtracted, it gives
+//! the span and the work. If forks are so frequent that the reads cost over 2% of the work, the
+//! work is taken from an untraced run instead.
 
 use super::forecast::{BRIEF, Delay};
 use super::{Profile, SpeedupError, Timer};

@@ -1,4 +1,4 @@
-//! What is run, and in which order.
+//! The runs that make up each round of a sweep, and their order.
 
 use super::{Scaling, SpeedupError};
 use std::collections::{BTreeMap, BTreeSet};

@@ -1,4 +1,4 @@
-//! Timing one run, and reading the counters round it.
+//! Timing one run, and reading the counters before and after it.
 
 use super::{capacity, rounds::Sample};
 use crate::ThreadPool;

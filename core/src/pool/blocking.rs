@@ -1,4 +1,4 @@
-//! Blocking without taking a core out of the pool.
+//! `blocking`: letting another thread work while this one waits for I/O or a lock.
 
 /// Runs `f`, which may block on I/O, a lock or a channel, while another thread works in this one's
 /// place.

@@ -33,8 +33,13 @@ pub fn current_num_threads() -> usize {
 /// Inside a job, an index below [`current_num_threads`] that no other running thread of the pool
 /// has; elsewhere `None`.
 ///
-/// It does not change within a job. A thread that is not one of the pool's workers, such as the
-/// caller of a parallel loop, has the index of the worker whose place it takes.
+/// It does not change within a job, but a thread's next job may get another. A thread that is not
+/// one of the pool's workers, such as the caller of a parallel loop, has the index of the worker
+/// whose place it takes.
+///
+/// A thread that has no such place, as inside [`blocking`](crate::blocking), waits for one. If
+/// every thread that has one stays blocked for three seconds, the pool assumes a deadlock and
+/// returns an index that is in use.
 ///
 /// # Examples
 ///

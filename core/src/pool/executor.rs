@@ -1,4 +1,4 @@
-//! One face for both kinds of pool, so that a library can use whichever its caller has.
+//! One trait for both kinds of pool, so that a library can use whichever its caller has.
 
 use super::{QueuePool, Task, ThreadPool};
 use sealed::{Pool, Sealed};

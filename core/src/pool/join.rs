@@ -1,4 +1,4 @@
-//! `join`, and the switch that turns it off.
+//! `join`, and `sequential`, which turns parallelism off.
 
 use crate::scheduler::parts;
 use std::marker::PhantomData;

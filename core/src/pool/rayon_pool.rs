@@ -1,4 +1,4 @@
-//! Pools of rayon's own, for dependencies that use it, placed by a topology.
+//! Sizing and placing a pool of the real rayon by a topology, for dependencies that use it.
 
 use super::Pin;
 use crate::scheduler::parts::{Binding, Layout};

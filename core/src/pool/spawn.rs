@@ -1,4 +1,4 @@
-//! Detached jobs.
+//! Detached jobs: those that no call waits for.
 
 use super::current::with_registry;
 use crate::scheduler::parts::{self, Label, Order};

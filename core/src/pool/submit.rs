@@ -1,4 +1,4 @@
-//! Closures and futures that run by themselves and have a result.
+//! Starting a closure or a future as a detached job whose result is kept in a `Task`.
 
 use super::current::with_registry;
 use super::task::{Owner, Promise, Task};

@@ -1,4 +1,4 @@
-//! The result of a job that runs by itself.
+//! `Task`, the handle to a detached job's result.
 
 use crate::scheduler::parts::{self, AtomicBool, Label, Mutex, Registry};
 use crate::scheduler::unwind::{PanicHandler, Payload, catch, discard, handle_panic};

@@ -1,4 +1,5 @@
-//! Turns what a source says about a machine, however untidy, into a consistent [`Topology`].
+//! Turns a description from sysfs or a builder, which may have gaps and contradictions, into a
+//! consistent [`Topology`].
 
 use super::machine::{Cache, Node, Site, Topology};
 

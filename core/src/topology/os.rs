@@ -1,5 +1,7 @@
-//! The system calls that place threads and pages. Any may be refused, and elsewhere than on Linux
-//! none does anything. All are hints but `visit_the_cpus_of`, on whose answer a forced publish rests.
+//! The system calls that place threads and pages. They do nothing except on Linux.
+//!
+//! Any may be refused, which costs only speed. The exception is `visit_the_cpus_of`: the scheduler
+//! uses it as a memory barrier, and so must check its result.
 
 use std::collections::BTreeSet;
 use std::mem::MaybeUninit;

@@ -1,7 +1,7 @@
 //! The queue and the threads that serve it, all under one lock.
 //!
-//! While a job is queued the pool has a thread: `reserve` sees to one before the job goes in, and a
-//! thread leaves only on finding the queue empty.
+//! While a job is queued, the pool has a thread. `reserve` makes sure of one before the job is
+//! queued, and a thread ends only when it finds the queue empty.
 
 use super::QueueCounts;
 use crate::pool::worker_thread::std_builder;
