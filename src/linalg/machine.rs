@@ -1,4 +1,4 @@
-//! What block sizes are derived from.
+//! The cache sizes and instruction set from which block sizes are derived.
 
 use crate::topology::{Cache, Topology};
 use nearfork_core::__internal::Level;

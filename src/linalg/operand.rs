@@ -1,7 +1,7 @@
 //! What the public functions take for a matrix.
 //!
-//! ndarray's `AsArray` also covers slices and nested arrays, and so leaves more to annotate: the
-//! dimension after `into_dimensionality`, for one.
+//! ndarray's `AsArray` is not used, because it also accepts slices and nested arrays. Callers would
+//! then need more type annotations, such as the dimension after `into_dimensionality`.
 
 use ndarray::{ArrayBase, ArrayRef, ArrayView, ArrayViewMut, Data, DataMut, Dimension};
 

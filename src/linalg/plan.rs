@@ -1,4 +1,5 @@
-//! The block sizes of one product, and which of its factors repay packing.
+//! The block sizes of one product, and which operands are worth *packing*: copying into the order
+//! in which the kernel reads them.
 
 use super::cuts::even_step;
 use super::kernel::{Kernels, SHALLOW_ROWS};

@@ -1,7 +1,7 @@
 //! Recording what a pool's threads do, and when. Nothing here is touched by a fork.
 //!
-//! Each worker has a tape, and the external threads share one. While a tape is off, a note costs
-//! one load from the cache line of the thread's own counters.
+//! Each worker has a *tape*, a list of events, and callers and spares share one. While recording is
+//! off, noting an event costs one load from the cache line of the thread's own counters.
 
 use crate::scheduler::sys::{Finally, Mutex, Relaxed, clock::exact_nanos, unmodelled::AtomicBool};
 use std::thread::{self, ThreadId};

@@ -1,5 +1,5 @@
-//! Every number that trades one cost against another. Times are in nanoseconds. No result depends
-//! on any of them.
+//! The scheduler's thresholds and time-outs. Times are in nanoseconds. Most affect only speed, but
+//! each `Patience` also decides when a stalled pool exceeds its size or shares an index.
 
 // Stealing.
 

@@ -1,4 +1,4 @@
-//! The order of keys, under which short slices take the path for numbers if the keys are numbers.
+//! Ordering items by a key. If the key is a number, short slices are sorted by the number kernels.
 
 use super::order::Order;
 use super::{indirect, numbers, short};

@@ -1,5 +1,5 @@
-//! The unstable sort of a few long runs, rising or falling, in place and in O(n) comparisons but
-//! for the leaves in which a run ends.
+//! The unstable sort of input that forms a few long runs, rising or falling. It works in place, and
+//! needs O(n) comparisons apart from sorting the leaves in which a run ends.
 
 use super::monotonic::Test;
 use super::order::Order;

@@ -1,7 +1,8 @@
 //! Parallel sorting and selection. The book's chapter on sorting gives each algorithm's costs.
 //!
-//! The sorts ask only for `T: Send`, so no item is ever in view of two threads: each thread that
-//! partitions has a pivot of its own, and a merge is cut in two before it is shared.
+//! The sorts ask only for `T: Send`, so two threads must never see one item at once. Each thread
+//! that partitions has a pivot of its own, and a merge is cut in two before it is shared. Numbers,
+//! argsort and selection have `Sync` items, and need no such care.
 //!
 //! Imports point only down this table.
 //!

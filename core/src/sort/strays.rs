@@ -1,4 +1,5 @@
-//! The unstable sort of nearly sorted input, in place and in linear time but for the strays.
+//! The unstable sort of nearly sorted input. It works in place, and takes linear time apart from
+//! sorting the *strays*: the items that are out of order.
 //!
 //! One pass drops both items of every descent (Cook and Kim's method), which leaves a sorted run.
 //! The dropped items are sorted and merged back in by swaps. Both steps are serial, so the slice is

@@ -1,4 +1,5 @@
-//! Forks that know how much work they hold. Unlike loops, they never unwind by themselves.
+//! Forks that are told how much work they hold. Unlike loops, they ignore cancellation, so they
+//! unwind only if a closure panics.
 //!
 //! Work is counted in steps: one comparison or move of one item, about half a nanosecond.
 

@@ -1,8 +1,8 @@
 //! The jobs and results that a consumer shares with its helpers, and when a helper comes and goes.
 //!
-//! A helper is a task of the pool. As a rule there is one for each job, and it does one. While some
-//! are asked to *stay*, there are only that many, and they do job after job. Either way, a job that
-//! nobody has started has a helper on its way to it.
+//! A *helper* is a task on the pool. Usually each job gets one, which ends after that job. When a
+//! number of helpers are asked to *stay*, only that many exist, and each does job after job. Either
+//! way, every job that has not started will be reached by a helper.
 
 use std::collections::VecDeque;
 use std::hint::spin_loop;

@@ -1,12 +1,12 @@
-//! Turns the threads that build later batches to the rows of the oldest.
+//! Makes all threads help with the oldest batch, so that the first batch comes soon.
 //!
-//! Left alone, each of *n* threads would start a batch of its own, and the first would come *n* times
-//! later than it can. So a batch posts a notice while its loop over rows runs, and before each piece
-//! of its own loop a thread does pieces of older ones. Nobody helps a younger batch, so a wait for
+//! Otherwise each of *n* threads would start a batch of its own, and the first would take *n* times
+//! as long. So a batch advertises its loop over rows with a `notice`, and a thread runs pieces of
+//! older batches' loops before each piece of its own. Nobody helps a younger batch, so waits for
 //! helpers cannot form a cycle.
 //!
-//! Only the first batches do this. After them the consumer has a stock, or else is the faster side,
-//! and a batch for each thread gives the best rate.
+//! Only the first batches do this. Later, either batches are ready before the consumer wants them,
+//! or the consumer is faster than the pool. In both cases one batch for each thread is fastest.
 
 use super::BATCHES_PER_THREAD;
 use super::notice::Notice;

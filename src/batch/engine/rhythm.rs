@@ -1,8 +1,9 @@
-//! Whether the consumer should stand in for one of the pool's threads.
+//! Deciding whether the consumer builds batches in place of one of the pool's threads.
 //!
-//! To wake a thread for each batch costs more than a cheap batch does. So a consumer that comes
-//! straight back for cheap batches builds them too, beside one helper fewer than the pool has threads.
-//! Any other gets the whole pool: it may be asleep, and slow batches may be blocked in reads.
+//! Waking a thread costs more than building a cheap batch. So if batches are cheap and the consumer
+//! asks for the next at once, it builds them too, and the pool supplies one helper fewer than it
+//! has threads. Otherwise every thread helps, since the consumer may be asleep and slow batches may
+//! be blocked in reads.
 
 use std::time::{Duration, Instant};
 

@@ -1,7 +1,8 @@
 //! The types that a table can hold.
 //!
-//! Rust allows no trait for both every `Into<f64>` and `i64`, which might become one. A type
-//! parameter keeps the two kinds apart, and inference fills it in.
+//! One trait cannot be implemented both for every `T: Into<f64>` and for `i64`, because `i64` might
+//! implement `Into<f64>` one day. A type parameter, which inference fills in, keeps the two impls
+//! apart.
 
 use super::{Column, Statistics};
 use crate::batch::error::Result;

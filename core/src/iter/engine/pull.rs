@@ -1,4 +1,4 @@
-//! Taking an indexed iterator as a piece, which is what `zip` and its kin need.
+//! Turning an indexed iterator into a `Piece`, for adaptors such as `zip` that work by index.
 //!
 //! Another crate's iterator shows its items only to a callback, so ours do the same. An adaptor
 //! says what it makes of its bases' pieces, and the callbacks here do the rest.

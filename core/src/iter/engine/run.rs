@@ -1,4 +1,4 @@
-//! A run under way, and how it is forked.
+//! A *run*: adjacent blocks that share one accumulator. This holds one in progress, and forks it.
 
 use super::{Position, Sink, Source, erased};
 

@@ -1,7 +1,7 @@
 //! Another crate's unindexed producer on the driver.
 //!
-//! It has no length, so it is given one: a number of units, of which each split leaves half on
-//! either side. How many items a unit holds is unknown until a block has been timed.
+//! It has no length, so the driver pretends that it has a fixed number of *units*, and that each
+//! split halves them. Only timing a block shows how much work a unit is.
 
 use super::UnindexedProducer;
 use super::sink_folder::SinkFolder;

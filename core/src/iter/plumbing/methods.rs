@@ -1,7 +1,7 @@
 //! The plumbing methods of our own iterators.
 //!
-//! Each first offers itself to the consumer. So a type of another crate's that only passes our
-//! consumer on to one of our iterators leaves the loop as it would be without it.
+//! Each first checks whether the consumer is one of our sinks in a wrapper, and if so feeds the
+//! sink directly. So a type that only passes its consumer on to one of our iterators costs nothing.
 
 use super::bridges::bridge_piece;
 use super::{Consumer, ProducerCallback};

@@ -1,4 +1,5 @@
-//! One of our stages in front of another crate's consumer, which it leaves to be split by index.
+//! One of our element-wise adaptors in front of another crate's consumer. The consumer can still be
+//! split by index.
 
 use super::{Consumer, Folder, UnindexedConsumer};
 use crate::iter::engine::Stage;

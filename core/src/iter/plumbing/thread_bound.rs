@@ -1,4 +1,4 @@
-//! A borrow that may travel to other threads, but is of use only on its own.
+//! A borrow that can be sent to other threads, but used only on the thread that made it.
 
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};

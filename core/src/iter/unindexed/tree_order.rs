@@ -1,4 +1,4 @@
-//! The serial part of a tree walk: running a stack of tasks until the credit for a block is spent.
+//! The serial part of a tree walk: running tasks from a stack until one block's worth is done.
 
 use std::marker::PhantomData;
 

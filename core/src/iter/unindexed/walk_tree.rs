@@ -1,7 +1,7 @@
 //! Trees that a closure unfolds.
 //!
-//! A thread walks with an explicit stack, in blocks sized by time. Before each block it leaves all
-//! of that stack but the top on offer to thieves, half by half.
+//! A thread walks with an explicit stack, in blocks sized by time. Before each block it halves the
+//! stack repeatedly and forks the halves, so thieves can take all but the top.
 
 use super::tree_order::{Block, Order, Task};
 use crate::iter::engine::{Pace, Position, Run, Sink};

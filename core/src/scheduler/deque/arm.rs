@@ -1,4 +1,4 @@
-//! The fork: two stores and a test before the first arm, one store and two tests after it.
+//! `join`'s fast path: two stores and a test before the first arm, one store and two tests after.
 
 use super::local::{CLOSED, Frame, Local, out_of_order};
 use crate::scheduler::profile;

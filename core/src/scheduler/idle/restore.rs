@@ -1,4 +1,5 @@
-//! The end of every transition: who gets each free slot, and who watches if there is none.
+//! The last step of every transition: giving out the free slots, and choosing a sleeper to watch
+//! for a stall if there are none.
 
 use super::Duty;
 use super::claims::{Answer, Claim};

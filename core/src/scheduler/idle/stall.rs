@@ -1,4 +1,5 @@
-//! Telling that the holders of slots are stuck, perhaps on the very thread that waits for one.
+//! Detecting a stall: the threads that hold slots make no progress, perhaps because they wait for a
+//! thread that has none.
 
 use super::Idle;
 use crate::scheduler::deque::Thief;

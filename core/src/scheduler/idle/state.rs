@@ -1,4 +1,4 @@
-//! All that lies under the lock of `Idle`, and the summary of it that is read without.
+//! The state under the lock of `Idle`, and a summary of it that can be read without the lock.
 
 use super::claims::Claims;
 use super::slots::{Holder, Slots};

@@ -1,4 +1,5 @@
-//! A change to who sleeps and who holds what, and the threads that it wakes and starts.
+//! A *transition*: one change, under the lock of `Idle`, to which threads sleep and which hold
+//! slots. It wakes and starts threads after it unlocks.
 
 use super::restore::restore;
 use super::slots::{Holder, Slots};

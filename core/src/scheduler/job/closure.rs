@@ -1,5 +1,5 @@
-//! A queued closure. Small ones are stored in place: freeing on another thread what this one
-//! allocated costs more than the rest of a spawn.
+//! A queued closure. Small ones are stored inline, because allocating on one thread and freeing on
+//! another costs more than the rest of a spawn.
 
 use std::mem::MaybeUninit;
 

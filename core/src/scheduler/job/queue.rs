@@ -1,8 +1,9 @@
-//! Queues of jobs, each of one scope, so that a waiter finds its descendants among strangers.
+//! Queues of spawned jobs. Each holds one scope's jobs, so a waiter can find the jobs that it may
+//! run without looking at the others.
 //!
-//! Each thread has a set of queues under its own lock, oldest first, and each pool one for jobs
-//! from outside. A queue, not a job, holds its scope open: spawning into an existing queue writes
-//! nothing shared.
+//! Each thread has a set of queues under its own lock, oldest first, and each pool has one for jobs
+//! from outside. A scope counts its non-empty queues, not its jobs, so spawning into an existing
+//! queue writes nothing shared.
 
 use super::{AncestorFilter, Ancestry, Job, Label, Latch, LatchGuard};
 use crate::scheduler::sys::{Arc, Moment};

@@ -1,4 +1,4 @@
-//! A job that stops computing for a while, and waits that are not for descendants.
+//! `blocking`, and waits during which a thread can run no job, such as the wait for a `Task`.
 
 use crate::scheduler::deque::Nested;
 use crate::scheduler::idle::Urgency;

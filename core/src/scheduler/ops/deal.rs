@@ -1,4 +1,5 @@
-//! Dealing a long loop to an idle pool: the same share to the same worker, and with no search.
+//! *Dealing*: handing equal parts of a long loop straight to idle workers. They need not search,
+//! and each gets the part that it had last time.
 
 use crate::scheduler::job::Latch;
 use crate::scheduler::sys::{Moment, spin_loop};

@@ -1,7 +1,8 @@
-//! The shape of code that shares work through a queue and not by forks.
+//! Work and span for `pipeline` and `par_bridge`, which share items through a queue, not by forks.
 //!
-//! Items are pulled one after another, mapped side by side, and perhaps sunk in order. A measured
-//! run takes each item through all of that before the next; this puts the steps where they belong.
+//! In parallel, items are pulled in sequence, mapped side by side, and perhaps consumed in order. A
+//! measured run finishes each item before the next, so this module rearranges its timings into that
+//! shape.
 
 use super::{Event, Path, Trace, is_on, report};
 use std::collections::VecDeque;

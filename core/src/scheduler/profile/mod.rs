@@ -1,8 +1,8 @@
 //! Measuring work and span while a program runs sequentially.
 //!
-//! The deque stays closed, so every fork takes the slow path and reports here; the fast path knows
-//! nothing of this. A *strand* is the code between two reports. Work is the sum of all strands, and
-//! span the longest chain of strands that must run one after another.
+//! The split point stays at zero, so every fork takes the slow path and reports here, and the fast
+//! path needs no extra code. A *strand* is the code between two reports. Work is the sum of all
+//! strands, and span the longest chain of strands that must run one after another.
 
 mod conveyor;
 mod history;

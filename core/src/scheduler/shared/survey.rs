@@ -1,5 +1,5 @@
-//! One look at every thread's status. On a large machine that is dear, so it goes only as far as its
-//! questions need.
+//! A scan of every thread's status. That is slow on a large machine, so it stops as soon as it has
+//! the answer.
 
 use super::{ExternalsCopy, Shared, Status};
 

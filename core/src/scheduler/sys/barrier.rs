@@ -1,4 +1,4 @@
-//! The thief's half of the fence that a fork leaves out.
+//! The process-wide barrier, which a thief issues so that forks need no fence of their own.
 //!
 //! A process starts on real fences. It turns to the system's barrier once that is ready, and back
 //! for good if the barrier is refused or slow. Each owner follows at its next slow path.

@@ -1,4 +1,5 @@
-//! Two clocks: the cheapest that the processor has, and an exact one. Neither decides a result.
+//! Two clocks: the cheapest that the processor has, and an exact one. They decide where work is
+//! split and when threads wait, and safety never depends on them.
 
 use super::sync::{
     MODELLED, OnceLock, Relaxed, spin_loop, store_if_changed, unmodelled::AtomicU64,

@@ -1,5 +1,6 @@
-//! The scheduler's only source of atomics, locks and threads, so that loom checks the real code and
-//! the simulator times it.
+//! The atomics, locks and threads of the scheduler's protocols. Loom and the simulator swap in
+//! their own here, so both run the real code. Counters, hints and statics use `unmodelled`, which
+//! loom does not see.
 
 #[cfg(any(nearfork_loom, not(feature = "web_spin_lock")))]
 use backend::sync as locks;

@@ -1,8 +1,8 @@
 //! The tuned path for plain 32- and 64-bit integers and floats.
 //!
-//! Every such type is sorted as signed [`word`]s under a coding, so there is one [`quick`]sort and
-//! one [`kernel`] for each width and instruction set, reached through functions that are
-//! not generic and so compiled once, in this crate.
+//! Flipping some bits turns every such type into a signed [`word`] with the same order. So there is
+//! one [`quick`]sort and one [`kernel`] for each width and instruction set. Their entry points are
+//! not generic, so they are compiled once, in this crate.
 
 mod argsort;
 #[allow(unsafe_code)]
