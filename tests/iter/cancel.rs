@@ -128,6 +128,17 @@ fn a_deadline_cancels_and_not_before_it_has_passed() {
 }
 
 #[test]
+fn a_loop_that_has_ended_early_many_times_can_still_be_cancelled() {
+    fn run(item: &(dyn Fn() -> Option<()> + Sync)) -> Option<()> {
+        (0..usize::MAX).into_par_iter().try_for_each(|_| item())
+    }
+    everywhere(|| {
+        assert!((0..100).all(|_| run(&|| None).is_none()));
+        assert_eq!(cancel_on_call(10, |item| _ = run(&|| (item(), Some(())).1)), Err(Cancelled));
+    });
+}
+
+#[test]
 fn a_token_that_is_cancelled_from_the_start_runs_nothing() {
     let cancelled = CancelToken::new();
     cancelled.cancel();

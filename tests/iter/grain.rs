@@ -3,6 +3,7 @@
 use crate::support::pools::pool;
 use crate::support::watchdog::{wait_until, watchdog};
 use nearfork::prelude::*;
+use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::sync::{Barrier, mpsc};
 
@@ -37,6 +38,29 @@ fn an_item_may_wait_for_one_that_lies_half_a_share_ahead() {
                         wait_until(|| n != waiter || has_run.load(SeqCst));
                     };
                     pool.install(|| run(len, &item));
+                }
+            }
+        });
+    }
+}
+
+#[test]
+fn that_holds_for_a_loop_that_has_been_short_or_dealt() {
+    for (threads, len) in [(2, 40), (2, 400), (3, 100)] {
+        watchdog(move || {
+            let (pool, gap) = (pool(threads), len / threads / 2);
+            for (run, steps) in LOOPS.into_iter().flat_map(|run| [(run, 0), (run, 50)]) {
+                for waiter in [0, len / 2, len - gap - 1] {
+                    let has_run = AtomicBool::new(false);
+                    let item = |n| {
+                        has_run.fetch_or(n == waiter + gap, SeqCst);
+                        wait_until(|| n != waiter || has_run.load(SeqCst));
+                    };
+                    pool.install(|| {
+                        let usual = |_| (0..steps).for_each(|step| _ = black_box(step));
+                        (0..8).for_each(|_| run(len, &usual));
+                        run(len, &item);
+                    });
                 }
             }
         });

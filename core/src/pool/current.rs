@@ -26,8 +26,10 @@ pub fn max_num_threads() -> usize {
 /// let pool = nearfork::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
 /// assert_eq!(pool.install(nearfork::current_num_threads), 3);
 /// ```
+#[inline]
 pub fn current_num_threads() -> usize {
-    trace::cores().unwrap_or_else(|| with_registry(|registry| registry.num_threads()))
+    let of_own_pool = || Context::peek(|thread| thread.registry.num_threads());
+    trace::cores().or_else(of_own_pool).unwrap_or_else(|| global::registry().num_threads())
 }
 
 /// Inside a job, an index below [`current_num_threads`] that no other running thread of the pool

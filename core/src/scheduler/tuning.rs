@@ -159,9 +159,9 @@ pub const LEAST_SHARE: u64 = 5_000;
 /// By how much the ends of equal shares may differ.
 pub const SHARES_DIFFER: u64 = 5_000;
 
-/// How long the thieves of a large pool leave a share of a dealt loop alone.
+/// How long a worker that has ended its share of a dealt loop waits for the next, before it searches.
 pub fn time_to_deal(cores: usize) -> u64 {
-    2_500 * u64::from(cores.ilog2())
+    SHARES_DIFFER.max(2_500 * u64::from(cores.ilog2()))
 }
 
 // Waking and starting threads.
@@ -182,6 +182,9 @@ pub const RETRY: u64 = 50_000_000;
 
 /// How long a thread spins for a slot before it sleeps. A searcher gives its own up within this.
 pub const CLAIM_SPIN: u64 = 10_000;
+
+/// How many new callers may go before an older one, so that they wake on idle CPUs.
+pub const OVERTAKING: usize = 16;
 
 /// How long no new caller may start before running threads make room for one.
 pub const OVERDUE: u64 = 300_000;

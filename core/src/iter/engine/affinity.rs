@@ -35,10 +35,7 @@ impl Plan<'_> {
         let lock = |part: usize| parts[part].lock().unwrap_or_else(PoisonError::into_inner);
         scheduler::for_each_at_home(count, &|part| {
             let ((piece, out), span) = (&mut *lock(part), span(part));
-            let at = self.position(span);
-            Run::apart(sink, &at, out, &mut |run| {
-                self.begin(run, piece, span, Role::Thief { block: 1 })
-            });
+            self.hand(span.len, Role::Thief { block: 1 }).apart(sink, piece, span, out);
         });
         let mut run = Run::new(sink, acc);
         (0..count).for_each(|part| run.append(&mut lock(part).1, &self.position(span(part))));

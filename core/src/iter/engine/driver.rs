@@ -4,7 +4,6 @@
 //! needs no types to [`Plan`], [`Pace`] and [`erased`](super::erased).
 
 use super::pace::Role;
-use super::position::Signals;
 use super::{
     Pace, Piece, PieceCallback, Policy, Portion, Position, Run, Runs, Sink, Source, erased,
 };
@@ -40,7 +39,7 @@ impl<I: IndexedParallelIterator, S: Sink<I::Item>> PieceCallback<I::Item> for Dr
         let Self { len, sink, acc, at, .. } = self;
         // A constant, so that other loops are compiled without this branch.
         if const { I::__AFFINITY } {
-            Plan::new(at, policy, S::WANTS.runs).fit(len).scatter(portion, len, sink, acc)
+            Plan::new(at, policy, S::WANTS.runs, len).scatter(portion, len, sink, acc)
         } else {
             Portions { portion, len, policy }.feed_to(sink, acc, at)
         }
@@ -55,16 +54,19 @@ pub(crate) struct Portions<P> {
 }
 
 impl<P: Portion> Source<P::Item> for Portions<P> {
-    fn known_len(&self) -> Option<usize> {
-        Some(self.len)
-    }
-
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let (mut portion, mut run) = (Some(self.portion), Run::new(sink, acc));
-        let role = Role::Owner { code: Hand::block::<P, S> as *const () as usize };
-        let mut plan = Plan::new(at, self.policy, S::WANTS.runs);
-        plan.fit(self.len).begin(&mut run, &mut portion, Span { offset: 0, len: self.len }, role);
+        // A search's first windows are too short to share, and its length says little.
+        let code = if const { S::WANTS.front_first } {
+            0
+        } else {
+            Hand::block::<P, S> as *const () as usize
+        };
+        let plan = Plan::new(at, self.policy, S::WANTS.runs, self.len);
+        let mut hand = plan.hand(self.len, Role::Owner { code });
+        hand.pace.recall();
+        hand.split(&mut run, &mut portion, Span { offset: 0, len: self.len });
         run.take()
     }
 }
@@ -94,24 +96,21 @@ pub(super) struct Plan<'a> {
 }
 
 /// What one thread keeps from block to block.
-struct Hand<'a, State> {
+pub(super) struct Hand<'a, State> {
     plan: &'a Plan<'a>,
-    signals: Signals<'a>,
+    /// The plan's. That lies beside its owner's hand, so a thief does not read it for each block.
+    at: &'a Position<'a>,
+    is_fixed: bool,
     state: State,
     pace: Pace,
 }
 
 impl<'a> Plan<'a> {
     #[inline]
-    fn new(at: &'a Position<'a>, policy: Policy, runs: Runs) -> Self {
-        let policy = Policy { fixed: policy.fixed || at.is_fixed(), runs, ..policy };
+    fn new(at: &'a Position<'a>, policy: Policy, runs: Runs, len: usize) -> Self {
+        let mut policy = Policy { fixed: policy.fixed || at.is_fixed(), runs, ..policy };
+        policy.resolve(len, !at.is_root());
         Self { at, policy, quickest: AtomicU64::new(u64::MAX), has_floor: AtomicBool::new(false) }
-    }
-
-    #[inline]
-    fn fit(&mut self, len: usize) -> &Self {
-        self.policy.resolve(len, !self.at.is_root());
-        self
     }
 
     #[inline]
@@ -119,31 +118,30 @@ impl<'a> Plan<'a> {
         self.at.part(span.offset, span.len).fixed_if(self.policy.fixed)
     }
 
-    /// Runs the whole loop, or a stolen part.
-    #[inline]
-    pub(super) fn begin<P: Portion, S: Sink<P::Item>>(
+    /// Starts a thread on `len` units: the whole loop, or a stolen part.
+    #[inline(always)]
+    pub(super) fn hand<State: Default>(&self, len: usize, role: Role) -> Hand<'_, State> {
+        let (state, pace) = (State::default(), Pace::start(len, &self.policy, role));
+        Hand { plan: self, at: self.at, is_fixed: self.policy.fixed, state, pace }
+    }
+
+    /// Runs a stolen part of an input that can only be halved, with more units if it is short.
+    /// Halves may be far from equal, so it may still hold most of the work. But an input that has
+    /// never refused a halving may have no end of them.
+    fn steal_halvings<P: Portion, S: Sink<P::Item>>(
         &self,
-        run: &mut Run<'_, P::Item, S>,
+        sink: &S,
         portion: &mut Option<P>,
-        span: Span,
-        role: Role,
+        (span, block): (Span, usize),
+        out: &mut Option<S::Out>,
     ) {
-        if const { P::HALVED }
-            && let Role::Thief { .. } = role
-            && let Some(len) = self.stolen_halvings(span)
-        {
-            let (at, role) = (self.position(span), Role::Thief { block: 1 });
-            let mut plan = Plan::new(&at, self.policy, self.policy.runs);
-            return plan.fit(len).begin(run, portion, Span { offset: 0, len }, role);
+        let len = 2 * crate::current_num_threads().next_power_of_two();
+        if span.len >= len || self.policy.fixed || !self.has_floor.load(Relaxed) {
+            return self.hand(span.len, Role::Thief { block }).apart(sink, portion, span, out);
         }
-        let pace = Pace::start(span.len, &self.policy, role);
-        let mut hand =
-            Hand { plan: self, signals: self.at.signals, state: P::State::default(), pace };
-        // A search's first windows are too short to share.
-        if const { !S::WANTS.front_first } {
-            hand.pace.recall();
-        }
-        hand.split(run, portion, span);
+        let at = self.position(span);
+        let plan = Plan::new(&at, self.policy, self.policy.runs, len);
+        plan.hand(len, Role::Thief { block: 1 }).apart(sink, portion, Span { offset: 0, len }, out);
     }
 
     /// How much of a search to finish before the rest is offered, or zero for all. Each window is
@@ -153,16 +151,14 @@ impl<'a> Plan<'a> {
         let window = if span.len / 2 < span.offset { usize::MAX } else { span.offset.max(first()) };
         if self.policy.fixed || span.len / 2 < window { 0 } else { window }
     }
-
-    /// Gives a short stolen span more units. Halves may be far from equal, so it may still hold most
-    /// of the work. But an input that has never refused a halving may have no end of them.
-    fn stolen_halvings(&self, span: Span) -> Option<usize> {
-        let len = 2 * crate::current_num_threads().next_power_of_two();
-        (span.len < len && !self.policy.fixed && self.has_floor.load(Relaxed)).then_some(len)
-    }
 }
 
-impl<State: Default> Hand<'_, State> {
+impl<'a, State: Default> Hand<'a, State> {
+    #[inline]
+    fn position(&self, span: Span) -> Position<'a> {
+        self.at.part(span.offset, span.len).fixed_if(self.is_fixed)
+    }
+
     /// Runs a portion, block by block. A nested loop pays for this frame at every level, so it holds
     /// neither a position nor an accumulator.
     fn split<P: Portion<State = State>, S: Sink<P::Item>>(
@@ -173,8 +169,8 @@ impl<State: Default> Hand<'_, State> {
     ) {
         let plan = self.plan;
         while rest.is_some() {
-            if self.signals.is_abandoned()
-                || const { S::WANTS.may_fill } && run.is_over(&plan.position(span))
+            if self.at.is_abandoned()
+                || const { S::WANTS.may_fill } && run.is_over(&self.position(span))
             {
                 return *rest = None;
             }
@@ -195,21 +191,35 @@ impl<State: Default> Hand<'_, State> {
                 self.split(run, left, front);
                 continue;
             }
-            let (right, hand) = (&(plan, span, self.pace.bequest()), &mut *self);
-            let first = move |run: &mut Run<'_, _, _>| match hand.pace.is_one_block(front.len) {
-                true => hand.block(run, left, front),
-                false => hand.split(run, left, front),
-            };
-            let steal = move |run: &mut Run<'_, _, _>, rest: &mut _| {
-                let &(plan, span, block) = right;
-                plan.begin(run, rest, span, Role::Thief { block });
-            };
-            run.fork(first, rest, move || right.0.position(right.1), steal);
+            let (sink, right, mut stolen) = (run.sink, (span, self.pace.bequest), None::<Box<_>>);
+            let (hand, own, slot, theirs) = (&mut *self, &mut *run, &mut stolen, &mut *rest);
+            erased::fork(
+                &mut move |wanted: bool| match hand.pace.is_one_block(front.len) {
+                    _ if !wanted => own.acc = None,
+                    true => hand.block(own, left, front),
+                    false => hand.split(own, left, front),
+                },
+                &mut move |wanted: bool| {
+                    let (span, block) = right;
+                    if !wanted {
+                        *slot = None;
+                    } else if const { P::HALVED } {
+                        plan.steal_halvings(sink, theirs, right, slot.insert(Box::default()));
+                    } else {
+                        let mut hand = plan.hand(span.len, Role::Thief { block });
+                        hand.apart(sink, theirs, span, slot.insert(Box::default()));
+                    }
+                    *theirs = None;
+                },
+            );
+            if let Some(out) = &mut stolen {
+                return run.append(out, &self.position(span));
+            }
             if const { size_of::<(S::Acc, State)>() > 0 }
                 && self.pace.separates(len)
                 && rest.is_some()
             {
-                return self.separately(run, rest, span, len > plan.policy.max_len);
+                return self.separately(run, rest, span, self.pace.exceeds_max_len(len));
             }
         }
     }
@@ -223,10 +233,10 @@ impl<State: Default> Hand<'_, State> {
         span: Span,
     ) {
         self.pace.before_block();
-        let guard = self.signals.enter();
+        let guard = self.at.signals.enter();
         let Some(portion) = portion.take() else { erased::gone() };
-        run.acc =
-            Some(portion.feed(&mut self.state, run.sink, run.take(), &self.plan.position(span)));
+        let at = &self.position(span);
+        run.acc = Some(portion.feed(&mut self.state, run.sink, run.take(), at));
         guard.leave();
         self.pace.record(span.len, &self.plan.quickest);
     }
@@ -243,7 +253,25 @@ impl<State: Default> Hand<'_, State> {
         if fresh {
             self.state = State::default();
         }
-        run.separately(&self.plan.position(span), &mut |run| self.split(run, portion, span));
+        let mut out = None;
+        self.apart(run.sink, portion, span, &mut out);
+        run.append(&mut out, &self.position(span));
+    }
+
+    /// Makes a whole run of a portion, and leaves its result in `out`.
+    #[inline(never)]
+    pub(super) fn apart<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        sink: &S,
+        portion: &mut Option<P>,
+        span: Span,
+        out: &mut Option<S::Out>,
+    ) {
+        let (guard, at) = (self.at.signals.enter(), &self.position(span));
+        let mut run = Run::start(sink, at);
+        self.split(&mut run, portion, span);
+        run.finish(at, out);
+        guard.leave();
     }
 }
 

@@ -8,31 +8,41 @@ use crate::scheduler::{self, Second, Site, cancel::Watch};
 use std::mem::forget;
 use std::sync::atomic::AtomicBool;
 
-/// A loop this short may be well into its work before its first item ends.
-pub(super) const FEW_ITEMS: usize = 32;
-
 /// Stands where a value that goes through an erased call is taken from its slot.
 #[cold]
 pub(super) fn gone() -> ! {
     unreachable!("a slot is emptied once, or by a panic")
 }
 
-/// Runs a whole loop, of `len` items if that is known, as a job.
-pub(crate) fn enter(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
-    if scheduler::is_in_plain_job() { run_whole(None, whole) } else { enter_pool(len, site, whole) }
+/// A closure that is called by reference. Unlike `dyn FnMut`, it needs no code for a call by value.
+pub(crate) trait Call<A> {
+    fn call(&mut self, argument: A);
+}
+
+impl<A, F: FnMut(A)> Call<A> for F {
+    #[inline]
+    fn call(&mut self, argument: A) {
+        self(argument);
+    }
+}
+
+type Whole<'a> = &'a mut (dyn for<'p, 'q> Call<&'p Position<'q>> + Send);
+
+/// Runs a whole loop as a job. One that no [`Pace`](super::Pace) remembers needs a site.
+pub(crate) fn enter(site: Option<Site>, whole: Whole<'_>) {
+    if scheduler::is_in_plain_job() { run_whole(None, whole) } else { enter_pool(site, whole) }
 }
 
 #[inline(never)]
-fn enter_pool(len: Option<usize>, site: Site, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
-    let few_items = len.is_none_or(|len| (2..=FEW_ITEMS).contains(&len));
-    scheduler::enter(few_items.then_some(site), |watch| run_whole(watch, whole));
+fn enter_pool(site: Option<Site>, whole: Whole<'_>) {
+    scheduler::enter(site, |watch| run_whole(watch, whole));
 }
 
 #[inline(never)]
-fn run_whole(watch: Option<&Watch>, whole: &mut (dyn FnMut(&Position<'_>) + Send)) {
+fn run_whole(watch: Option<&Watch>, whole: Whole<'_>) {
     let abandoned = AtomicBool::new(false);
     let root = Position::root(Signals { abandoned: &abandoned, watch });
-    whole(&root);
+    whole.call(&root);
     // Items have been skipped, so there is no result.
     assert!(!root.is_abandoned(), "a parallel iterator's plumbing swallowed a panic");
 }
@@ -42,15 +52,15 @@ fn run_whole(watch: Option<&Watch>, whole: &mut (dyn FnMut(&Position<'_>) + Send
 /// After a panic in one, the other is called with `false` and must drop what it holds. A second
 /// panic is caught there, which during unwinding would abort.
 #[inline(never)]
-pub(super) fn fork(first: &mut dyn FnMut(bool), second: &mut (dyn FnMut(bool) + Send)) {
+pub(super) fn fork(first: &mut dyn Call<bool>, second: &mut (dyn Call<bool> + Send)) {
     let (first, second) = scheduler::fork(
         Unsettled(second),
         |second| {
-            (second.0)(true);
+            second.0.call(true);
             second
         },
         || {
-            first(true);
+            first.call(true);
             Unsettled(first)
         },
     );
@@ -59,10 +69,10 @@ pub(super) fn fork(first: &mut dyn FnMut(bool), second: &mut (dyn FnMut(bool) + 
 }
 
 /// An arm that is told to drop what it holds when this is dropped.
-struct Unsettled<'a, F: FnMut(bool) + ?Sized>(&'a mut F);
+struct Unsettled<'a, F: Call<bool> + ?Sized>(&'a mut F);
 
-impl<F: FnMut(bool) + ?Sized> Drop for Unsettled<'_, F> {
+impl<F: Call<bool> + ?Sized> Drop for Unsettled<'_, F> {
     fn drop(&mut self) {
-        (self.0)(false);
+        self.0.call(false);
     }
 }

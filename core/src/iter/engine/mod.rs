@@ -3,6 +3,7 @@
 mod affinity;
 mod driver;
 mod erased;
+mod history;
 mod pace;
 mod piece;
 mod policy;

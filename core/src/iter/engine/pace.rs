@@ -1,6 +1,6 @@
 //! Where to split a loop, from how long its blocks have taken.
 
-use super::{Policy, Runs, Units, erased::FEW_ITEMS};
+use super::{Policy, Runs, Units, history};
 use crate::scheduler::{self, clock::Moment};
 use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -18,6 +18,9 @@ const GROWTH: usize = 6;
 /// No block is more than this share of what its thread started with.
 const MIN_BLOCKS: usize = 4;
 
+/// A loop this short may be well into its work before its first item ends.
+const FEW_ITEMS: usize = 32;
+
 /// The least time between two calls for help.
 const CALL_GAP_NANOS: u64 = 50_000;
 
@@ -25,7 +28,13 @@ const CALL_GAP_NANOS: u64 = 50_000;
 const UNTIMED_LEN: usize = 16;
 
 /// A loop this long gains from a thread that is already awake.
-const SHARED_NANOS: u64 = 10_000;
+const SHARED_NANOS: u64 = 5_000;
+
+/// A thread with less work than this would spend much of its time on trial blocks.
+const SHORT_SHARE_NANOS: u64 = 64_000;
+
+/// The thread that is dealt a part starts on it this share of a block after the dealer.
+const LAGS_IN_A_BLOCK: usize = 4;
 
 /// Loops inside an item this quick would spend much of their time on small trial blocks.
 const CHEAP_ITEM_NANOS: u64 = 8_192;
@@ -35,7 +44,7 @@ const HALVED_LEN: usize = 1 << 15;
 
 /// Items this quick are limited by memory, and each pause between blocks lets it idle. Their blocks
 /// grow, as the loop goes on, up to this many times the usual length.
-const STREAMING_ITEM_NANOS: f64 = 250.0;
+const STREAMING_ITEM_NANOS: f32 = 250.0;
 const STREAMING_STRETCH: u64 = 8;
 
 /// A block of another crate's input takes this many times what it may cost to set one up, unless
@@ -68,22 +77,12 @@ enum Within {
 
 scheduler::unmodelled_local! {
     static WITHIN: Cell<Within> = const { Cell::new(Within::NoLoop) };
-    /// The names of some loops that this thread started, and how long each was when it last ran.
-    static LENGTHS: [Cell<(usize, u64)>; 13] = const { [const { Cell::new((0, 0)) }; 13] };
-}
-
-/// Notes the length of a loop, and returns what was noted before.
-#[inline(never)]
-fn swap_length(name: usize, nanos: u64) -> u64 {
-    let last = LENGTHS.with(|all| all[name % all.len()].replace((name, nanos)));
-    // A measurement of work and span must split alike each time that it is repeated.
-    if last.0 == name && scheduler::trace::cores().is_none() { last.1 } else { 0 }
 }
 
 /// How a thread came by its part of a loop.
 #[derive(Clone, Copy)]
 pub(super) enum Role {
-    /// It started the loop, whose code lies at this address.
+    /// It started the loop, whose code lies at this address. With zero the loop is not remembered.
     Owner { code: usize },
     /// It stole from a thread whose blocks were this long when it forked the part.
     Thief { block: usize },
@@ -92,6 +91,8 @@ pub(super) enum Role {
 /// One thread's estimate of what a loop's items cost.
 pub(crate) struct Pace {
     block: usize,
+    /// The block that a thief may start with.
+    pub(super) bequest: usize,
     smallest: usize,
     largest: usize,
     max_len: usize,
@@ -105,6 +106,8 @@ pub(crate) struct Pace {
     untimed: usize,
     stride: usize,
     worked: u64,
+    /// The nanoseconds that `left` was last thought to need.
+    ahead: u64,
     /// How long it had worked when it last called for help, or zero.
     called: u64,
     /// What a block should take.
@@ -121,8 +124,10 @@ pub(crate) struct Pace {
     offers: bool,
     /// Among how many threads the piece in hand is to be dealt. It is one once the other threads'
     /// parts have been cut off, and then zero.
-    team: usize,
-    /// What its length is remembered by, or zero.
+    team: u16,
+    /// Whether this thread has dealt the loop, or stolen a part of it.
+    is_shared: bool,
+    /// What the loop is remembered by, or zero.
     name: usize,
     outer: Within,
 }
@@ -131,6 +136,9 @@ impl Drop for Pace {
     #[inline]
     fn drop(&mut self) {
         WITHIN.set(self.outer);
+        if self.name != 0 && self.worked > 0 {
+            history::note_length(self.name, self.worked.saturating_add(self.ahead));
+        }
     }
 }
 
@@ -149,11 +157,8 @@ impl Pace {
         let is_bold = is_short && (outer >= Within::CheapItems || !is_timed);
         let is_few = len <= FEW_ITEMS && (outer == Within::NoLoop || policy.runs == Runs::Few);
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
-        let (name, inherited) = match role {
-            Role::Owner { code } if is_timed && outer == Within::NoLoop => {
-                (code.wrapping_add(len), 0)
-            }
-            Role::Owner { .. } => (0, 0),
+        let (code, inherited) = match role {
+            Role::Owner { code } => (if is_timed && !is_bold { code } else { 0 }, 0),
             Role::Thief { block } => (0, block),
         };
         let largest = len.div_ceil(MIN_BLOCKS).max(inherited).min(policy.max_block).max(smallest);
@@ -162,8 +167,10 @@ impl Pace {
             Units::Halvings => inherited.max(FIRST_HALVINGS),
             _ => inherited.max(1),
         };
+        let team = if stolen { scheduler::team_size(len / smallest) } else { 0 };
         Self {
-            block: first.clamp(smallest, largest),
+            block: first.max(smallest).min(largest),
+            bequest: if team > 0 { inherited } else { 1 },
             smallest,
             largest,
             max_len: policy.max_len,
@@ -179,6 +186,7 @@ impl Pace {
             untimed: 0,
             stride: if is_timed { 0 } else { usize::MAX },
             worked: 0,
+            ahead: 0,
             target: BLOCK_NANOS as u32,
             cheapest: f32::MAX,
             slower: 0,
@@ -189,37 +197,55 @@ impl Pace {
                 () => largest,
             },
             offers: stolen && len / 2 > inherited,
-            team: if stolen { scheduler::team_size(len / smallest) } else { 0 },
-            name,
+            team,
+            is_shared: stolen,
+            name: if code == 0 || len <= FEW_ITEMS { code } else { code.wrapping_add(len) },
             outer,
         }
     }
 
-    /// Shares a loop from its start, if that would have paid when it last ran.
+    /// Starts a loop as would have been best when it last ran.
     #[inline]
     pub(super) fn recall(&mut self) {
-        let nanos = if self.name == 0 { 0 } else { swap_length(self.name, 0) };
-        if nanos > SHARED_NANOS {
+        if self.name != 0
+            && let Some(nanos) = history::last_length(self.name)
+        {
+            self.expect(nanos);
+        }
+    }
+
+    fn expect(&mut self, nanos: u64) {
+        if nanos > SHARED_NANOS && self.outer == Within::NoLoop {
             (self.halve_above, self.offers) = (self.halve_above.min(self.largest), true);
             // With a `max_len` the parts are the same on every run.
-            if self.units != Units::Halvings && self.max_len == usize::MAX {
-                self.team = scheduler::lead_a_team(nanos, self.left / self.smallest);
-            }
-            if self.team > 0 {
-                // Trial blocks would take much of a short share's time.
-                self.cheapest = nanos as f32 / self.left as f32;
-                self.block = self.usual_block().clamp(self.smallest, self.largest);
+            if self.max_len == usize::MAX {
+                let is_halved = self.units == Units::Halvings;
+                self.team = scheduler::lead_a_team(nanos, self.left / self.smallest, is_halved);
+                self.is_shared = self.team > 0;
             }
             if scheduler::expect_work(nanos) {
                 self.clock = Moment::now();
             }
         }
+        if nanos < SHORT_SHARE_NANOS * u64::from(self.team.max(1)) {
+            let usual = if nanos <= BLOCK_NANOS {
+                self.left
+            } else {
+                (self.left as f32 * BLOCK_NANOS as f32 / nanos as f32) as usize
+            };
+            // The last run may have ended early, and a loop can be stopped only between blocks.
+            let usual = usual.min(HALVED_LEN);
+            self.block = usual.max(self.block).min(self.largest);
+            self.bequest = if self.is_shared { usual.max(1) } else { 1 };
+        }
     }
 
     /// The pace of a source that cuts its own blocks, each to take `target_nanos`.
-    pub(crate) fn endless(target_nanos: u32) -> Self {
+    /// `code` is as in [`Role::Owner`].
+    pub(crate) fn endless(target_nanos: u32, code: usize) -> Self {
         let policy = Policy { units: Units::Endless, ..Policy::ADAPTIVE };
-        let mut pace = Self::start(usize::MAX, &policy, Role::Owner { code: usize::MAX });
+        let mut pace = Self::start(usize::MAX, &policy, Role::Owner { code });
+        history::last_length(pace.name).map(scheduler::expect_work);
         pace.target = target_nanos;
         pace
     }
@@ -260,25 +286,19 @@ impl Pace {
     /// Cuts off the part of half of the team, or offers them their parts once all are cut.
     #[cold]
     fn deal(&mut self, len: usize) -> Option<usize> {
-        let (all, kept) = (self.team, scheduler::Team::first_half(self.team));
-        (self.offers, self.team) = (false, if all > 1 { kept } else { 0 });
+        let all = usize::from(self.team);
+        let kept = scheduler::Team::first_half(all);
+        (self.offers, self.team) = (false, if all > 1 { kept as u16 } else { 0 });
         if all == 1 {
             scheduler::deal();
+            self.clock = Moment::now();
+            return None;
         }
-        (all > 1).then(|| len / all * kept + (len % all).min(kept))
-    }
-
-    /// How many of the cheapest units take a block's time, or zero if none has been timed.
-    #[inline]
-    fn usual_block(&self) -> usize {
-        (BLOCK_NANOS as f32 / self.cheapest) as usize
-    }
-
-    /// The block that a thief may start with. A number of halvings says nothing, since they may be
-    /// far from equal.
-    #[inline]
-    pub(super) fn bequest(&self) -> usize {
-        if self.units == Units::Halvings { 1 } else { self.block.min(self.usual_block()).max(1) }
+        let (even, others) = (len / all * kept + (len % all).min(kept), all - kept);
+        // The others start later, so they get less.
+        let lag = if self.units == Units::Halvings { 0 } else { self.bequest / LAGS_IN_A_BLOCK };
+        let spare = len - even - others * self.smallest;
+        Some(even + (lag.saturating_mul(kept * others) / all).min(spare / 4))
     }
 
     /// Whether `cut` is sure to give zero.
@@ -294,6 +314,11 @@ impl Pace {
             self.offers = false;
             scheduler::offer_arms();
         }
+    }
+
+    #[inline]
+    pub(super) fn exceeds_max_len(&self, len: usize) -> bool {
+        len > self.max_len
     }
 
     /// Whether the right part of a piece of `len` units should be a run of its own.
@@ -323,21 +348,21 @@ impl Pace {
         if has_setup && nanos < quickest.load(Relaxed) {
             quickest.store(nanos, Relaxed);
         }
-        let mut block = len.saturating_mul(GROWTH);
+        let (mut block, per_unit) = (len.saturating_mul(GROWTH), nanos as f32 / len as f32);
+        self.ahead = match self.units {
+            Units::Endless => self.worked.saturating_mul(EXPECTED_LIFE),
+            _ => (per_unit * self.left as f32) as u64,
+        };
         // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
-            let per_unit = nanos as f64 / len as f64;
             let setup = if has_setup { quickest.load(Relaxed) } else { 0 };
-            block = block.min((self.block_nanos(per_unit, setup) as f64 / per_unit) as usize);
-            self.offers = block.max(1) as f64 * per_unit > 2.0 * BLOCK_NANOS as f64;
-            self.note_cost(per_unit as f32);
-            self.expect(per_unit);
-        } else if self.name != 0 && self.worked > BLOCK_NANOS / GROWTH as u64 {
-            // A cold first block has made a short loop look long.
-            swap_length(self.name, nanos.saturating_mul((self.left / len.max(1)) as u64));
+            block = block.min((self.block_nanos(per_unit, setup) as f32 / per_unit) as usize);
+            self.offers = block.max(1) as f32 * per_unit > 2.0 * BLOCK_NANOS as f32;
+            self.note_cost(per_unit, block);
+            self.call_for_help();
         }
         WITHIN.set(match self.units <= Units::Foreign && nanos / CHEAP_ITEM_NANOS < len as u64 {
-            true if self.called > 0 => Within::SharedCheapItems,
+            true if self.is_shared || self.called > 0 => Within::SharedCheapItems,
             true => Within::CheapItems,
             false => Within::AnyItems,
         });
@@ -347,15 +372,19 @@ impl Pace {
     }
 
     /// What the next block should take, if setting one up may cost `setup`.
-    fn block_nanos(&self, per_unit: f64, setup: u64) -> u64 {
+    fn block_nanos(&self, per_unit: f32, setup: u64) -> u64 {
         let stretch = if per_unit < STREAMING_ITEM_NANOS { STREAMING_STRETCH } else { 1 };
         let setups = setup.saturating_sub(FREE_SETUP_NANOS).saturating_mul(SETUPS_IN_A_BLOCK);
         (self.worked / 8).min(BLOCK_NANOS * stretch).max(self.target.into()).max(setups)
     }
 
     /// Once items have become slower that stands: a short run after a long one proves nothing.
-    fn note_cost(&mut self, per_unit: f32) {
+    fn note_cost(&mut self, per_unit: f32, next_block: usize) {
         self.cheapest = self.cheapest.min(per_unit);
+        // A number of halvings says nothing of other parts, since they may be far from equal.
+        if self.units != Units::Halvings {
+            self.bequest = next_block.min((BLOCK_NANOS as f32 / self.cheapest) as usize).max(1);
+        }
         let is_slow = per_unit > self.cheapest * f32::from(SLOWER);
         self.slower = if is_slow { self.slower.saturating_add(1) } else { 0 };
         if self.slower == SLOWER && self.runs == Runs::UntilSlower {
@@ -364,20 +393,13 @@ impl Pace {
     }
 
     /// Acts on how much work is left.
-    fn expect(&mut self, per_unit: f64) {
-        let ahead = match self.units {
-            Units::Endless => self.worked.saturating_mul(EXPECTED_LIFE),
-            _ => (per_unit * self.left as f64) as u64,
-        };
-        if ahead > BLOCK_NANOS {
+    fn call_for_help(&mut self) {
+        if self.ahead > BLOCK_NANOS {
             self.halve_above = 0;
-        }
-        if self.name != 0 {
-            swap_length(self.name, self.worked.saturating_add(ahead));
         }
         // The first call comes early; later ones find threads that have since fallen idle.
         let is_due = self.called == 0 || self.worked - self.called > CALL_GAP_NANOS;
-        if self.worked > BLOCK_NANOS && is_due && scheduler::expect_work(ahead) {
+        if self.worked > BLOCK_NANOS && is_due && scheduler::expect_work(self.ahead) {
             scheduler::stay_home();
             (self.called, self.clock) = (self.worked, Moment::now());
         }

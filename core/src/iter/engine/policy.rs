@@ -79,6 +79,7 @@ impl Policy {
     };
 
     /// The policy and the number of units for an input that can only be halved.
+    #[inline]
     pub(crate) fn halvings(starts_large: bool, fixed: bool) -> (Self, usize) {
         let threads = if fixed { 1 } else { crate::current_num_threads().next_power_of_two() };
         (
@@ -105,17 +106,25 @@ impl Policy {
     }
 
     /// Fits the limits to a loop of `len` units.
+    #[inline]
     pub(crate) fn resolve(&mut self, len: usize, nested: bool) {
-        if self.fixed {
-            // The leaves grow in number as the root of the length: enough for many threads, and too
-            // few to cost anything.
-            self.max_len = self.max_len.min(len.div_ceil((len.isqrt() / 8).max(64))).max(1);
-        } else if !nested && let Some(cores) = trace::cores() {
-            // Nothing is stolen during a measurement, so split off the runs that steals would make.
-            self.max_len = self.max_len.min(len.div_ceil(cores)).max(1);
+        if self.fixed || !nested && trace::cores().is_some() {
+            self.max_len = self.max_len.min(longest_fixed_run(len, self.fixed));
         }
         self.max_len = self.max_len.max(self.min_len.saturating_mul(2) - 1);
         // Half of one thread's even share. The shortest loops are spared a look at the pool.
         self.max_block = if len <= 4 { 1 } else { len / (2 * crate::current_num_threads()) };
     }
+}
+
+#[cold]
+fn longest_fixed_run(len: usize, is_deterministic: bool) -> usize {
+    let runs = match trace::cores() {
+        // Nothing is stolen during a measurement, so split off the runs that steals would make.
+        Some(cores) if !is_deterministic => cores,
+        // They grow in number as the root of the length: enough for many threads, and too few to
+        // cost anything.
+        _ => (len.isqrt() / 8).max(64),
+    };
+    len.div_ceil(runs).max(1)
 }

@@ -85,7 +85,7 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
 
     /// Makes the whole run for `at`, and leaves its result in `out`.
     #[inline(never)]
-    pub(crate) fn apart(
+    fn apart(
         sink: &'a S,
         at: &Position<'_>,
         out: &mut Option<S::Out>,
@@ -100,12 +100,12 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
 
     /// This and `finish` keep an unoptimised build's copies out of a frame that recurs.
     #[inline]
-    fn start(sink: &'a S, at: &Position<'_>) -> Self {
+    pub(super) fn start(sink: &'a S, at: &Position<'_>) -> Self {
         Self { sink, acc: Some(sink.start(at)) }
     }
 
     #[inline]
-    fn finish(&mut self, at: &Position<'_>, out: &mut Option<S::Out>) {
+    pub(super) fn finish(&mut self, at: &Position<'_>, out: &mut Option<S::Out>) {
         *out = Some(self.sink.finish(self.take(), at));
     }
 

@@ -2,7 +2,6 @@
 
 use super::{Position, Sink, erased};
 use crate::iter::ParallelIterator;
-use crate::scheduler::Site;
 
 /// Keeps other crates, which cannot name it, from calling a hidden function.
 #[derive(Debug)]
@@ -10,9 +9,6 @@ pub struct Private;
 
 /// Anything that can push its items into a sink.
 pub trait Source<T>: Send + Sized {
-    /// The number of items, if it is known.
-    fn known_len(&self) -> Option<usize>;
-
     /// Feeds every item to `sink`, continuing the run that `acc` belongs to.
     fn feed_to<S: Sink<T>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc;
 
@@ -25,11 +21,6 @@ pub trait Source<T>: Send + Sized {
 
 impl<I: ParallelIterator> Source<I::Item> for I {
     #[inline(always)]
-    fn known_len(&self) -> Option<usize> {
-        self.opt_len()
-    }
-
-    #[inline(always)]
     fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         I::__feed(self, sink, acc, at)
     }
@@ -38,12 +29,11 @@ impl<I: ParallelIterator> Source<I::Item> for I {
 /// Runs a whole loop.
 #[inline]
 pub(crate) fn run<T, S: Sink<T>>(source: impl Source<T>, sink: &S) -> S::Out {
-    let (len, mut source, mut out) = (source.known_len(), Some(source), None);
-    let mut whole = |at: &Position<'_>| {
+    let (mut source, mut out) = (Some(source), None);
+    erased::enter(None, &mut |at: &Position<'_>| {
         let Some(source) = source.take() else { erased::gone() };
         out = Some(sink.finish(source.feed_to(sink, sink.start(at), at), at));
-    };
-    erased::enter(len, Site::of(&whole), &mut whole);
+    });
     let Some(out) = out else { erased::gone() };
     out
 }

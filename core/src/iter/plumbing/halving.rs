@@ -8,27 +8,14 @@ use super::sink_folder::SinkFolder;
 use crate::iter::engine::{
     Pace, Policy, Portion, Portions, Position, Sink, Source, is_over, then_drop,
 };
-use crate::scheduler::{self, Second, clock::Moment};
-use std::cell::Cell;
+use crate::scheduler::{self, Second};
 
 /// A larger accumulator and result are left to the driver, which keeps them out of its frames.
 const SMALL_RUN_BYTES: usize = 256;
 
-/// A loop this short would spend much of its time on its way down to that block.
-const SHORT_NANOS: u64 = 16_000;
-
-thread_local! {
-    /// Some loops that were short when this thread last ran them. They start with the largest block.
-    static SHORT_LOOPS: [Cell<usize>; 13] = const { [const { Cell::new(0) }; 13] };
-}
-
 pub(super) struct Unindexed<P>(pub(super) P);
 
 impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
-    fn known_len(&self) -> Option<usize> {
-        None
-    }
-
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         if const { size_of::<(S::Acc, S::Out)>() <= SMALL_RUN_BYTES }
@@ -76,41 +63,8 @@ impl<P: UnindexedProducer> Unindexed<P> {
 
     #[inline(never)]
     fn feed_paced<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        let trial = Trial::start(std::any::type_name::<(P, S)>().as_ptr().addr());
-        let (policy, len) = Policy::halvings(trial.is_none_or(|it| it.was_short), at.is_fixed());
-        let acc = Portions { portion: self, len, policy }.feed_to(sink, acc, at);
-        if let Some(trial) = trial {
-            trial.end();
-        }
-        acc
-    }
-}
-
-/// One run of a loop, timed to see whether it is short.
-#[derive(Clone, Copy)]
-struct Trial {
-    name: usize,
-    was_short: bool,
-    began: Moment,
-}
-
-impl Trial {
-    /// `None` inside cheap items, where a loop is too short to be worth timing.
-    fn start(name: usize) -> Option<Self> {
-        // A measurement of work and span must split alike each time that it is repeated.
-        let may_remember = scheduler::trace::cores().is_none();
-        (!Pace::is_in_cheap_items()).then(|| {
-            let was_short = SHORT_LOOPS.with(|loops| loops[name % loops.len()].get() == name);
-            Self { name, was_short: was_short && may_remember, began: Moment::now() }
-        })
-    }
-
-    fn end(self) {
-        let (name, is_short) = (self.name, self.began.elapsed_nanos() < SHORT_NANOS);
-        if is_short != self.was_short {
-            SHORT_LOOPS
-                .with(|loops| loops[name % loops.len()].set(if is_short { name } else { 0 }));
-        }
+        let (policy, len) = Policy::halvings(false, at.is_fixed());
+        Portions { portion: self, len, policy }.feed_to(sink, acc, at)
     }
 }
 

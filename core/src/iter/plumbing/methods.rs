@@ -28,10 +28,6 @@ pub fn offer_piece<P: Piece, CB: ProducerCallback<P::Item>>(
 pub(crate) struct Native<I>(pub(crate) I);
 
 impl<I: ParallelIterator> Source<I::Item> for Native<I> {
-    fn known_len(&self) -> Option<usize> {
-        self.0.opt_len()
-    }
-
     #[inline]
     fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         // That code may have claimed a length, and then denied it. The runs of an iterator without
@@ -54,10 +50,6 @@ impl<I: ParallelIterator> Source<I::Item> for Native<I> {
 pub(crate) struct Pulled<I>(pub(crate) I);
 
 impl<I: IndexedParallelIterator> Source<I::Item> for Pulled<I> {
-    fn known_len(&self) -> Option<usize> {
-        Some(self.0.len())
-    }
-
     #[inline]
     fn feed_to<S: Sink<I::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         drive_indexed(self.0, sink, acc, at)

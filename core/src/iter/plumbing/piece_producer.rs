@@ -73,7 +73,7 @@ where
     /// Gives the folder blocks, between which a long loop calls for help or stops.
     fn fold_with<G: Folder<P::Item>>(self, mut folder: G) -> G {
         let Self { piece: mut rest, mut len, policy, .. } = self;
-        let (mut state, mut pace) = (P::State::default(), Pace::endless(BLOCK_NANOS));
+        let (mut state, mut pace) = (P::State::default(), Pace::endless(BLOCK_NANOS, 0));
         // A sum may be rounded where a block ends, and another crate's block may be dear to set up.
         let mut block = if policy.fixed || policy.units != Units::Own { len } else { 1 };
         while block < len {

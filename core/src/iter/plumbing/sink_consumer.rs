@@ -8,7 +8,6 @@ use super::thread_bound::ThreadBound;
 use super::{Consumer, Reducer, UnindexedConsumer};
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{self, Position, Private, Sink, Source};
-use crate::scheduler::Site;
 use std::cell::Cell;
 
 /// Feeds another crate's iterator to a sink.
@@ -107,10 +106,9 @@ impl<'a, T, S: Sink<T>> Consumer<T> for SinkConsumer<'a, T, S> {
         }
         // The iterator may have moved to a thread that is in no pool.
         let (mut feed, mut out) = (Some(feed), None);
-        let mut run = |_: &Position<'_>| {
+        engine::enter(None, &mut |_: &Position<'_>| {
             out = feed.take().map(|feed| at.guard(|| sink.finish(feed(sink.start(&at), &at), &at)));
-        };
-        engine::enter(None, Site::of(&run), &mut run);
+        });
         out
     }
 }

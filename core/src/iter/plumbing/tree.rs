@@ -34,7 +34,7 @@ fn plant<R: Send>(grow: impl FnOnce(Tree<'_>) -> Option<R> + Send) -> R {
     let mut whole = |at: &Position<'_>| {
         result = grow.take().and_then(|grow| grow(Tree { levels: levels(), at }));
     };
-    engine::enter(None, Site::of(&whole), &mut whole);
+    engine::enter(Some(Site::of(&whole)), &mut whole);
     result.expect("only a panic abandons a loop")
 }
 

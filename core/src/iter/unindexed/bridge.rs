@@ -123,7 +123,8 @@ impl<I: Iterator<Item: Send> + Send> Bridge<'_, I> {
     }
 
     fn pull<S: Sink<I::Item>>(&self, sink: &S, mut acc: S::Acc, leads: bool) -> S::Acc {
-        let (mut pace, mut block, mut pulled) = (Pace::endless(LOOK_NANOS), 1, 0);
+        let code = if leads { Self::pull::<S> as *const () as usize } else { 0 };
+        let (mut pace, mut block, mut pulled) = (Pace::endless(LOOK_NANOS, code), 1, 0);
         let (mut measured, mut expected) = (crate::scheduler::trace::Conveyor::new(None), 0);
         let is_done = |acc: &_, index| is_over(sink, acc, &self.at.part(index, usize::MAX - index));
         // A run that is full must not wait for the lock, whose holder may be blocked.

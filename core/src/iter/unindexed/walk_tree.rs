@@ -54,7 +54,8 @@ macro_rules! walk {
                 let (order, mut run) = (Order::<_, $prefix>(this.children_of), Run::new(sink, acc));
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
                 let stack = &mut Some(vec![Task::Unfold(this.root)]);
-                walk(&order, &mut run, stack, forks, at, &mut Budget::start());
+                let budget = &mut Budget::start(Self::__feed::<K> as *const () as usize);
+                walk(&order, &mut run, stack, forks, at, budget);
                 run.take()
             }
 
@@ -115,8 +116,8 @@ struct Budget {
 }
 
 impl Budget {
-    fn start() -> Self {
-        Self { pace: Pace::endless(BLOCK_NANOS), credit: 1, yielded: 0, offering: true }
+    fn start(code: usize) -> Self {
+        Self { pace: Pace::endless(BLOCK_NANOS, code), credit: 1, yielded: 0, offering: true }
     }
 
     fn renew_if_spent(&mut self) {
@@ -167,7 +168,7 @@ fn walk<N: Send, I: IntoIterator<Item = N>, K: Sink<N>, const PREFIX: bool>(
             top.extend(stack.drain(stack.len().div_ceil(2)..));
             let (top, right_at) = (&mut Some(top), whole.part(step, 1));
             let steal = |run: &mut Run<'_, N, K>, tasks: &mut _| {
-                walk(order, run, tasks, forks - 1, &right_at, &mut Budget::start());
+                walk(order, run, tasks, forks - 1, &right_at, &mut Budget::start(0));
             };
             run.fork(
                 |run| walk(order, run, top, forks - 1, &at, budget),

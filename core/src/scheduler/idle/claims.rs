@@ -2,6 +2,7 @@
 
 use super::slots::Holder;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
+use crate::scheduler::tuning::OVERTAKING;
 use std::collections::VecDeque;
 
 /// Where a thread learns what became of its claim.
@@ -54,6 +55,8 @@ pub struct Claim {
     /// The slot that it had, and whether no other will do.
     pub favourite: usize,
     pub insists: bool,
+    /// The CPU on which it went to sleep.
+    pub place: usize,
 }
 
 #[derive(Default)]
@@ -66,6 +69,10 @@ pub struct Claims {
     is_timed: bool,
     /// How many of them have started.
     admitted: usize,
+    /// The slots that such callers were given, and where each had slept.
+    places: Vec<(usize, usize)>,
+    /// How many have overtaken the oldest.
+    overtaken: usize,
     /// Whether the oldest has waited so long that running threads should make room.
     overdue: bool,
     /// Whether calls have been seen to end unaided, and none has been overdue since.
@@ -89,9 +96,24 @@ impl Claims {
         self.new.front()
     }
 
+    /// Lets one of the first few new callers go first, if it slept on a CPU where no other that is
+    /// `in_a_slot` did. The system would wake it there, behind the other, and leave a CPU idle.
+    pub fn spread(&mut self, in_a_slot: impl Fn(usize) -> bool) {
+        self.places.retain(|&(slot, _)| in_a_slot(slot));
+        let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
+        let is_vacant = |it: &Claim| self.places.iter().all(|&(_, place)| place != it.place);
+        let nearest = self.new.iter().take(reach).position(is_vacant).unwrap_or(0);
+        self.overtaken = if nearest > 0 { self.overtaken + 1 } else { 0 };
+        (0..nearest).rev().for_each(|at| self.new.swap(at, at + 1));
+    }
+
     /// Lets the oldest new caller start. Returns whom to wake.
     pub fn admit(&mut self, answer: Answer) -> Option<Arc<Parker>> {
-        let ticket = self.new.pop_front()?.ticket;
+        let Claim { ticket, place, .. } = self.new.pop_front()?;
+        if let Answer::Granted(slot) = answer {
+            self.places.retain(|it| it.0 != slot);
+            self.places.push((slot, place));
+        }
         self.is_timed &= ticket.answer() != Answer::KeepTime;
         (self.admitted, self.overdue) = (self.admitted.wrapping_add(1), false);
         Some(ticket.give(answer))

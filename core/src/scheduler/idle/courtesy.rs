@@ -133,9 +133,8 @@ impl Courtesy {
             || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
         let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
         let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
-        let start = Moment::now();
-        self.last_trial.set(Some(start));
-        clock::spin_until(start, TRIAL[0]);
+        self.last_trial.set(Some(Moment::now()));
+        clock::spin_for(TRIAL[0], || false);
         let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
         unaided && self.change(|it| (it.state.claims.trust(), true).1)
     }

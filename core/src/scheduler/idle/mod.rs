@@ -129,7 +129,7 @@ impl Idle {
         let (start, [mut pause, longest]) = (Moment::now(), lock_pause(self.shared.cores));
         let mut lock = self.state.try_lock();
         while lock.is_none() && !start.has_aged(LOCK_PATIENCE) {
-            clock::spin_until(Moment::now(), pause);
+            clock::spin_for(pause, || false);
             if pause == longest {
                 yield_now();
             }

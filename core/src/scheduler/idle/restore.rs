@@ -198,7 +198,7 @@ impl Restorer<'_, '_, '_> {
 
     fn admit_callers(&mut self) {
         self.state.wary.take_if(|since| since.has_aged(WARY));
-        while let Some(&Claim { holder, favourite, .. }) = self.state.claims.oldest_new() {
+        while self.state.claims.oldest_new().is_some() {
             let overdue = self.state.claims.is_overdue();
             if !self.slots.all().any(|slot| self.is_free(slot)) {
                 self.evict(|waiter, _| overdue || waiter.lends);
@@ -217,7 +217,13 @@ impl Restorer<'_, '_, '_> {
                     break;
                 }
             }
-            let Some(slot) = self.take_any(favourite, holder) else { break };
+            let slots = self.slots;
+            let is_a_callers = |slot| slots.holder(slot).is_some_and(Holder::is_caller);
+            let next = (free > 0).then(|| self.state.claims.spread(is_a_callers));
+            let next = next.and(self.state.claims.oldest_new()).map(|it| (it.favourite, it.holder));
+            let Some(slot) = next.and_then(|(slot, holder)| self.take_any(slot, holder)) else {
+                break;
+            };
             self.0.wakes.add(self.0.state.claims.admit(Answer::Granted(slot)));
             self.state.admitted_last = true;
         }

@@ -7,7 +7,7 @@ use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
 use crate::scheduler::shared::{Remote, Role};
-use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, spin_loop, store_if_changed};
+use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
 };
@@ -163,18 +163,15 @@ impl Seat {
     ) -> bool {
         let (ticket, index) = (&self.ticket, self.index.get());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
-        let claim =
-            Claim { ticket: Arc::clone(ticket), holder, favourite, insists: index.is_some() };
+        let (insists, place) = (index.is_some(), self.remote.place());
+        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place };
         let is_first = self.change(|it| {
             let is_first = !is_new || it.state.claims.oldest_new().is_none();
             it.state.claims.add(claim, is_new);
             is_first
         });
         let is_open = || matches!(ticket.answer(), Answer::Wait | Answer::KeepTime);
-        let start = Moment::now();
-        while is_first && is_open() && !start.has_aged(CLAIM_SPIN) {
-            spin_loop();
-        }
+        clock::spin_for(CLAIM_SPIN, || !(is_first && is_open()));
         while is_open() {
             ticket.parker.reset();
             let answer = ticket.answer();

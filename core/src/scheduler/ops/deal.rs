@@ -1,24 +1,23 @@
 //! *Dealing*: handing equal parts of a long loop straight to idle workers. They need not search,
 //! and each gets the part that it had last time.
 
-use crate::scheduler::job::Latch;
-use crate::scheduler::sys::{Moment, spin_loop};
-use crate::scheduler::tuning::{LEAST_SHARE, SHARES_DIFFER};
+use crate::scheduler::tuning::LEAST_SHARE;
 use crate::scheduler::worker::Context;
 
 /// Makes this thread the leader of a team, for about that many nanoseconds of work in no more than
-/// `most` shares. Returns the team's size, or zero if the work is not to be dealt.
-pub fn lead_a_team(nanos: u64, most: usize) -> usize {
+/// `most` shares. Returns the team's size, or zero if the work is not to be dealt. For work that
+/// can only be halved, the size is a power of two.
+pub fn lead_a_team(nanos: u64, most: usize, is_halved: bool) -> u16 {
     let lead = |cx: &Context| {
         let (pool, slot) = (&cx.registry, cx.presence.slot()?);
-        let size =
-            most.min(pool.num_threads()).min((nanos / LEAST_SHARE).try_into().unwrap_or(most));
+        let size = (most.min(pool.num_threads()) as u64).min((nanos / LEAST_SHARE).max(2)) as u16;
         let is_due = size > 1 && pool.cores == pool.num_threads() && !cx.is_sequential();
         (is_due && pool.idle.has_many_searchers()).then(|| {
             if pool.is_large() {
                 pool.lineup.sort(&pool.settings.layout, &pool.workers, &cx.remote, slot);
             }
-            cx.begin_a_share(pool.lineup.lead(slot, size));
+            let size = if is_halved { 1 << size.ilog2() } else { size };
+            cx.set_team(pool.lineup.lead(slot, size));
             size
         })
     };
@@ -27,11 +26,11 @@ pub fn lead_a_team(nanos: u64, most: usize) -> usize {
 
 /// The size of the team that the arm which this thread has just stolen was meant for. It is zero
 /// if that has nobody else, or more than the `most` shares that the arm can be cut into.
-pub fn team_size(most: usize) -> usize {
+pub fn team_size(most: usize) -> u16 {
     let keep_if_fit = |cx: &Context| {
         let team = Some(cx.take_team()).filter(|it| (2..=most).contains(&it.size.into()))?;
         cx.set_team(team);
-        Some(team.size.into())
+        Some(team.size)
     };
     Context::with_inside(keep_if_fit).flatten().unwrap_or(0)
 }
@@ -51,14 +50,4 @@ pub fn deal() {
         }
         cx.registry.lineup.invite(cx.remote.role, team);
     });
-}
-
-/// Waits a moment for a dealt arm before helping with it. Its thief began a little later, and to take
-/// its last items would cost more than it saves.
-#[inline(never)]
-pub(super) fn let_a_share_end(latch: &Latch) {
-    let start = Moment::now();
-    while !(latch.is_done() || start.has_aged(SHARES_DIFFER)) {
-        spin_loop();
-    }
 }

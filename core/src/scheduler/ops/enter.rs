@@ -1,8 +1,6 @@
 //! The ways into a job: a call into the global pool, `sequential`, and a measurement.
 
-use super::{
-    cancel::cancel_scope, cancel::obey_cancellation, global::with_context, group::install,
-};
+use super::{cancel::obey_cancellation, global::with_context, group::install};
 use crate::scheduler::job::CancelScope;
 use crate::scheduler::profile::{self, Clock, Costs, History, Totals};
 use crate::scheduler::sys::{Moment, const_thread_local};
@@ -72,14 +70,16 @@ fn remembering(cx: &Context, site: Site, f: &mut (dyn FnMut(bool) + Send)) {
 }
 
 /// Whether `enter` would change nothing, so that a nested loop can be spared its frames.
-#[inline(never)]
+#[inline]
 pub fn is_in_plain_job() -> bool {
-    Context::with_inside(|_| profile::cores().is_none() && cancel_scope().is_none()) == Some(true)
+    Context::peek(|cx| cx.is_inside() && !cx.is_cancellable()) == Some(true)
+        && profile::cores().is_none()
 }
 
 /// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.
+#[inline]
 pub fn is_sequential() -> bool {
-    Context::with_inside(Context::is_sequential) == Some(true)
+    Context::peek(Context::is_sequential) == Some(true)
 }
 
 /// Runs `f` with nothing that it forks on offer to other threads. Given `cores`, it is split as if

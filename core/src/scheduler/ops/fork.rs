@@ -1,11 +1,10 @@
 //! Forks, and the slow paths that tie them to a pool.
 
-use super::deal::let_a_share_end;
 use super::enter::{Site, enter_erased};
 use crate::scheduler::deque::{self, Erased, Frame, Host, Second, join};
 use crate::scheduler::profile;
 use crate::scheduler::sys::{Payload, catch, clock, graver};
-use crate::scheduler::tuning::WORTH_A_WAKE;
+use crate::scheduler::tuning::{SHARES_DIFFER, WORTH_A_WAKE};
 use crate::scheduler::worker::{Context, wait};
 
 /// Runs `first` while `pending` is on offer to thieves, who would pass it to `steal`. If `first`
@@ -61,7 +60,8 @@ unsafe impl Host for Pools {
             }
             let Some((latch, team)) = thief else { return false };
             if team.size > 0 {
-                let_a_share_end(&latch);
+                // To take the last items of a dealt share would cost more than it saves.
+                clock::spin_for(SHARES_DIFFER, || latch.is_done());
             }
             wait(cx, &latch, &|| latch.is_done());
             true

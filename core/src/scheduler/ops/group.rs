@@ -2,7 +2,7 @@
 //! `install` and `broadcast`.
 
 use super::blocking::new_latch;
-use super::enter::enter;
+use super::enter::{enter, is_sequential};
 use super::spawn::{push, send_to_all};
 use crate::scheduler::job::{Heritage, Job, Latch, Order};
 use crate::scheduler::profile::{self, Mark, Path};
@@ -40,8 +40,7 @@ struct Deferred {
 impl Deferred {
     #[inline(never)]
     fn if_sequential() -> Option<Box<Self>> {
-        let is_sequential = Context::with_current(|cx| cx.is_some_and(Context::is_sequential));
-        is_sequential.then(|| Box::new(Self { jobs: Mutex::default(), region: profile::open() }))
+        is_sequential().then(|| Box::new(Self { jobs: Mutex::default(), region: profile::open() }))
     }
 }
 

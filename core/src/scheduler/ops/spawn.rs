@@ -1,6 +1,6 @@
 //! Queueing jobs, and the detached ones that nothing waits for.
 
-use super::{cancel::uncancellable, global::with_context};
+use super::{cancel::uncancellable, enter::is_sequential, global::with_context};
 use crate::scheduler::idle::Urgency;
 use crate::scheduler::job::{Job, Label, Latch, Order};
 use crate::scheduler::registry::{Registry, TerminateGuard};
@@ -63,7 +63,7 @@ fn run_in_place(job: Job) {
 
 #[inline]
 fn would_queue(registry: &Registry) -> bool {
-    Context::with_inside(Context::is_sequential) != Some(true) && registry.idle.has_a_worker()
+    !is_sequential() && registry.idle.has_a_worker()
 }
 
 /// Queues a job that nothing waits for: in the given order or the pool's own, and with a label by

@@ -61,9 +61,9 @@ impl Lineup {
     }
 
     /// The team of that size that the holder of `slot` leads.
-    pub fn lead(&self, slot: usize, size: usize) -> Team {
+    pub fn lead(&self, slot: usize, size: u16) -> Team {
         let first = self.order.iter().position(|index| index.load(Relaxed) as usize == slot);
-        Team { first: first.unwrap_or(0) as u16, size: size as u16 }
+        Team { first: first.unwrap_or(0) as u16, size }
     }
 
     /// Invites the first member of each half that `host` has split off its team.

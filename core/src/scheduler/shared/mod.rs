@@ -84,6 +84,7 @@ impl Shared {
         Self { settings, workers, cores, lineup, counters, users, ..Self::default() }
     }
 
+    #[inline]
     pub fn num_threads(&self) -> usize {
         self.workers.len()
     }

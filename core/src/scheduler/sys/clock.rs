@@ -62,9 +62,11 @@ impl Moment {
     }
 }
 
-/// Spins until that many nanoseconds after `start`.
-pub fn spin_until(start: Moment, nanos: u64) {
-    while !start.has_aged(nanos) {
+/// Spins for that many nanoseconds, or until `done`.
+#[inline]
+pub fn spin_for(nanos: u64, done: impl Fn() -> bool) {
+    let start = Moment::now();
+    while !(done() || start.has_aged(nanos)) {
         spin_loop();
     }
 }

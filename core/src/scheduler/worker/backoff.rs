@@ -1,7 +1,7 @@
 //! The pace of a thread that finds no work.
 
 use super::{Context, search::Look};
-use crate::scheduler::sys::{Moment, Relaxed, clock, spin_loop, unmodelled::AtomicU64, yield_now};
+use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
     CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SPIN, TIMED_PARK, spin_in_a_large_pool,
 };
@@ -66,9 +66,7 @@ impl Backoff {
         if yields && !give_way() && !retry {
             return false;
         }
-        while !interrupt() && start.elapsed_nanos() < pause {
-            spin_loop();
-        }
+        clock::spin_for(pause, interrupt);
         true
     }
 

@@ -93,6 +93,15 @@ impl Context {
         f(Self::current().as_deref())
     }
 
+    /// As `with_current`, but cheaper, for a question that neither panics nor asks for the context.
+    #[inline(always)]
+    pub fn peek<R>(question: impl FnOnce(&Self) -> R) -> Option<R> {
+        let current = Self::replace_current(None);
+        let answer = current.as_deref().map(question);
+        forget(Self::replace_current(current));
+        answer
+    }
+
     /// Calls `f` if this thread is inside a job.
     #[inline]
     pub fn with_inside<R>(f: impl FnOnce(&Self) -> R) -> Option<R> {
@@ -102,7 +111,7 @@ impl Context {
     /// A coroutine may have kept this context past the end of its `bind`.
     #[inline]
     fn nest(&self) -> Nested {
-        if !Self::with_current(|current| current.is_some_and(|it| ptr::eq(it, self))) {
+        if Self::peek(|current| ptr::eq(current, self)) != Some(true) {
             deque::out_of_order();
         }
         Nested::enter()
@@ -257,14 +266,6 @@ impl Context {
         self.job.team.set(team);
     }
 
-    /// Starts on the share of a loop that was dealt to this thread and its team, if there is one.
-    pub fn begin_a_share(&self, team: Team) {
-        self.set_team(team);
-        if team.size > 0 && self.registry.is_large() {
-            self.remote.note_a_share();
-        }
-    }
-
     pub fn is_sequential(&self) -> bool {
         self.job.sequential.get()
     }
@@ -293,6 +294,11 @@ impl Context {
     #[inline]
     pub fn heritage(&self) -> Heritage {
         Heritage::of(self.job.ancestry.borrow().as_deref()).clone()
+    }
+
+    #[inline]
+    pub fn is_cancellable(&self) -> bool {
+        Heritage::of(self.job.ancestry.borrow().as_deref()).cancel.is_some()
     }
 
     /// Whether a job of `latch` may run as part of the running job: it would inherit the same, and

@@ -4,8 +4,8 @@ use super::search::{Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, run::run};
 use crate::scheduler::job::Taken;
 use crate::scheduler::shared::Status;
-use crate::scheduler::sys::{Moment, yield_now};
-use crate::scheduler::tuning::BROADCAST_PAUSE;
+use crate::scheduler::sys::{Moment, clock, yield_now};
+use crate::scheduler::tuning::{BROADCAST_PAUSE, time_to_deal};
 
 /// Searches until it is time to sleep, or has run a job. The thread counts as searching before and
 /// after.
@@ -22,12 +22,16 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
             Err(Nothing { retry }) => retry,
             Ok(work) => {
                 let is_pinned = matches!(work, Work::Job(Taken { is_pinned: true, .. }));
+                let is_dealt = matches!(&work, Work::Arm(arm) if arm.team.size > 0);
                 // The waiter goes on once this thread is searching, so its next fork wakes nobody.
                 drop(presence.work(|| cx.call(|| run(cx, work, true))));
                 cx.searcher.set_idle(true);
                 backoff.resume(true);
                 if is_pinned {
                     await_broadcast(cx, interrupt);
+                } else if is_dealt {
+                    // The other shares are about to end, and the next loop may follow.
+                    clock::spin_for(time_to_deal(registry.cores), interrupt);
                 }
                 presence.step();
                 return if presence.should_admit(true) { Err(seen) } else { Ok(()) };

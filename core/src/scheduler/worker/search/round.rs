@@ -38,13 +38,15 @@ impl<'a> Round<'a> {
     pub fn accept_invitation(&self) -> Option<Work> {
         let Searcher { registry, remote, .. } = self.searcher;
         let worker = remote.worker().filter(|_| matches!(self.reach, Reach::Anything))?;
-        let (invitation, start) = (registry.lineup.take_invitation(worker)?, Moment::now());
+        let invitation = registry.lineup.take_invitation(worker)?;
         let hosts = invitation.host.map_or(self.externals, |it| &registry.workers[it..=it]);
-        hosts.iter().filter(|host| host.status().contains(Status::ARMS)).find_map(|host| {
+        let may_have_it =
+            |host: &&Arc<Remote>| hosts.len() == 1 || host.status().contains(Status::ARMS);
+        hosts.iter().filter(may_have_it).find_map(|host| {
             // To sleep on the lock would take longer than the whole deal.
-            let mut times = (0..8).map(|it| u64::from(2 * invitation.turn + it) * VISIT / 2);
+            let mut pauses = [u64::from(invitation.turn) * VISIT].into_iter().chain([VISIT / 2; 7]);
             let mut locked =
-                times.find_map(|it| (clock::spin_until(start, it), host.try_lock()).1)?;
+                pauses.find_map(|it| (clock::spin_for(it, || it == 0), host.try_lock()).1)?;
             let mut thief = Thief(locked.deque());
             let place = thief.newest(|team| team == invitation.team)?.place;
             let (arm, layout) = (thief.steal(place, &host.parker), &registry.settings.layout);
