@@ -11,6 +11,7 @@
 pub mod __internal;
 #[allow(unsafe_code)]
 mod cpu_time;
+mod environment;
 pub mod iter;
 pub mod placed;
 mod pool;

@@ -1,5 +1,6 @@
 //! Which vector instructions the kernels may use.
 
+use crate::environment::setting;
 use std::sync::LazyLock;
 
 /// Caps the level, so that one machine can measure the kernels meant for others.
@@ -36,15 +37,12 @@ impl Level {
     }
 
     fn cap() -> Self {
-        match std::env::var(CAP_VARIABLE).as_deref() {
-            Ok("none") => Self::Portable,
-            Ok("avx2") => Self::Avx2,
-            Ok("avx512" | "") | Err(_) => Self::Avx512,
-            Ok(other) => {
-                eprintln!("nearfork: ignoring {CAP_VARIABLE}={other}: use avx512, avx2 or none");
-                Self::Avx512
-            }
-        }
+        let parse = |word: &str| match word {
+            "none" => Some(Self::Portable),
+            "avx2" => Some(Self::Avx2),
+            _ => (word == "avx512").then_some(Self::Avx512),
+        };
+        setting(CAP_VARIABLE, "`avx512`, `avx2` or `none`", parse).unwrap_or(Self::Avx512)
     }
 
     /// Whether the CPU has what this level adds to the one before.

@@ -23,3 +23,12 @@ fn the_fence_path_does_without_membarrier() {
     });
     child.env("NEARFORK_BARRIER", "fence").succeeds();
 }
+
+#[test]
+fn a_mistyped_barrier_is_reported_once() {
+    let child = Child::running(|| {
+        (0..2).for_each(|_| drop(nearfork::ThreadPoolBuilder::new().build().unwrap()));
+    });
+    let stderr = child.env("NEARFORK_BARRIER", "fences").succeeds();
+    assert!(stderr.lines().count() == 1 && stderr.contains("`fence` or `process`"), "{stderr}");
+}

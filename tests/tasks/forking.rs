@@ -102,6 +102,14 @@ fn a_thread_pool_works_in_a_child() {
 }
 
 #[test]
+fn a_child_can_start_threads_although_the_parents_were_starting_and_ending() {
+    on_each_global_pool(|workers| {
+        let in_child = || pool_of(1).install(assert_sums);
+        (0..5).for_each(|_| fork_beside(|| drop(pool_of(workers)), in_child));
+    });
+}
+
+#[test]
 fn a_job_may_fork() {
     on_each_global_pool(|workers| {
         // On the heap, since a child reuses the stacks of the threads that it does not have.

@@ -1,6 +1,6 @@
 //! How a worker gets its thread.
 
-use crate::scheduler::parts::{Context, Registry, run_worker, starting};
+use crate::scheduler::parts::{Context, Registry, fork_safe, run_worker};
 use std::sync::Arc;
 use std::{fmt, io, thread};
 
@@ -91,7 +91,7 @@ impl ThreadSpawn for DefaultSpawn {
 
     fn spawn(&mut self, worker: ThreadBuilder) -> io::Result<()> {
         let _registry = Arc::clone(&worker.registry);
-        let _thread = worker.std_builder()?.spawn(starting(|| worker.run()))?;
+        let _thread = worker.std_builder()?.spawn(fork_safe(|| worker.run()))?;
         // In a model the registry keeps the model's handles, not std's.
         #[cfg(not(any(nearfork_loom, nearfork_sim)))]
         _registry.keep_thread(_thread);

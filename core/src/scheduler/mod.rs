@@ -62,7 +62,7 @@ pub mod parts {
     pub use super::ops::{global::with_context, *};
     pub use super::registry::{Registry, TerminateGuard};
     pub use super::shared::{Settings, layout::*, sizing::*};
-    pub use super::sys::{AtomicBool, Mutex, process::Succession, process::starting};
+    pub use super::sys::{AtomicBool, Mutex, process::Succession, process::fork_safe};
     pub use super::worker::{
         Context, adopt, has_pending, new_pool, run_one, run_worker, watch_for_forks,
     };

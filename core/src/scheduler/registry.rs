@@ -4,7 +4,7 @@ use crate::scheduler::idle::{Idle, Start};
 use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
 use crate::scheduler::sys::{
     Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession,
-    process::starting, unmodelled_local,
+    process::fork_safe, unmodelled_local,
 };
 use std::cell::Cell;
 
@@ -62,7 +62,7 @@ impl Registry {
 
     fn launch(self: Arc<Self>, start: Start) -> bool {
         let registry = Arc::clone(&self);
-        let main = starting(move || {
+        let main = fork_safe(move || {
             registry.inherited.restore();
             registry.settings.layout.settle(None, registry.inherited.is_bound());
             (registry.main)(registry, start);

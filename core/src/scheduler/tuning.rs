@@ -98,7 +98,7 @@ pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 
 /// How long a pool keeps a poller after it was last used: usually, and if the last wake came within
 /// the longer time, so that polling would have spared it.
-pub const POLL: [u64; 2] = [150_000, 5_000_000];
+pub const POLL: [u64; 2] = [40_000, 5_000_000];
 
 /// How many of a pool's threads may search at once. Only those that lack a core are in the way.
 pub fn most_searchers(threads: usize, cores: usize) -> usize {
@@ -159,7 +159,8 @@ pub const LEAST_SHARE: u64 = 5_000;
 /// By how much the ends of equal shares may differ.
 pub const SHARES_DIFFER: u64 = 5_000;
 
-/// How long a worker that has ended its share of a dealt loop waits for the next, before it searches.
+/// How long a worker that has ended its share of a dealt loop waits for the next, before it searches;
+/// and how long the thieves of a large pool leave a new share alone.
 pub fn time_to_deal(cores: usize) -> u64 {
     SHARES_DIFFER.max(2_500 * u64::from(cores.ilog2()))
 }
@@ -168,6 +169,9 @@ pub fn time_to_deal(cores: usize) -> u64 {
 
 /// Less work than this is over before a sleeping thread could join in.
 pub const WORTH_A_WAKE: u64 = 50_000;
+
+/// The work that repays each of several wakes at once.
+pub const WORTH_A_HELPER: u64 = 100_000;
 
 /// An outside call that took this long wakes a worker at the start of its next run.
 pub const LONG_CALL: u64 = 30_000;

@@ -6,7 +6,7 @@
 use super::QueueCounts;
 use crate::pool::worker_thread::std_builder;
 use crate::scheduler::parts::{
-    Succession, blocking, starting, unbinder, uncancellable, watch_for_forks,
+    Succession, blocking, fork_safe, unbinder, uncancellable, watch_for_forks,
 };
 use crate::scheduler::unwind::{PanicHandler, report_panic};
 use std::cell::Cell;
@@ -190,7 +190,7 @@ impl Queue {
     fn start_thread(self: &Arc<Self>, state: &mut State) -> io::Result<()> {
         let builder = std_builder(self.settings.thread_name.as_deref(), self.settings.stack_size)?;
         let (queue, unbind) = (Arc::clone(self), unbinder());
-        let thread = builder.spawn(starting(move || {
+        let thread = builder.spawn(fork_safe(move || {
             unbind();
             queue.serve();
         }))?;

@@ -33,7 +33,9 @@ use crate::scheduler::sys::{
     Arc, AtomicBool, AtomicU64, Condvar, Moment, Mutex, MutexGuard, Relaxed, SeqCst, clock, fence,
     unmodelled, unpoisoned, yield_now,
 };
-use crate::scheduler::tuning::{LOCK_PATIENCE, MOST_SPARES, VISIT, lock_pause, most_searchers};
+use crate::scheduler::tuning::{
+    LOCK_PATIENCE, MOST_SPARES, VISIT, WORTH_A_HELPER, fan_out, lock_pause, most_searchers,
+};
 use crossbeam_utils::CachePadded;
 use searchers::Searchers;
 use slots::{Holder, Slots};
@@ -49,6 +51,8 @@ pub enum Urgency {
     /// It may be over in nanoseconds: a thread that wakes by itself shortly is enough.
     Lazy,
     Now,
+    /// As `Now`, for work of about that many nanoseconds, which may repay several wakes.
+    Lasting(u64),
     /// As `Now`, for a detached or outside job, which no caller will ever run.
     Unattended,
 }
@@ -181,7 +185,10 @@ impl Idle {
             || urgency == Urgency::Unattended && (may_post || has(Summary::UNWATCHED))
             || may_wake && !self.searchers.any() && self.takes_the_errand()
         {
-            self.change(place, |it| it.urgent = urgent);
+            let repaid =
+                if let Urgency::Lasting(nanos) = urgency { nanos / WORTH_A_HELPER } else { 0 };
+            let helpers = repaid.min(fan_out(self.shared.cores) as u64) as usize;
+            self.change(place, |it| (it.urgent, it.helpers) = (urgent, helpers));
         }
     }
 

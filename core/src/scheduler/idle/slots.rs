@@ -34,12 +34,12 @@ impl Holder {
     pub fn is_caller(self) -> bool {
         self.0 & CALLER != 0
     }
-}
 
-/// Whether a slot's word names a worker or a spare.
-#[inline]
-fn is_of_the_staff(word: usize) -> bool {
-    word != FREE && word & CALLER == 0
+    /// Whether it is a worker or a spare.
+    #[inline]
+    fn is_staff(self) -> bool {
+        self.0 != FREE && !self.is_caller()
+    }
 }
 
 #[derive(Default)]
@@ -86,14 +86,14 @@ impl Slots {
 
     /// Whether a worker or a spare holds it.
     pub fn is_staffed(&self, slot: usize) -> bool {
-        is_of_the_staff(self.slots[slot].holder.load(Relaxed))
+        self.holder(slot).is_some_and(Holder::is_staff)
     }
 
     /// Every change of holder is this one, so each holder sees what the last wrote under its index.
     #[inline]
     fn exchange(&self, slot: usize, old: usize, new: usize) -> bool {
         let exchanged = self.slots[slot].holder.compare_exchange(old, new, SeqCst, Relaxed).is_ok();
-        let change = isize::from(is_of_the_staff(new)) - isize::from(is_of_the_staff(old));
+        let change = isize::from(Holder(new).is_staff()) - isize::from(Holder(old).is_staff());
         if exchanged && change != 0 {
             self.staff.store(self.staff().wrapping_add_signed(change), Relaxed);
         }

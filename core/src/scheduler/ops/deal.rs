@@ -17,7 +17,7 @@ pub fn lead_a_team(nanos: u64, most: usize, is_halved: bool) -> u16 {
                 pool.lineup.sort(&pool.settings.layout, &pool.workers, &cx.remote, slot);
             }
             let size = if is_halved { 1 << size.ilog2() } else { size };
-            cx.set_team(pool.lineup.lead(slot, size));
+            cx.begin_a_share(pool.lineup.lead(slot, size));
             size
         })
     };
@@ -46,7 +46,7 @@ pub fn deal() {
             was_whole
         });
         if was_whole {
-            cx.call_for_help();
+            cx.call_for_help(0);
         }
         cx.registry.lineup.invite(cx.remote.role, team);
     });

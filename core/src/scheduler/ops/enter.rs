@@ -4,7 +4,7 @@ use super::{cancel::obey_cancellation, global::with_context, group::install};
 use crate::scheduler::job::CancelScope;
 use crate::scheduler::profile::{self, Clock, Costs, History, Totals};
 use crate::scheduler::sys::{Moment, const_thread_local};
-use crate::scheduler::tuning::LONG_CALL;
+use crate::scheduler::tuning::{ANSWER, LONG_CALL};
 use crate::scheduler::worker::Context;
 use std::cell::Cell;
 
@@ -21,9 +21,9 @@ impl Site {
 }
 
 const_thread_local! {
-    /// The sites whose last call from this thread was long. A fork reads no clock, so a call made of
+    /// The sites whose last call from this thread was long, and how long. A fork reads no clock, so a call made of
     /// a few long leaves cannot tell in time that it needs help; the next one from that site can.
-    static LONG_CALLS: [Cell<Option<Site>>; 7] = [const { Cell::new(None) }; 7];
+    static LONG_CALLS: [Cell<(Site, u64)>; 7] = [const { Cell::new((Site(0), 0)) }; 7];
 }
 
 /// Runs `f` as a job: at once if this thread is in one already, else as a call into the global
@@ -56,15 +56,19 @@ pub(super) fn enter_erased(site: Option<Site>, f: &mut (dyn FnMut(bool) + Send))
 fn remembering(cx: &Context, site: Site, f: &mut (dyn FnMut(bool) + Send)) {
     LONG_CALLS.with(|sites| {
         let entry = &sites[site.0 % sites.len()];
-        let was_long = entry.get() == Some(site);
-        if was_long {
-            cx.call_for_help();
+        let (known, last) = entry.get();
+        match last {
+            _ if known != site => {}
+            LONG_CALL.. => cx.call_for_help(last),
+            // A thief would otherwise wait that long for an answer, and then issue a barrier.
+            ANSWER.. => cx.publish_the_first_arm(),
+            _ => {}
         }
         let start = Moment::now();
         f(false);
-        let is_long = start.elapsed_nanos() > LONG_CALL;
-        if is_long != was_long {
-            entry.set(is_long.then_some(site));
+        let nanos = start.elapsed_nanos();
+        if known == site || nanos >= ANSWER {
+            entry.set((site, nanos));
         }
     });
 }

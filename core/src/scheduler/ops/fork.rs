@@ -22,12 +22,13 @@ pub fn fork<T: Send, R: Send, RA>(
 /// for help if that repays a wake. Returns whether it does.
 #[inline]
 pub fn expect_work(nanos: u64) -> bool {
-    fn call_for_help(cx: &Context) {
+    fn call_for_help(cx: &Context, nanos: u64) {
         cx.announce_fork();
-        cx.call_for_help();
+        cx.call_for_help(nanos);
         clock::calibrate();
     }
-    let share = || Context::with_inside(|cx| (!cx.is_sequential()).then(|| call_for_help(cx)));
+    let share =
+        || Context::with_inside(|cx| (!cx.is_sequential()).then(|| call_for_help(cx, nanos)));
     (nanos >= WORTH_A_WAKE).then(share).is_some()
 }
 

@@ -60,6 +60,8 @@ struct Polled {
     since: SharedMoment,
     /// When a thief of a large pool last went for the lock.
     visited: SharedMoment,
+    /// When it last began a share of a dealt loop.
+    dealt: SharedMoment,
 }
 
 #[derive(Default)]
@@ -97,6 +99,15 @@ impl Remote {
     /// Whether no thief has gone for the lock for that long. If so, this one is taken to.
     pub fn take_visit(&self, now: Moment, gap: u64) -> bool {
         self.polled.visited.advance(now, gap)
+    }
+
+    pub fn note_a_share(&self) {
+        self.polled.dealt.set(Moment::now());
+    }
+
+    /// When it last began a share of a dealt loop. It is a hint.
+    pub fn dealt_at(&self) -> Moment {
+        self.polled.dealt.get()
     }
 
     /// When its oldest available arm was published. It is a hint.

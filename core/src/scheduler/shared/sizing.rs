@@ -1,9 +1,8 @@
 //! How many threads a pool gets, and whether its callers are among them.
 
 use super::layout::usable_cpus;
+use crate::environment::setting;
 use crate::topology::Topology;
-use std::ffi::OsStr;
-use std::io::Write;
 use std::num::IntErrorKind;
 
 /// The most CPUs that Linux can be built for.
@@ -62,34 +61,19 @@ impl Sizing {
     }
 }
 
-fn complain(name: &str, value: &OsStr, complaint: &str) {
-    // Unlike `eprintln!`, this does not panic if stderr is closed.
-    _ = writeln!(std::io::stderr(), "nearfork: {name}={value:?} {complaint}; using the default");
-}
-
 /// Whether `NEARFORK_CALLER` says that the global pool's callers run no items.
 pub fn caller_waits() -> bool {
-    static WARNED: std::sync::Once = std::sync::Once::new();
-    let (name, value) =
-        ("NEARFORK_CALLER", std::env::var_os("NEARFORK_CALLER").unwrap_or_default());
-    let word = value.to_str().map(str::trim);
-    if !matches!(word, Some("" | "works" | "waits")) {
-        WARNED.call_once(|| complain(name, &value, "is neither `works` nor `waits`"));
-    }
-    word == Some("waits")
+    let parse = |word: &str| ["works", "waits"].contains(&word).then(|| word == "waits");
+    setting("NEARFORK_CALLER", "`works` or `waits`", parse) == Some(true)
 }
 
 fn from_environment() -> Option<Size> {
-    let (name, value) = ["NEARFORK_NUM_THREADS", "RAYON_NUM_THREADS", "RAYON_RS_NUM_CPUS"]
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    let name = ["NEARFORK_NUM_THREADS", "RAYON_NUM_THREADS", "RAYON_RS_NUM_CPUS"]
         .into_iter()
-        .find_map(|name| Some((name, std::env::var_os(name).filter(|value| !value.is_empty())?)))?;
-    let size = value.to_str().and_then(|text| parse(text.trim()));
-    if size.is_none() {
-        static WARNED: std::sync::Once = std::sync::Once::new();
-        let complaint = "is neither a thread count nor a factor like x0.5";
-        WARNED.call_once(|| complain(name, &value, complaint));
-    }
-    size.filter(|&size| size != Size::Threads(0))
+        .find(is_set)?;
+    setting(name, "a thread count or a factor like x0.5", parse)
+        .filter(|&it| it != Size::Threads(0))
 }
 
 fn parse(text: &str) -> Option<Size> {

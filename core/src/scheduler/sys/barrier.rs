@@ -4,8 +4,9 @@
 //! for good if the barrier is refused or slow. Each owner follows at its next slow path.
 
 use super::clock::exact_nanos;
-use super::process::starting;
+use super::process::fork_safe;
 use super::sync::{MODELLED, Relaxed, SeqCst, fence, unmodelled::AtomicUsize};
+use crate::environment::setting;
 use crate::scheduler::tuning::{FENCED_FORKS, SLOW_BARRIER, SLOW_BARRIERS};
 use crate::topology::os;
 
@@ -63,10 +64,14 @@ impl Barrier {
     /// has a thread.
     pub fn prepare() {
         if matches!(STAGE.load(Relaxed), UNREGISTERED | REGISTERING) {
-            let choice = std::env::var_os("NEARFORK_BARRIER").unwrap_or_default();
-            if choice == "fence" {
+            let parse = |word: &str| match word {
+                "fence" => Some(Self::Fence),
+                _ => (word == "process").then_some(Self::Process),
+            };
+            let choice = setting("NEARFORK_BARRIER", "`fence` or `process`", parse);
+            if choice == Some(Self::Fence) {
                 STAGE.store(GIVEN_UP, Relaxed);
-            } else if choice == "process" || system::registers_at_once() {
+            } else if choice.is_some() || system::registers_at_once() {
                 // The thread that was registering may have been left behind by a fork.
                 advance(UNREGISTERED, REGISTERING);
                 register();
@@ -81,7 +86,7 @@ impl Barrier {
         if STAGE.load(Relaxed) == UNREGISTERED
             && FORKS.fetch_add(forks, Relaxed) >= FENCED_FORKS
             && advance(UNREGISTERED, REGISTERING)
-            && std::thread::Builder::new().stack_size(1 << 16).spawn(starting(register)).is_err()
+            && std::thread::Builder::new().stack_size(1 << 16).spawn(fork_safe(register)).is_err()
         {
             register();
         }

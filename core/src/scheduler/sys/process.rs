@@ -1,32 +1,46 @@
 //! Life after `fork()`. A child has only the thread that forked, and its copies of the parent's
 //! locks may be held for ever. So it touches none: each pool is succeeded by a fresh one.
 
-use super::sync::{Arc, OnceLock, Relaxed, SeqCst, unmodelled::AtomicUsize};
+use super::sync::{Arc, OnceLock, Relaxed, SeqCst, unmodelled::AtomicUsize, unmodelled_local};
+use super::unwind::Finally;
+use std::cell::Cell;
 
 /// Written only in a new child, while it has one thread.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
 
-/// The threads that are starting, plus `FORKING` for each fork that is under way.
-static STARTING: AtomicUsize = AtomicUsize::new(0);
+/// The threads that are starting or ending, plus `FORKING` for each fork that is under way.
+static IN_STD: AtomicUsize = AtomicUsize::new(0);
 const FORKING: usize = 1 << (usize::BITS / 2);
 
-/// Wraps the main function of a thread that is about to be started, and keeps forks waiting until it
-/// runs. The thread holds a lock of std's meanwhile, without which no thread of a child could start.
-pub fn starting<R>(main: impl FnOnce() -> R) -> impl FnOnce() -> R {
-    let add = |count| (count < FORKING).then_some(count + 1);
-    while STARTING.fetch_update(SeqCst, SeqCst, add).is_err() {
-        std::thread::yield_now();
+/// Wraps the main function of a thread that is about to be started. Before and after it the thread
+/// takes a lock of std's, without which no thread of a child could start, so forks wait meanwhile.
+pub fn fork_safe<R>(main: impl FnOnce() -> R) -> impl FnOnce() -> R {
+    unmodelled_local!(static ENDING: Cell<Option<InStd>> = const { Cell::new(None) });
+    let starting = InStd::enter();
+    move || {
+        drop(starting);
+        // The newest thread-local is the first to be dropped, so no fork waits for the program's.
+        let _ending = Finally(|| ENDING.with(|it| it.set(Some(InStd::enter()))));
+        main()
     }
-    let starting = Starting;
-    move || (drop(starting), main()).1
 }
 
-struct Starting;
+struct InStd;
 
-impl Drop for Starting {
+impl InStd {
+    fn enter() -> Self {
+        let add = |count| (count < FORKING).then_some(count + 1);
+        while IN_STD.fetch_update(SeqCst, SeqCst, add).is_err() {
+            std::thread::yield_now();
+        }
+        Self
+    }
+}
+
+impl Drop for InStd {
     fn drop(&mut self) {
         // Pairs with the load before a fork: the lock has been released.
-        STARTING.fetch_sub(1, SeqCst);
+        IN_STD.fetch_sub(1, SeqCst);
     }
 }
 
@@ -67,18 +81,18 @@ pub fn watch_for_forks(_forget: extern "C" fn()) {
         extern "C" fn before() {
             crate::topology::Topology::current();
             super::clock::exact_nanos();
-            STARTING.fetch_add(FORKING, SeqCst);
-            while !STARTING.load(SeqCst).is_multiple_of(FORKING) {
+            IN_STD.fetch_add(FORKING, SeqCst);
+            while !IN_STD.load(SeqCst).is_multiple_of(FORKING) {
                 std::thread::yield_now();
             }
         }
 
         extern "C" fn in_parent() {
-            STARTING.fetch_sub(FORKING, SeqCst);
+            IN_STD.fetch_sub(FORKING, SeqCst);
         }
 
         extern "C" fn in_child() {
-            STARTING.store(0, Relaxed);
+            IN_STD.store(0, Relaxed);
             GENERATION.fetch_add(1, Relaxed);
         }
 

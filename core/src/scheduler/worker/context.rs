@@ -237,10 +237,15 @@ impl Context {
         self.registry.idle.notify(urgency, self.job.ancestry.borrow().as_deref(), place);
     }
 
-    /// Wakes a thread for the running job's work.
-    pub fn call_for_help(&self) {
+    /// Spares the first arm of an outside call its wait for a request.
+    pub fn publish_the_first_arm(&self) {
         self.job.touched.set(true);
-        self.notify(Urgency::Now);
+    }
+
+    /// Wakes threads for the running job's work, of which there is that many nanoseconds or more.
+    pub fn call_for_help(&self, nanos: u64) {
+        self.publish_the_first_arm();
+        self.notify(Urgency::Lasting(nanos));
     }
 
     #[inline]
@@ -264,6 +269,14 @@ impl Context {
 
     pub fn set_team(&self, team: Team) {
         self.job.team.set(team);
+    }
+
+    /// Starts on the share of a loop that was dealt to this thread and its team, if there is one.
+    pub fn begin_a_share(&self, team: Team) {
+        self.set_team(team);
+        if team.size > 0 && self.registry.is_large() {
+            self.remote.note_a_share();
+        }
     }
 
     pub fn is_sequential(&self) -> bool {

@@ -21,7 +21,7 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             if arm.forced {
                 cx.registry.counters_of(&cx.remote).forced_steals.bump();
             }
-            cx.set_team(arm.team);
+            cx.begin_a_share(arm.team);
             cx.remote.worker().inspect(|&index| arm.latch().set_runner(index));
             go_home_for(cx, Heritage::of(Some(arm.latch())));
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))

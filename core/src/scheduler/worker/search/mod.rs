@@ -49,8 +49,6 @@ impl Reach<'_> {
 pub enum Look {
     /// One of many in a row. In a large pool it tries only some of the threads.
     Quick,
-    /// As `Quick`, by a thread that has jobs queued and so will never have idled for long.
-    InPassing,
     /// The thread may sleep on the strength of it.
     Thorough,
     /// It is not repeated, so it cannot leave distant and affine work for later as the others do.
@@ -116,19 +114,9 @@ impl Searcher {
 
     pub fn find_job(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
         let (own, injected) = (|| self.take_own(reach), || self.take_injected(reach));
-        let steal = || {
-            let is_fed = || {
-                self.remote.status().contains(Status::JOBS) || self.registry.injector.is_occupied()
-            };
-            match look {
-                // A spare is there because work is stuck.
-                _ if self.remote.role == Role::Spare => self.steal(reach, Look::Once),
-                Look::Quick if self.registry.is_large() && is_fed() => {
-                    self.steal(reach, Look::InPassing)
-                }
-                _ => self.steal(reach, look),
-            }
-        };
+        // A spare is there because work is stuck.
+        let look = if self.remote.role == Role::Spare { Look::Once } else { look };
+        let steal = || self.steal(reach, look);
         let turn = if matches!(reach, Reach::Anything) { self.turn.get() % FAIR_TURNS } else { 0 };
         let injected_first = turn == FAIR_TURNS / 2 - 1;
         let queued =
@@ -205,7 +193,7 @@ impl Searcher {
 
     fn steal(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
         let (externals, copy) = (&self.registry.externals, &mut *self.externals.borrow_mut());
-        let samples = matches!(look, Look::Quick | Look::InPassing) && self.registry.is_large();
+        let samples = look == Look::Quick && self.registry.is_large();
         let gap = lock_pause(self.registry.cores)[1];
         let externals =
             if samples { externals.read_lazily(copy, gap) } else { externals.read(copy) };

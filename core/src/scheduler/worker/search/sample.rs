@@ -1,9 +1,9 @@
 //! How a thief in a large pool chooses its victims: it looks at a few at each distance.
 
-use super::{Look, Reach, Round, Searcher, Victim, Work};
+use super::{Reach, Round, Searcher, Victim, Work};
 use crate::scheduler::shared::{Remote, Status, layout::REMOTE};
 use crate::scheduler::sys::{Arc, Moment};
-use crate::scheduler::tuning::{ANSWER, PLACES_LAST, PROBES, RIPE, VISIT};
+use crate::scheduler::tuning::{ANSWER, PLACES_LAST, PROBES, RIPE, VISIT, time_to_deal};
 use crate::topology::Distance;
 use std::cmp::Reverse;
 
@@ -26,6 +26,15 @@ struct Sighting<'a> {
     oldest_arm: Option<Moment>,
 }
 
+impl Sighting<'_> {
+    /// Such arms are meant for others, or too small to be worth a steal.
+    fn has_only_a_fresh_share(&self, now: Moment, grace: u64) -> bool {
+        let dealt_at = self.victim.1.dealt_at();
+        now.nanos_since_any(dealt_at) < grace
+            && self.oldest_arm.is_none_or(|since| dealt_at.nanos_since_any(since) == 0)
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Sampler {
     rings: [Ring; 3],
@@ -40,7 +49,7 @@ impl Sampler {
         let (now, idle_since) = (Moment::now(), round.searcher.idle_since());
         let mut seen = self.look_round(round, now);
         let idled = idle_since.map_or(0, |since| now.nanos_since(since));
-        let may_wait = round.look == Look::Quick;
+        let grace = time_to_deal(round.searcher.registry.cores);
         let worth = |it: &Sighting<'_>| {
             let age = it.oldest_arm.map_or(0, |since| now.nanos_since_any(since));
             age.saturating_add(idled) >> ring_of(it.victim.0)
@@ -52,8 +61,8 @@ impl Sampler {
             let take_turn = |gap| victim.1.take_visit(now, gap);
             let is_due = match () {
                 () if status.contains(Status::JOBS) => true,
+                () if it.has_only_a_fresh_share(now, grace) => false,
                 () if status.contains(Status::ARMS) => worth(it) >= RIPE && take_turn(VISIT),
-                () if may_wait && idled < ring_of(victim.0).pow(2) as u64 * RIPE => false,
                 () if status.contains(Status::REQUESTED) => take_turn(ANSWER),
                 () => take_turn(VISIT),
             };

@@ -1,0 +1,28 @@
+//! Settings from environment variables.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+/// What `parse` makes of a variable that is set and not empty. If it makes nothing, a line on stderr
+/// says once what is `expected`.
+pub(crate) fn setting<T>(
+    name: &'static str,
+    expected: &str,
+    parse: impl FnOnce(&str) -> Option<T>,
+) -> Option<T> {
+    static REPORTED: Mutex<Vec<&str>> = Mutex::new(Vec::new());
+
+    let value = std::env::var_os(name)?;
+    let text = value.to_str().map(str::trim);
+    let setting = text.and_then(parse);
+    if setting.is_none() && text != Some("") {
+        let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
+        if !reported.contains(&name) {
+            reported.push(name);
+            // Unlike `eprintln!`, this does not panic if stderr is closed.
+            let stderr = &mut std::io::stderr();
+            _ = writeln!(stderr, "nearfork: {name}={value:?} is not {expected}; using the default");
+        }
+    }
+    setting
+}
