@@ -4,7 +4,7 @@ use super::monotonic::{self, Ties};
 use super::order::Order;
 use super::partition::is_bulky;
 use super::tasks::MAX_SERIAL_LEN;
-use super::{few_runs, gap, quick, runs, strays, tasks};
+use super::{few_runs, insertion, quick, runs, strays, tasks};
 use crate::scheduler::{self, clock::Moment};
 
 /// More runs are partitioned sooner than they are merged in place.
@@ -78,7 +78,7 @@ fn is_done_at_once<T>(items: &mut [T], order: &impl Order<T>) -> bool {
     const FEW: usize = 20;
 
     if size_of::<T>() != 0 && items.len() <= FEW {
-        gap::insertion_sort(items, order);
+        insertion::sort(items, order);
     }
     size_of::<T>() == 0 || items.len() <= FEW
 }

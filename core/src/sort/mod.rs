@@ -13,8 +13,8 @@
 //! | Choosing an algorithm | [`comparing`], and [`numbers`] for plain integers and floats |
 //! | Unstable sort and selection | [`quick`], [`few_runs`], [`strays`], [`rotating`], [`select`] |
 //! | Stable sort | [`runs`], [`shuffled`], [`ties`], [`merge`], [`appended`], [`buffer`] |
-//! | Partitioning | [`partition`], [`sample`], [`pivot`], [`marks`], [`gap`], [`prefetch`] |
-//! | Shared by all | [`short`], [`monotonic`], [`order`], [`gallop`], [`tasks`] |
+//! | Partitioning | [`partition`], [`sample`], [`pivot`], [`marks`], [`ends`], [`prefetch`] |
+//! | Shared by all | [`short`], [`insertion`], [`monotonic`], [`order`], [`gallop`], [`tasks`] |
 
 #[allow(unsafe_code)]
 mod appended;
@@ -22,12 +22,14 @@ mod appended;
 mod buffer;
 mod by_key;
 mod comparing;
+#[allow(unsafe_code)]
+mod ends;
 mod few_runs;
 mod gallop;
 #[allow(unsafe_code)]
-mod gap;
-#[allow(unsafe_code)]
 mod indirect;
+#[allow(unsafe_code)]
+mod insertion;
 mod marks;
 #[allow(unsafe_code)]
 mod merge;

@@ -3,7 +3,7 @@
 use super::marks::{self, Way};
 use super::order::Order;
 use super::prefetch::{BLOCK_LEN, Prefetcher};
-use super::{gap, tasks};
+use super::{ends, tasks};
 
 /// What a partition moves to the front.
 #[derive(Clone, Copy, PartialEq)]
@@ -70,15 +70,13 @@ fn pop(bits: &mut u64) -> usize {
 /// Moves the `front` items, as compared with `pivot`, to the front, and counts them.
 #[inline(never)]
 pub(super) fn round<T>(items: &mut [T], pivot: &T, front: Front, order: &impl Order<T>) -> usize {
-    // Lomuto's partition moves every item twice, and narrow loads wait long for narrow stores.
-    // Up to some size, it still wins on short slices by its fewer branches.
-    let size = size_of::<T>();
-    if is_bulky::<T>() || size < 4 || size > 16 && items.len() > 4 * BLOCK_LEN {
-        return gently(items, pivot, front, order);
-    }
-    match front {
-        Front::Less => gap::partition(items, |item| order.less(item, pivot)),
-        Front::LessOrEqual => gap::partition(items, |item| !order.less(pivot, item)),
+    // A constant, so that no frame has room for blocks of bulky items.
+    if const { is_bulky::<T>() || size_of::<T>() < 4 } {
+        gently(items, pivot, front, order)
+    } else if front == Front::Less {
+        ends::partition(items, |item| order.less(item, pivot))
+    } else {
+        ends::partition(items, |item| !order.less(pivot, item))
     }
 }
 
