@@ -1,6 +1,6 @@
 //! The whole suite also runs on the process-wide barrier, which few tests fork enough to turn to.
 
-use crate::support::child::{current_test, this_binary, transcript};
+use crate::support::child::{Child, current_test, this_binary, transcript};
 
 #[test]
 fn every_other_test_passes_on_the_barrier() {
@@ -15,7 +15,7 @@ fn every_other_test_passes_on_the_barrier() {
 #[cfg(target_os = "linux")]
 #[test]
 fn the_fence_path_does_without_membarrier() {
-    use crate::{harness, linux, support::child::Child};
+    use crate::{harness, linux};
 
     let child = Child::running(|| {
         harness::pool_of(2).install(|| harness::stolen_join(|| (), || ()));

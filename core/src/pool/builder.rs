@@ -357,11 +357,12 @@ impl<S: ThreadSpawn> ThreadPoolBuilder<S> {
     /// [`build`](Self::build), after which another attempt may be made.
     pub fn build_global(mut self) -> Result<(), ThreadPoolBuildError> {
         let settings = &mut self.options.settings;
-        settings.own_threads_only = self.options.caller_waits.unwrap_or_else(caller_waits)
+        let must_wait = self.options.caller_waits.unwrap_or_else(caller_waits)
             || S::CUSTOM
             || self.options.placement.binds_threads()
             || settings.stack_size.is_some()
             || settings.start_handler.is_some();
+        settings.callers_work = !must_wait;
         let never_ending = |pool| std::mem::ManuallyDrop::<ThreadPool>::new(pool).registry.clone();
         global::set(|| self.build().map(never_ending))
             .unwrap_or(Err(ThreadPoolBuildError(Cause::GlobalPoolExists)))

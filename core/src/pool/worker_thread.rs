@@ -1,6 +1,6 @@
 //! How a worker gets its thread.
 
-use crate::scheduler::parts::{Context, Registry, fork_safe, run_worker};
+use crate::scheduler::parts::{Context, Registry, run_worker};
 use std::sync::Arc;
 use std::{fmt, io, thread};
 
@@ -90,11 +90,19 @@ impl ThreadSpawn for DefaultSpawn {
     const CUSTOM: bool = false;
 
     fn spawn(&mut self, worker: ThreadBuilder) -> io::Result<()> {
-        let _registry = Arc::clone(&worker.registry);
-        let _thread = worker.std_builder()?.spawn(fork_safe(|| worker.run()))?;
+        let builder = worker.std_builder()?;
         // In a model the registry keeps the model's handles, not std's.
+        #[cfg(any(nearfork_loom, nearfork_sim))]
+        builder.spawn(|| worker.run())?;
         #[cfg(not(any(nearfork_loom, nearfork_sim)))]
-        _registry.keep_thread(_thread);
+        {
+            let registry = Arc::clone(&worker.registry);
+            // A builder that goes on to wait for the pool leaves its own CPU free.
+            registry.keep_thread(match registry.settings.callers_work {
+                true => registry.inherited.start(builder, || worker.run())?,
+                false => builder.spawn(crate::scheduler::parts::fork_safe(|| worker.run()))?,
+            });
+        }
         Ok(())
     }
 }

@@ -3,8 +3,7 @@
 use crate::scheduler::idle::{Idle, Start};
 use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
 use crate::scheduler::sys::{
-    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession,
-    process::fork_safe, unmodelled_local,
+    Arc, Barrier, JoinHandle, MODELLED, Mutex, ThreadBuilder, process::Succession, unmodelled_local,
 };
 use std::cell::Cell;
 
@@ -62,13 +61,13 @@ impl Registry {
 
     fn launch(self: Arc<Self>, start: Start) -> bool {
         let registry = Arc::clone(&self);
-        let main = fork_safe(move || {
-            registry.inherited.restore();
+        let main = move || {
             registry.settings.layout.settle(None, registry.inherited.is_bound());
             (registry.main)(registry, start);
-        });
+        };
         let sized = self.settings.stack_size.map(|size| ThreadBuilder::new().stack_size(size));
-        sized.unwrap_or_else(ThreadBuilder::new).spawn(main).map(|it| self.keep_thread(it)).is_ok()
+        let thread = self.inherited.start(sized.unwrap_or_else(ThreadBuilder::new), main);
+        thread.map(|it| self.keep_thread(it)).is_ok()
     }
 
     /// Keeps a thread's handle for `join_threads`.

@@ -89,9 +89,12 @@ pub const GLANCE: u64 = 30_000;
 /// The pause between searches doubles between these, since each disturbs the victims' caches.
 pub const PAUSE: [u64; 2] = [250, 4_000];
 
-/// A yield that takes this long shows that other programs want every core. For the second time
-/// after that, threads sleep instead: one that has slept gets its core back at once.
-pub const CROWDED: [u64; 2] = [500_000, 250_000_000];
+/// A yield that takes this long suggests that other programs want every core. Threads then sleep
+/// instead, since one that has slept gets its core back at once.
+pub const SLOW_YIELD: u64 = 500_000;
+
+/// For how long they do. It grows eightfold each time that the next slow yield follows as soon.
+pub const CROWDED: [u64; 2] = [1_000_000, 250_000_000];
 
 /// A timed park doubles between these. The longest is the delay that unannounced arms can suffer.
 pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];

@@ -34,6 +34,20 @@ pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
     system::pin_current_thread(cpus)
 }
 
+/// Confines another thread, which has not ended, to `cpus`.
+#[cfg(not(any(nearfork_loom, nearfork_sim)))]
+pub(crate) fn pin_thread(_thread: &std::thread::JoinHandle<()>, _cpus: &[usize]) {
+    #[cfg(all(target_os = "linux", not(miri)))]
+    {
+        use std::os::unix::thread::JoinHandleExt;
+        let (thread, mask) = (_thread.as_pthread_t() as libc::pthread_t, system::mask_of(_cpus));
+        // SAFETY: the handle keeps the thread's record alive, and `mask` has that many bytes.
+        unsafe {
+            libc::pthread_setaffinity_np(thread, size_of_val(&mask[..]), mask.as_ptr().cast())
+        };
+    }
+}
+
 /// Runs `f` on one of `cpus`, and leaves this thread there with its mask as it was.
 pub(crate) fn while_pinned(cpus: &[usize], f: impl FnOnce()) {
     // The kernel has moved the thread by the time that the first pin returns.
@@ -145,7 +159,7 @@ mod system {
     const MPOL_INTERLEAVE: c_long = 3;
     const MPOL_F_RELATIVE_NODES: c_int = 1 << 14;
 
-    fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
+    pub(super) fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
         let mut mask = Vec::new();
         for id in ids.iter().filter(|&&id| id < MAX_BITS) {
             mask.resize(mask.len().max(id / WORD_BITS + 1), 0);

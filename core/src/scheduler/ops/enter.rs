@@ -45,7 +45,7 @@ pub(super) fn enter_erased(site: Option<Site>, f: &mut (dyn FnMut(bool) + Send))
     with_context(|cx| match site {
         _ if profile::cores().is_some() => profile::region(|| f(false)),
         _ if cx.is_inside() => f(false),
-        _ if cx.registry.settings.own_threads_only => install(&cx.registry, || f(true)),
+        _ if !cx.registry.settings.callers_work => install(&cx.registry, || f(true)),
         site => {
             let call = || if let Some(site) = site { remembering(cx, site, f) } else { f(false) };
             cx.call_in_a_slot(&|| false, call);

@@ -20,9 +20,9 @@ const_thread_local! {
 #[inline]
 pub fn registry() -> &'static Arc<Registry> {
     let make_default = || {
-        let (own_threads_only, is_sized) = (caller_waits(), Sizing::default().is_chosen());
+        let (callers_work, is_sized) = (!caller_waits(), Sizing::default().is_chosen());
         let settings =
-            Settings { start_on_demand: true, own_threads_only, is_sized, ..Settings::default() };
+            Settings { start_on_demand: true, callers_work, is_sized, ..Settings::default() };
         let _ = set::<()>(|| Ok(new_pool(Sizing::default().resolve(None), settings)));
         GLOBAL.get().expect("it was just made")
     };

@@ -2,8 +2,8 @@
 //! order their victims and wakers their sleepers.
 
 use crate::scheduler::sys::{
-    MODELLED, OnceLock, Relaxed, SIMULATED, clock::exact_nanos, unmodelled::AtomicBool,
-    unmodelled_local,
+    Arc, JoinHandle, MODELLED, OnceLock, Relaxed, SIMULATED, ThreadBuilder, clock::exact_nanos,
+    process::fork_safe, unmodelled::AtomicBool, unmodelled_local,
 };
 use crate::scheduler::tuning::{DETECT_AFTER, FEW_CORES};
 use crate::topology::{Distance, Topology, os};
@@ -113,9 +113,26 @@ impl Inherited {
         }
     }
 
-    /// Gives them to the calling thread.
-    pub fn restore(&self) {
-        self.cpus.as_deref().map(os::pin_current_thread);
+    /// Starts a thread that has these CPUs, on another than the caller's. Linux would often queue it
+    /// behind the caller for a millisecond or more, beside an idle CPU.
+    pub fn start(
+        &self,
+        builder: ThreadBuilder,
+        main: impl FnOnce() + Send + 'static,
+    ) -> std::io::Result<JoinHandle<()>> {
+        let (cpus, placed) = (self.cpus.clone(), Arc::new(OnceLock::new()));
+        let is_placed = Arc::clone(&placed);
+        let thread = builder.spawn(fork_safe(move || {
+            cpus.map(|cpus| (is_placed.wait(), os::pin_current_thread(&cpus)));
+            main();
+        }))?;
+        #[cfg(not(any(nearfork_loom, nearfork_sim)))]
+        {
+            let (here, all) = (os::current_cpu(), self.cpus.iter().flatten().copied());
+            os::pin_thread(&thread, &Vec::from_iter(all.filter(|&cpu| Some(cpu) != here)));
+        }
+        placed.get_or_init(|| ());
+        Ok(thread)
     }
 }
 

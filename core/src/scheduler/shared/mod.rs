@@ -34,8 +34,8 @@ pub struct Settings {
     pub panic_handler: Handler<Payload>,
     pub start_handler: Handler<usize>,
     pub exit_handler: Handler<usize>,
-    /// Whether work must run on the pool's own threads, never on a caller.
-    pub own_threads_only: bool,
+    /// Whether threads that call into the pool run its work, as only the global pool's may.
+    pub callers_work: bool,
     /// Whether the program or its user chose the size, which is then a strict limit.
     pub is_sized: bool,
     /// Whether the program sets its workers up, by a start or spawn handler.

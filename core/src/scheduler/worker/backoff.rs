@@ -3,20 +3,25 @@
 use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
-    CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SPIN, TIMED_PARK, spin_in_a_large_pool,
+    CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK, spin_in_a_large_pool,
 };
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
 pub fn give_way() -> bool {
     static CROWDED_UNTIL: AtomicU64 = AtomicU64::new(0);
-    let before = clock::exact_nanos();
-    if before < CROWDED_UNTIL.load(Relaxed) {
+    static SPELL: AtomicU64 = AtomicU64::new(0);
+    let (before, until) = (clock::exact_nanos(), CROWDED_UNTIL.load(Relaxed));
+    if before < until {
         return false;
     }
     yield_now();
     let after = clock::exact_nanos();
-    if after - before > CROWDED[0] {
-        CROWDED_UNTIL.store(after + CROWDED[1], Relaxed);
+    // Threads that were delayed together count once.
+    if after - before > SLOW_YIELD && CROWDED_UNTIL.load(Relaxed) == until {
+        let ([shortest, longest], last) = (CROWDED, SPELL.load(Relaxed));
+        let spell = if before - until < last { longest.min(8 * last) } else { shortest };
+        SPELL.store(spell, Relaxed);
+        CROWDED_UNTIL.store(after + spell, Relaxed);
     }
     true
 }

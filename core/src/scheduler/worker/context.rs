@@ -296,7 +296,7 @@ impl Context {
 
     /// Whether this thread, when it is in no job, may take part in the work of `registry`.
     pub fn may_call(&self, registry: &Registry) -> bool {
-        ptr::eq(&*self.registry, registry) && !registry.settings.own_threads_only
+        ptr::eq(&*self.registry, registry) && registry.settings.callers_work
     }
 
     pub fn ancestry(&self) -> Ancestry {
