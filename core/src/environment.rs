@@ -1,7 +1,7 @@
 //! Settings from environment variables.
 
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 /// What `parse` makes of a variable that is set and not empty. If it makes nothing, a line on stderr
 /// says once what is `expected`.
@@ -15,14 +15,16 @@ pub(crate) fn setting<T>(
     let value = std::env::var_os(name)?;
     let text = value.to_str().map(str::trim);
     let setting = text.and_then(parse);
-    if setting.is_none() && text != Some("") {
-        let mut reported = REPORTED.lock().unwrap_or_else(PoisonError::into_inner);
-        if !reported.contains(&name) {
-            reported.push(name);
-            // Unlike `eprintln!`, this does not panic if stderr is closed.
-            let stderr = &mut std::io::stderr();
-            _ = writeln!(stderr, "nearfork: {name}={value:?} is not {expected}; using the default");
-        }
+    // A forked child may find the lock held for ever.
+    if setting.is_none()
+        && text != Some("")
+        && let Ok(mut reported) = REPORTED.try_lock()
+        && !reported.contains(&name)
+    {
+        reported.push(name);
+        // Unlike `eprintln!`, this does not panic if stderr is closed.
+        let stderr = &mut std::io::stderr();
+        _ = writeln!(stderr, "nearfork: {name}={value:?} is not {expected}; using the default");
     }
     setting
 }

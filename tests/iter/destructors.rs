@@ -6,6 +6,7 @@ use nearfork::prelude::*;
 use nearfork::vec::IntoIter;
 use std::cmp::Ordering;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 
 const LEN: usize = 40;
 
@@ -107,5 +108,18 @@ fn no_item_leaks_when_a_destructor_panics() {
             })
         };
         assert_eq!(Vec::from_iter(LOOPS.iter().filter(leaks).map(|it| it.0)), [""; 0]);
+    });
+}
+
+#[test]
+fn no_result_leaks_when_the_destructor_of_a_state_panics() {
+    on_each_pool(&|| {
+        let drops = Drops::default();
+        let is_first = AtomicBool::new(true);
+        let state = || Item(drops.track(0), is_first.swap(false, SeqCst));
+        let items = || (0..LEN).into_par_iter().map_init(state, |_, n| drops.track(n));
+        let zipped = || drop(items().zip(0..LEN).collect::<Vec<_>>());
+        assert!(catch_unwind(AssertUnwindSafe(zipped)).is_err());
+        drops.assert_balanced();
     });
 }

@@ -90,3 +90,21 @@ fn a_bridge_reads_nothing_ahead_whatever_the_size_hint() {
         assert_eq!(served, Some(1999));
     }
 }
+
+#[test]
+fn a_folded_value_moves_on_while_the_next_is_still_being_folded() {
+    watchdog(|| {
+        let (both, has_moved_on) = (Barrier::new(2), AtomicBool::new(false));
+        let add = |sum: u32, n: u32| {
+            both.wait();
+            wait_until(|| n == 1 || has_moved_on.load(SeqCst));
+            sum + n
+        };
+        let move_on = |sum| {
+            has_moved_on.store(true, SeqCst);
+            sum
+        };
+        let total = || (1..3).into_par_iter().fold(|| 0, add).map(move_on).sum::<u32>();
+        assert_eq!(pool(2).install(total), 3);
+    });
+}

@@ -53,7 +53,8 @@ fn imports_point_only_down() {
             // The one macro that is expanded outside the scheduler names its top.
             let code = code.replace("$crate::", "");
             for top in words_after(&code, "crate::") {
-                assert!(["scheduler", "topology"].contains(&top), "{file} names crate::{top}");
+                let below = ["scheduler", "topology", "environment"];
+                assert!(below.contains(&top), "{file} names crate::{top}");
             }
             for named in words_after(&code, "crate::scheduler::") {
                 assert!(LAYERS[..height].contains(&named), "{file} names the layer '{named}'");

@@ -5,7 +5,7 @@ use crate::support::child::Child;
 use nearfork::prelude::*;
 use nearfork::{QueuePoolBuilder, blocking};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Barrier;
+use std::sync::{Barrier, Mutex};
 use std::thread;
 use std::time::Duration;
 
@@ -145,6 +145,24 @@ fn a_queue_pool_works_in_a_child_and_leaves_the_parents_jobs_alone() {
             drop(occupation);
             ran.wait_for(1);
         }
+    });
+    child.succeeds();
+}
+
+#[test]
+fn the_programs_own_fork_handler_may_shut_a_pool_down() {
+    static POOL: Mutex<Option<nearfork::ThreadPool>> = Mutex::new(None);
+    extern "C" fn shut_down() {
+        POOL.lock().unwrap().take().unwrap().shutdown();
+    }
+    let child = Child::running(|| {
+        // SAFETY: the handler has the right type. Being older than the library's, it runs later.
+        unsafe { libc::pthread_atfork(Some(shut_down), None, None) };
+        let pool = pool_of(3);
+        pool.broadcast(|_| ());
+        *POOL.lock().unwrap() = Some(pool);
+        in_forked_child(assert_sums);
+        assert!(POOL.lock().unwrap().is_none());
     });
     child.succeeds();
 }

@@ -149,6 +149,10 @@ macro_rules! runs_of_inner_sink {
             self.sink.finish(acc, at)
         }
 
+        fn flush(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Acc {
+            self.sink.flush(acc, at)
+        }
+
         fn reopen(&self, out: Self::Out) -> Self::Acc {
             self.sink.reopen(out)
         }

@@ -114,10 +114,10 @@ impl<V, ID: Fn() -> V + Sync, R, S> Folding<'_, ID, R, S> {
         R: Rule<V, I::Item>,
         S: Sink<R::Yield>,
     {
-        self.flush::<I::Item>(base.feed_to(self, (Progress::Empty, acc), at), at)
+        self.yield_value::<I::Item>(base.feed_to(self, (Progress::Empty, acc), at), at)
     }
 
-    fn flush<T>(&self, (progress, acc): (Progress<V>, S::Acc), at: &Position<'_>) -> S::Acc
+    fn yield_value<T>(&self, (progress, acc): (Progress<V>, S::Acc), at: &Position<'_>) -> S::Acc
     where
         R: Rule<V, T>,
         S: Sink<R::Yield>,
@@ -141,7 +141,7 @@ where
     type Acc = (Progress<V>, S::Acc);
     type Out = S::Out;
 
-    const WANTS: Wants = Wants { runs: Runs::sparing::<V>(), ..Wants::USUAL };
+    const WANTS: Wants = Wants { runs: Runs::sparing::<V>(), flushes: true, ..Wants::USUAL };
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (Progress::Unstarted, self.sink.start(at))
@@ -161,18 +161,22 @@ where
     }
 
     fn finish(&self, acc: Self::Acc, at: &Position<'_>) -> S::Out {
-        self.sink.finish(self.flush::<T>(acc, at), at)
+        self.sink.finish(self.yield_value::<T>(acc, at), at)
     }
 
     fn reopen(&self, out: Self::Out) -> Self::Acc {
         (Progress::Unstarted, self.sink.reopen(out))
     }
 
-    fn append(&self, mut acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
+    fn flush(&self, mut acc: Self::Acc, at: &Position<'_>) -> Self::Acc {
         if let Progress::Empty = acc.0 {
             acc.0 = Progress::Unstarted;
         }
-        (Progress::Unstarted, self.sink.append(self.flush::<T>(acc, &at.preceding()), right, at))
+        (Progress::Unstarted, self.yield_value::<T>(acc, &at.preceding()))
+    }
+
+    fn append(&self, acc: Self::Acc, right: S::Out, at: &Position<'_>) -> Self::Acc {
+        (Progress::Unstarted, self.sink.append(Sink::<T>::flush(self, acc, at).1, right, at))
     }
 
     #[inline]

@@ -67,6 +67,8 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
         let mut hand = plan.hand(self.len, Role::Owner { code });
         hand.pace.recall();
         hand.split(&mut run, &mut portion, Span { offset: 0, len: self.len });
+        // Its state's destructor may panic, which would leak a value that is being returned.
+        drop(hand);
         run.take()
     }
 }
@@ -183,6 +185,7 @@ impl<'a, State: Default> Hand<'a, State> {
             let left = &mut divide(rest, cut);
             if const { P::HALVED } && rest.is_none() {
                 plan.has_floor.store(true, Relaxed);
+                self.pace.give_up_dealing();
                 return self.block(run, left, span);
             }
             let front;
@@ -193,13 +196,22 @@ impl<'a, State: Default> Hand<'a, State> {
             }
             let (sink, right, mut stolen) = (run.sink, (span, self.pace.bequest), None::<Box<_>>);
             let (hand, own, slot, theirs) = (&mut *self, &mut *run, &mut stolen, &mut *rest);
+            // Only a hint, which spares the two runs' ends from coming one after the other.
+            let is_stolen = &AtomicBool::new(false);
             erased::fork(
-                &mut move |wanted: bool| match hand.pace.is_one_block(front.len) {
-                    _ if !wanted => own.acc = None,
-                    true => hand.block(own, left, front),
-                    false => hand.split(own, left, front),
+                &mut move |wanted: bool| {
+                    match hand.pace.is_one_block(front.len) {
+                        _ if !wanted => return own.acc = None,
+                        true => hand.block(own, left, front),
+                        false => hand.split(own, left, front),
+                    }
+                    if const { S::WANTS.flushes } && is_stolen.load(Relaxed) {
+                        let at = &hand.position(span);
+                        own.advance(at, |sink, acc| sink.flush(acc, at));
+                    }
                 },
                 &mut move |wanted: bool| {
+                    is_stolen.store(wanted, Relaxed);
                     let (span, block) = right;
                     if !wanted {
                         *slot = None;

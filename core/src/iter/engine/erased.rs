@@ -28,7 +28,7 @@ impl<A, F: FnMut(A)> Call<A> for F {
 
 type Whole<'a> = &'a mut (dyn for<'p, 'q> Call<&'p Position<'q>> + Send);
 
-/// Runs a whole loop as a job. One that no [`Pace`](super::Pace) remembers needs a site.
+/// Runs a whole loop as a job. Without a [`Pace`](super::Pace), it takes a site to wake helpers early.
 pub(crate) fn enter(site: Option<Site>, whole: Whole<'_>) {
     if scheduler::is_in_plain_job() { run_whole(None, whole) } else { enter_pool(site, whole) }
 }

@@ -301,6 +301,13 @@ impl Pace {
         Some(even + (lag.saturating_mul(kept * others) / all).min(spare / 4))
     }
 
+    /// The input has refused a cut, so the parts that were cut off are offered to anyone.
+    pub(super) fn give_up_dealing(&mut self) {
+        if self.team > 0 {
+            (self.team, self.offers) = (scheduler::team_size(0), true);
+        }
+    }
+
     /// Whether `cut` is sure to give zero.
     #[inline]
     pub(super) fn is_one_block(&self, len: usize) -> bool {

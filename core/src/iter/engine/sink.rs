@@ -30,6 +30,12 @@ pub trait Sink<T>: Sync {
     /// Takes in the run that covered `at`, directly to the right. More blocks may follow it.
     fn append(&self, acc: Self::Acc, right: Self::Out, at: &Position<'_>) -> Self::Acc;
 
+    /// Does now what appending the run at `at` would begin with, since that run may be long in coming.
+    #[inline]
+    fn flush(&self, acc: Self::Acc, _at: &Position<'_>) -> Self::Acc {
+        acc
+    }
+
     /// Whether the items from `at` on are of no use to this run, or with `None` to a new one.
     #[inline]
     fn is_full(&self, _acc: Option<&Self::Acc>, _at: &Position<'_>) -> bool {
@@ -44,14 +50,21 @@ pub struct Wants {
     pub(crate) front_first: bool,
     /// `is_full` can be true. Saying so is never wrong, only slow.
     pub(crate) may_fill: bool,
+    /// `flush` may have work to do.
+    pub(crate) flushes: bool,
     /// It reads the indices of positions.
     pub(crate) indices: bool,
     pub(crate) runs: Runs,
 }
 
 impl Wants {
-    pub(crate) const USUAL: Self =
-        Self { front_first: false, may_fill: true, indices: false, runs: Runs::Whole };
+    pub(crate) const USUAL: Self = Self {
+        front_first: false,
+        may_fill: true,
+        flushes: false,
+        indices: false,
+        runs: Runs::Whole,
+    };
     pub(crate) const INDICES: Self = Self { indices: true, ..Self::USUAL };
 
     /// What a sink wants that combines all its items into an `A`.

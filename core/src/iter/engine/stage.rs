@@ -102,6 +102,10 @@ impl<In, T: Stage<In>, S: Sink<T::Out>> Sink<In> for StagedSink<'_, T, S> {
         self.sink.finish(acc.1, at)
     }
 
+    fn flush(&self, acc: Self::Acc, at: &Position<'_>) -> Self::Acc {
+        (acc.0, self.sink.flush(acc.1, at))
+    }
+
     fn reopen(&self, out: S::Out) -> Self::Acc {
         (None, self.sink.reopen(out))
     }

@@ -96,20 +96,21 @@ impl Claims {
         self.new.front()
     }
 
-    /// Lets one of the first few new callers go first, if it slept on a CPU where no other that is
-    /// `in_a_slot` did. The system would wake it there, behind the other, and leave a CPU idle.
-    pub fn spread(&mut self, in_a_slot: impl Fn(usize) -> bool) {
+    /// The new caller that should start next, and how many are before it. One of the first few may
+    /// overtake, if it slept on a CPU where no other that is `in_a_slot` did. Otherwise the system
+    /// would wake two on one CPU, and leave another idle.
+    pub fn next_new(&mut self, in_a_slot: impl Fn(usize) -> bool) -> Option<(usize, &Claim)> {
         self.places.retain(|&(slot, _)| in_a_slot(slot));
         let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
         let is_vacant = |it: &Claim| self.places.iter().all(|&(_, place)| place != it.place);
-        let nearest = self.new.iter().take(reach).position(is_vacant).unwrap_or(0);
-        self.overtaken = if nearest > 0 { self.overtaken + 1 } else { 0 };
-        (0..nearest).rev().for_each(|at| self.new.swap(at, at + 1));
+        let before = self.new.iter().take(reach).position(is_vacant).unwrap_or(0);
+        Some((before, self.new.get(before)?))
     }
 
-    /// Lets the oldest new caller start. Returns whom to wake.
-    pub fn admit(&mut self, answer: Answer) -> Option<Arc<Parker>> {
-        let Claim { ticket, place, .. } = self.new.pop_front()?;
+    /// Lets the new caller start that has so many `before` it. Returns whom to wake.
+    pub fn admit(&mut self, before: usize, answer: Answer) -> Option<Arc<Parker>> {
+        let Claim { ticket, place, .. } = self.new.remove(before)?;
+        self.overtaken = if before > 0 { self.overtaken + 1 } else { 0 };
         if let Answer::Granted(slot) = answer {
             self.places.retain(|it| it.0 != slot);
             self.places.push((slot, place));

@@ -219,12 +219,10 @@ impl Restorer<'_, '_, '_> {
             }
             let slots = self.slots;
             let is_a_callers = |slot| slots.holder(slot).is_some_and(Holder::is_caller);
-            let next = (free > 0).then(|| self.state.claims.spread(is_a_callers));
-            let next = next.and(self.state.claims.oldest_new()).map(|it| (it.favourite, it.holder));
-            let Some(slot) = next.and_then(|(slot, holder)| self.take_any(slot, holder)) else {
-                break;
-            };
-            self.0.wakes.add(self.0.state.claims.admit(Answer::Granted(slot)));
+            let next = self.state.claims.next_new(is_a_callers).filter(|_| free > 0);
+            let Some((before, &Claim { favourite, holder, .. })) = next else { break };
+            let Some(slot) = self.take_any(favourite, holder) else { break };
+            self.0.wakes.add(self.0.state.claims.admit(before, Answer::Granted(slot)));
             self.state.admitted_last = true;
         }
         if clock::RUNS {

@@ -4,6 +4,7 @@
 use super::sync::{Arc, OnceLock, Relaxed, SeqCst, unmodelled::AtomicUsize, unmodelled_local};
 use super::unwind::Finally;
 use std::cell::Cell;
+use std::time::Duration;
 
 /// Written only in a new child, while it has one thread.
 static GENERATION: AtomicUsize = AtomicUsize::new(0);
@@ -11,6 +12,9 @@ static GENERATION: AtomicUsize = AtomicUsize::new(0);
 /// The threads that are starting or ending, plus `FORKING` for each fork that is under way.
 static IN_STD: AtomicUsize = AtomicUsize::new(0);
 const FORKING: usize = 1 << (usize::BITS / 2);
+
+/// For how many milliseconds a thread waits for a fork.
+const FORK_NAPS: u32 = 200;
 
 /// Wraps the main function of a thread that is about to be started. Before and after it the thread
 /// takes a lock of std's, without which no thread of a child could start, so forks wait meanwhile.
@@ -28,11 +32,17 @@ pub fn fork_safe<R>(main: impl FnOnce() -> R) -> impl FnOnce() -> R {
 struct InStd;
 
 impl InStd {
+    /// Waits for a fork to end, but not for ever: the program's own fork handler may be waiting for
+    /// this thread, as when it shuts a pool down.
     fn enter() -> Self {
         let add = |count| (count < FORKING).then_some(count + 1);
-        while IN_STD.fetch_update(SeqCst, SeqCst, add).is_err() {
-            std::thread::yield_now();
+        for _ in 0..FORK_NAPS {
+            if IN_STD.fetch_update(SeqCst, SeqCst, add).is_ok() {
+                return Self;
+            }
+            std::thread::sleep(Duration::from_millis(1));
         }
+        IN_STD.fetch_add(1, SeqCst);
         Self
     }
 }
