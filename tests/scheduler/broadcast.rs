@@ -73,6 +73,33 @@ fn callers_that_hold_seats_broadcast_at_the_same_time() {
 }
 
 #[test]
+fn a_worker_that_came_back_with_another_index_has_its_own_in_a_broadcast() {
+    watchdog(|| {
+        let (pool, both) = (pool_of(2), Barrier::new(2));
+        for round in 0..100 {
+            let late = round % 2;
+            // Whichever slot a worker comes back in, its job asks for that index and keeps it.
+            let job = |n: usize| {
+                both.wait();
+                nearfork::blocking(|| {
+                    both.wait();
+                    (0..20 * usize::from(n == late)).for_each(|_| thread::yield_now());
+                });
+                let told = nearfork::current_thread_index();
+                assert_eq!(broadcast(own_index), [0, 1]);
+                assert_eq!(nearfork::current_thread_index(), told);
+            };
+            pool.join(|| job(0), || job(1));
+            let after_blocking = |context: BroadcastContext<'_>| {
+                nearfork::blocking(|| both.wait());
+                own_index(context)
+            };
+            assert_eq!(pool.broadcast(after_blocking), [0, 1]);
+        }
+    });
+}
+
+#[test]
 fn broadcasts_nest_within_and_across_pools() {
     on_each_pool(|pool| {
         let (other, workers) = (pool_of(2), pool.current_num_threads());

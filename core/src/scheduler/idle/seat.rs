@@ -39,6 +39,8 @@ pub struct Seat {
     held: Cell<Option<usize>>,
     /// The index that the running job has been told, which must not change.
     index: Cell<Option<usize>>,
+    /// A worker's own slot, while it runs a broadcast job.
+    bound_to: Cell<Option<usize>>,
     /// A worker's own slot; the last that another thread had.
     favourite: Cell<usize>,
     blocking: Cell<Blocking>,
@@ -48,9 +50,9 @@ impl Seat {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
         let thread = Holder::this_thread(remote.role == Role::Caller);
         let ticket = Ticket::new(Arc::clone(&remote.parker));
-        let (favourite, (held, index, blocking)) =
+        let (favourite, (held, index, bound_to, blocking)) =
             (remote.worker().unwrap_or(0).into(), <_>::default());
-        Self { idle, remote, thread, ticket, held, index, favourite, blocking }
+        Self { idle, remote, thread, ticket, held, index, bound_to, favourite, blocking }
     }
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
@@ -161,7 +163,7 @@ impl Seat {
         is_new: bool,
         mut pause: impl FnMut(Answer) -> Result<Option<u64>, ()>,
     ) -> bool {
-        let (ticket, index) = (&self.ticket, self.index.get());
+        let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, place) = (index.is_some(), self.remote.place());
         let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place };
@@ -190,9 +192,14 @@ impl Seat {
 
     // The middle of a job.
 
+    /// The only slot that will do, if there is one.
+    fn required(&self) -> Option<usize> {
+        self.index.get().or(self.bound_to.get())
+    }
+
     /// The slots of which this thread could use one.
     fn acceptable(&self) -> Range<usize> {
-        self.index.get().map_or(self.idle.slots.all(), |index| index..index + 1)
+        self.required().map_or(self.idle.slots.all(), |index| index..index + 1)
     }
 
     /// Gets a slot again after lending one, or goes on without if the pool stalls: the borrower may
@@ -211,12 +218,28 @@ impl Seat {
         }
     }
 
-    /// Has a worker that came back in another's slot change to its own, for a broadcast job.
-    pub fn go_to_own_slot(&self) {
-        let own = self.remote.worker().filter(|&own| self.slot().is_some_and(|slot| slot != own));
-        if own.is_some() && self.index.get().is_none() {
-            self.change(|_| self.release());
-            self.index.set(own);
+    /// Runs a broadcast job, whose index is its worker's number. The job that it interrupts may have
+    /// come back in another's slot, and even been told that index.
+    #[inline(never)]
+    pub fn in_own_slot(&self, job: impl FnOnce()) {
+        let own = self.remote.worker();
+        let is_other = |slot: &usize| own.is_some_and(|own| own != *slot);
+        let (was, told) = (self.bound_to.replace(own), self.index.get().filter(is_other));
+        if told.or(self.slot().filter(is_other)).is_some() {
+            self.change_slots(None);
+        }
+        job();
+        self.bound_to.set(was);
+        if told.is_some() {
+            self.change_slots(told);
+        }
+    }
+
+    /// Sets the index, and exchanges any slot that it has for an acceptable one.
+    fn change_slots(&self, index: Option<usize>) {
+        let had_slot = self.change(|_| self.release());
+        self.index.set(index);
+        if had_slot {
             self.come_back(&|| false);
         }
     }

@@ -27,9 +27,6 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))
         }
         Work::Job(Taken { job, guard, batch, is_pinned }) => {
-            if is_pinned {
-                cx.presence.go_to_own_slot();
-            }
             let ancestry = guard.as_ref().map(|guard| Arc::clone(guard.latch()));
             go_home_for(cx, Heritage::of(ancestry.as_deref()));
             cx.in_segment(ancestry, false, || {
@@ -37,9 +34,12 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
                     cx.add_batch(*batch);
                     cx.notify(Urgency::Now);
                 }
+                if is_pinned {
+                    return cx.presence.in_own_slot(|| job.run());
+                }
                 job.run();
                 match guard.as_ref().map(LatchGuard::latch) {
-                    _ if !drain || is_pinned => {}
+                    _ if !drain => {}
                     None => run_detached(cx),
                     scope => (0..).map_while(|so_far| cx.pop_of(scope, so_far)).for_each(Job::run),
                 }
