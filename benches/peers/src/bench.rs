@@ -1,6 +1,7 @@
 //! One run of a suite: which rows it wants, whose turn it is, and the table so far.
 
-use std::{cell::Cell, env, process::Command, process::Stdio, thread, time::Duration};
+use std::process::{Command, Stdio};
+use std::{cell::RefCell, env, path::PathBuf, thread, time::Duration};
 
 use crate::{Row, Times};
 
@@ -21,6 +22,8 @@ pub struct Options {
     pub rounds: u32,
     /// Whether to print the rows behind a summary row.
     pub verbose: bool,
+    /// Where to draw the ratios.
+    pub plot: Option<PathBuf>,
     /// In a child process, the one measurement to make: see [`Bench::in_child`].
     pub probe: Option<String>,
 }
@@ -30,14 +33,13 @@ pub struct Options {
 pub struct Bench {
     /// What the command line asked for.
     pub options: Options,
-    rows: Cell<usize>,
-    met: Cell<usize>,
+    rows: RefCell<Vec<Row>>,
 }
 
 impl Bench {
     /// Starts a run with an empty table.
     pub fn new(options: Options) -> Self {
-        Self { options, rows: Cell::new(0), met: Cell::new(0) }
+        Self { options, rows: RefCell::default() }
     }
 
     /// Tells whether the row named `work` passes the filter.
@@ -80,16 +82,21 @@ impl Bench {
 
     /// Adds a row to the table on standard output.
     pub fn print(&self, row: Row) {
-        if self.rows.get() == 0 {
+        if self.rows.borrow().is_empty() {
             println!("{}", Row::HEADER);
         }
         println!("{row}");
-        self.rows.update(|rows| rows + 1);
-        self.met.update(|met| met + usize::from(row.is_met()));
+        self.rows.borrow_mut().push(row);
     }
 
     /// Returns how many rows met their target, and how many there are.
     pub fn score(&self) -> (usize, usize) {
-        (self.met.get(), self.rows.get())
+        let rows = self.rows.borrow();
+        (rows.iter().filter(|row| row.is_met()).count(), rows.len())
+    }
+
+    /// Returns the ratio of each row that has one.
+    pub fn ratios(&self) -> Vec<f64> {
+        self.rows.borrow().iter().map(|row| row.ratio).filter(|ratio| ratio.is_finite()).collect()
     }
 }

@@ -18,6 +18,7 @@
 //! ```
 
 mod bench;
+pub mod plot;
 mod row;
 mod timing;
 

@@ -29,7 +29,7 @@ mod sort;
 #[path = "../../workloads/mod.rs"]
 mod workloads;
 
-use std::process::ExitCode;
+use std::{path::PathBuf, process::ExitCode};
 
 use clap::{Command, arg, builder::PossibleValuesParser, value_parser};
 use peers::{Bench, Options, THREADS};
@@ -74,6 +74,7 @@ fn options() -> Options {
                 .value_parser(value_parser!(u32).range(1..))
                 .default_value("15"),
             arg!(--verbose "Also print the rows behind each summary row"),
+            arg!(--plot <FILE> "Also draw the ratios, as SVG").value_parser(value_parser!(PathBuf)),
             arg!(--probe <NAME>).hide(true),
         ])
         .get_matches();
@@ -82,6 +83,7 @@ fn options() -> Options {
         filter: matches.remove_one("FILTER").unwrap_or_default(),
         rounds: matches.remove_one("rounds").expect("it has a default"),
         verbose: matches.get_flag("verbose"),
+        plot: matches.remove_one("plot"),
         probe: matches.remove_one("probe"),
     }
 }
@@ -117,6 +119,12 @@ fn main() -> ExitCode {
             "\n{met} of {rows} targets met. Medians of {} rounds, on {THREADS} threads unless a row says otherwise.",
             options.rounds
         ),
+    }
+    if let Some(path) = &options.plot
+        && let Err(error) = peers::plot::draw(path, &options.suite, &bench.ratios())
+    {
+        eprintln!("error: {}: {error}", path.display());
+        return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }

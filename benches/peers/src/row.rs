@@ -61,7 +61,7 @@ pub struct Row {
     pub share_used: f64,
     ours: f64,
     peers: String,
-    ratio: f64,
+    pub(crate) ratio: f64,
     target: Target,
 }
 
