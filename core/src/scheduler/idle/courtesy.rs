@@ -46,8 +46,8 @@ impl Courtesy {
         {
             return self.stand_back();
         }
-        // It may be holding something that is kept for its index.
-        if self.knows_index() {
+        // It may be holding something that is kept for its index, and could come back in no other slot.
+        if self.required().is_some() {
             return;
         }
         let (threads, may_double) =

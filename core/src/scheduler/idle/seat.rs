@@ -193,7 +193,7 @@ impl Seat {
     // The middle of a job.
 
     /// The only slot that will do, if there is one.
-    fn required(&self) -> Option<usize> {
+    pub(super) fn required(&self) -> Option<usize> {
         self.index.get().or(self.bound_to.get())
     }
 
@@ -219,28 +219,27 @@ impl Seat {
     }
 
     /// Runs a broadcast job, whose index is its worker's number. The job that it interrupts may have
-    /// come back in another's slot, and even been told that index.
+    /// come back in another's slot, and even been told that index. Then `job` gets true, since the
+    /// thread will wait for that slot afterwards.
     #[inline(never)]
-    pub fn in_own_slot(&self, job: impl FnOnce()) {
-        let own = self.remote.worker();
+    pub fn in_own_slot(&self, job: impl FnOnce(bool)) {
+        let (own, slot) = (self.remote.worker(), self.slot());
         let is_other = |slot: &usize| own.is_some_and(|own| own != *slot);
         let (was, told) = (self.bound_to.replace(own), self.index.get().filter(is_other));
-        if told.or(self.slot().filter(is_other)).is_some() {
-            self.change_slots(None);
+        let change_slots = |index| {
+            let needs_one = self.change(|_| self.release()) || slot.is_some();
+            self.index.set(index);
+            if needs_one {
+                self.come_back(&|| false);
+            }
+        };
+        if told.or(slot.filter(is_other)).is_some() {
+            change_slots(None);
         }
-        job();
+        job(told.is_some());
         self.bound_to.set(was);
         if told.is_some() {
-            self.change_slots(told);
-        }
-    }
-
-    /// Sets the index, and exchanges any slot that it has for an acceptable one.
-    fn change_slots(&self, index: Option<usize>) {
-        let had_slot = self.change(|_| self.release());
-        self.index.set(index);
-        if had_slot {
-            self.come_back(&|| false);
+            change_slots(told);
         }
     }
 
@@ -328,11 +327,6 @@ impl Seat {
         if let Some(slot) = self.index.take() {
             self.idle.slots.pass(slot, self.thread.knowing(true), self.thread);
         }
-    }
-
-    /// Whether the running job has been told its index.
-    pub(super) fn knows_index(&self) -> bool {
-        self.index.get().is_some()
     }
 
     /// The slot that it took, even if that has been taken over since.

@@ -49,8 +49,10 @@ impl InStd {
 
 impl Drop for InStd {
     fn drop(&mut self) {
+        // A child starts the count afresh, though its own fork handler may have started threads.
+        let sub = |count: usize| (!count.is_multiple_of(FORKING)).then(|| count - 1);
         // Pairs with the load before a fork: the lock has been released.
-        IN_STD.fetch_sub(1, SeqCst);
+        _ = IN_STD.fetch_update(SeqCst, SeqCst, sub);
     }
 }
 

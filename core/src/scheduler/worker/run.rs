@@ -26,7 +26,7 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             go_home_for(cx, Heritage::of(Some(arm.latch())));
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))
         }
-        Work::Job(Taken { job, guard, batch, is_pinned }) => {
+        Work::Job(Taken { job, mut guard, batch, is_pinned }) => {
             let ancestry = guard.as_ref().map(|guard| Arc::clone(guard.latch()));
             go_home_for(cx, Heritage::of(ancestry.as_deref()));
             cx.in_segment(ancestry, false, || {
@@ -35,7 +35,11 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
                     cx.notify(Urgency::Now);
                 }
                 if is_pinned {
-                    return cx.presence.in_own_slot(|| job.run());
+                    return cx.presence.in_own_slot(|waits_afterwards| {
+                        job.run();
+                        // The holder of the slot that it goes back to may need the waiter to go on.
+                        guard.take_if(|_| waits_afterwards);
+                    });
                 }
                 job.run();
                 match guard.as_ref().map(LatchGuard::latch) {
