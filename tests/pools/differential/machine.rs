@@ -28,6 +28,7 @@ struct World {
     /// The detached jobs that have not ended.
     detached: AtomicUsize,
     sum: AtomicU64,
+    yields: AtomicUsize,
     deepest: AtomicUsize,
     /// Noted instead of thrown, since a panic would leave other jobs waiting.
     faults: Mutex<Vec<String>>,
@@ -63,6 +64,7 @@ pub fn run(program: &Program) -> Outcome {
         callers_lock: Mutex::default(),
         detached: AtomicUsize::new(0),
         sum: AtomicU64::new(0),
+        yields: AtomicUsize::new(0),
         deepest: AtomicUsize::new(0),
         faults: Mutex::default(),
     });
@@ -100,10 +102,13 @@ fn from_depth_zero<R>(body: impl FnOnce() -> R) -> R {
     result
 }
 
-fn pause(pause: Pause) {
+/// On a busy machine a yield lasts for a turn of every other thread, so a run makes only so many.
+const MOST_YIELDS: usize = 100;
+
+fn pause(pause: Pause, yields: &AtomicUsize) {
     match pause {
-        Pause::None => {}
-        Pause::Yield => thread::yield_now(),
+        Pause::Yield if yields.fetch_add(1, Relaxed) < MOST_YIELDS => thread::yield_now(),
+        Pause::None | Pause::Yield => {}
         Pause::SleepMicros(micros) => thread::sleep(Duration::from_micros(micros)),
         Pause::SpinMicros(micros) => {
             let began = Instant::now();
@@ -201,7 +206,7 @@ impl Place<'_> {
             self.world.sum.fetch_add(item.id, Relaxed);
             let guard = item.lock.map(|lock| self.world.locks[lock].lock().unwrap());
             let in_use = item.asks_for_index.then(|| self.claim_index(item)).flatten();
-            pause(item.pause);
+            pause(item.pause, &self.world.yields);
             drop(guard);
             let value = rest();
             in_use.inspect(|in_use| in_use.store(false, Relaxed));
