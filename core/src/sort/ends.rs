@@ -57,7 +57,10 @@ fn len_of<T>(range: &Range<*mut T>) -> usize {
 #[inline(always)]
 fn times(count: usize, mut step: impl FnMut()) {
     for _ in 0..count / 4 {
-        (step(), step(), step(), step());
+        step();
+        step();
+        step();
+        step();
     }
     (0..count % 4).for_each(|_| step());
 }
