@@ -1,7 +1,8 @@
 //! The split of a `with_affinity` loop: the same range to the same worker on every pass.
 
-use super::driver::{Plan, Span};
+use super::hand::Hand;
 use super::pace::Role;
+use super::plan::{Plan, Span};
 use super::{Piece, Run, Sink};
 use crate::scheduler;
 use std::sync::{Mutex, PoisonError};
@@ -35,7 +36,7 @@ impl Plan<'_> {
         let lock = |part: usize| parts[part].lock().unwrap_or_else(PoisonError::into_inner);
         scheduler::for_each_at_home(count, &|part| {
             let ((piece, out), span) = (&mut *lock(part), span(part));
-            self.hand(span.len, Role::Thief { block: 1 }).apart(sink, piece, span, out);
+            Hand::new(self, span.len, Role::Thief { block: 1 }).apart(sink, piece, span, out);
         });
         let mut run = Run::new(sink, acc);
         (0..count).for_each(|part| run.append(&mut lock(part).1, &self.position(span(part))));

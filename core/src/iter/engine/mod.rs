@@ -3,9 +3,12 @@
 mod affinity;
 mod driver;
 mod erased;
+mod hand;
 mod history;
+mod lap;
 mod pace;
 mod piece;
+mod plan;
 mod policy;
 mod portion;
 mod position;
@@ -17,6 +20,7 @@ mod stage;
 
 pub(crate) use driver::{Portions, drive_indexed};
 pub(crate) use erased::enter;
+pub(crate) use lap::Lap;
 pub(crate) use pace::Pace;
 pub use piece::Piece;
 pub(crate) use piece::exact_iterator;

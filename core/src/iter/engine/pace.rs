@@ -1,13 +1,14 @@
 //! Where to split a loop, from how long its blocks have taken.
 
-use super::{Policy, Runs, Units, history};
+use super::history::{self, FEW_ITEMS, Within};
+use super::lap::UNTIMED_LEN;
+use super::{Policy, Runs, Units};
 use crate::scheduler::{self, clock::Moment};
-use std::cell::Cell;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 /// What a block should take: long enough to hide a fork and a clock read, short enough that the
 /// running block, which alone cannot be stolen, does not matter.
-const BLOCK_NANOS: u64 = 4_000;
+pub(super) const BLOCK_NANOS: u64 = 4_000;
 
 /// The first block of an input that can only be halved, whose units may be far less than an item.
 const FIRST_HALVINGS: usize = 16;
@@ -15,20 +16,11 @@ const FIRST_HALVINGS: usize = 16;
 /// How much larger a block may be than the one that was last timed.
 const GROWTH: usize = 6;
 
-/// No block is more than this share of what its thread started with.
-const MIN_BLOCKS: usize = 4;
-
-/// A loop this short may be well into its work before its first item ends.
-const FEW_ITEMS: usize = 32;
-
 /// The least time between two calls for help.
 const CALL_GAP_NANOS: u64 = 50_000;
 
-/// Inside another loop, one up to this length takes its largest blocks and reads no clock.
-const UNTIMED_LEN: usize = 16;
-
 /// A loop this long gains from a thread that is already awake.
-const SHARED_NANOS: u64 = 5_000;
+pub(super) const SHARED_NANOS: u64 = 5_000;
 
 /// A thread with less work than this would spend much of its time on trial blocks.
 const SHORT_SHARE_NANOS: u64 = 128_000;
@@ -40,7 +32,7 @@ const LAGS_IN_A_BLOCK: usize = 4;
 const CHEAP_ITEM_NANOS: u64 = 8_192;
 
 /// A loop this long is halved from the start, so that passes over the same data divide it alike.
-const HALVED_LEN: usize = 1 << 15;
+pub(super) const HALVED_LEN: usize = 1 << 15;
 
 /// Items this quick are limited by memory, and each pause between blocks lets it idle. Their blocks
 /// grow, as the loop goes on, up to this many times the usual length.
@@ -62,22 +54,7 @@ const SLOWER: u8 = 8;
 const FEW_RUNS: usize = 8;
 
 /// A chain of this many items is as good as a tree.
-const SHORTEST_RUN: usize = 4;
-
-/// What a thread knows of the loop whose item it is running.
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Within {
-    NoLoop,
-    AnyItems,
-    /// The items have been cheap, so a loop inside one starts with its largest block.
-    CheapItems,
-    /// Help has been called for as well, so such a loop needs no clock.
-    SharedCheapItems,
-}
-
-scheduler::unmodelled_local! {
-    static WITHIN: Cell<Within> = const { Cell::new(Within::NoLoop) };
-}
+pub(super) const SHORTEST_RUN: usize = 4;
 
 /// How a thread came by its part of a loop.
 #[derive(Clone, Copy)]
@@ -135,8 +112,8 @@ pub(crate) struct Pace {
 impl Drop for Pace {
     #[inline]
     fn drop(&mut self) {
-        WITHIN.set(self.outer);
-        if self.name != 0 && self.worked > 0 {
+        self.outer.set();
+        if self.worked > 0 {
             history::note_length(self.name, self.worked.saturating_add(self.ahead));
         }
     }
@@ -144,31 +121,28 @@ impl Drop for Pace {
 
 impl Pace {
     /// The pace of a thread that has `len` units to run.
-    #[inline]
     pub(super) fn start(len: usize, policy: &Policy, role: Role) -> Self {
-        let (outer, stolen) = (WITHIN.get(), matches!(role, Role::Thief { .. }));
-        WITHIN.set(if stolen || outer == Within::NoLoop { Within::AnyItems } else { outer });
+        let (outer, stolen) = (Within::now(), matches!(role, Role::Thief { .. }));
+        if stolen || outer == Within::NoLoop {
+            Within::AnyItems.set();
+        }
         let is_short = !stolen && (len < HALVED_LEN || policy.units == Units::Halvings);
-        let is_timed = match outer {
-            Within::NoLoop => len > 1,
-            Within::SharedCheapItems => !is_short,
-            _ => len > UNTIMED_LEN,
-        };
-        let is_bold = is_short && (outer >= Within::CheapItems || !is_timed);
+        let is_bold = is_short
+            && (outer >= Within::CheapItems || outer != Within::NoLoop && len <= UNTIMED_LEN);
         let is_few = len <= FEW_ITEMS && (outer == Within::NoLoop || policy.runs == Runs::Few);
         let smallest = if policy.fixed { usize::MAX } else { policy.min_len };
         let (code, inherited) = match role {
-            Role::Owner { code } => (if is_timed && !is_bold { code } else { 0 }, 0),
+            Role::Owner { code } => (if is_bold { 0 } else { code }, 0),
             Role::Thief { block } => (0, block),
         };
-        let largest = len.div_ceil(MIN_BLOCKS).max(inherited).min(policy.max_block).max(smallest);
+        let largest = policy.largest_block(len, inherited).max(smallest);
         let first = match policy.units {
             _ if is_bold || policy.starts_large => largest,
             Units::Halvings => inherited.max(FIRST_HALVINGS),
             _ => inherited.max(1),
         };
         let team = if stolen { scheduler::team_size(len / smallest) } else { 0 };
-        Self {
+        let mut pace = Self {
             block: first.max(smallest).min(largest),
             bequest: if team > 0 { inherited } else { 1 },
             smallest,
@@ -181,10 +155,10 @@ impl Pace {
             },
             runs: policy.runs,
             left: len,
-            clock: if is_timed { Moment::now() } else { Moment::default() },
+            clock: Moment::now(),
             called: 0,
             untimed: 0,
-            stride: if is_timed { 0 } else { usize::MAX },
+            stride: 0,
             worked: 0,
             ahead: 0,
             target: BLOCK_NANOS as u32,
@@ -199,22 +173,21 @@ impl Pace {
             offers: stolen && len / 2 > inherited,
             team,
             is_shared: stolen,
-            name: if code == 0 || len <= FEW_ITEMS { code } else { code.wrapping_add(len) },
+            name: history::name_of(code, len),
             outer,
+        };
+        if let Some(nanos) = history::last_length(pace.name) {
+            pace.expect(nanos);
         }
+        pace
     }
 
-    /// Starts a loop as would have been best when it last ran.
-    #[inline]
-    pub(super) fn recall(&mut self) {
-        if self.name != 0
-            && let Some(nanos) = history::last_length(self.name)
-        {
-            self.expect(nanos);
-        }
-    }
-
+    /// Starts a loop as would have been best when it last ran, and took that long.
     fn expect(&mut self, nanos: u64) {
+        if self.units == Units::Endless {
+            scheduler::expect_work(nanos);
+            return;
+        }
         if nanos > SHARED_NANOS && self.outer == Within::NoLoop {
             (self.halve_above, self.offers) = (self.halve_above.min(self.largest), true);
             // With a `max_len` the parts are the same on every run.
@@ -245,7 +218,6 @@ impl Pace {
     pub(crate) fn endless(target_nanos: u32, code: usize) -> Self {
         let policy = Policy { units: Units::Endless, ..Policy::ADAPTIVE };
         let mut pace = Self::start(usize::MAX, &policy, Role::Owner { code });
-        history::last_length(pace.name).map(scheduler::expect_work);
         pace.target = target_nanos;
         pace
     }
@@ -258,7 +230,7 @@ impl Pace {
 
     /// Whether this thread is inside a loop whose items have been cheap so far.
     pub(crate) fn is_in_cheap_items() -> bool {
-        WITHIN.get() >= Within::CheapItems
+        Within::now() >= Within::CheapItems
     }
 
     /// Whether the running block has taken twice as long as it should.
@@ -368,7 +340,7 @@ impl Pace {
             self.note_cost(per_unit, block);
             self.call_for_help();
         }
-        WITHIN.set(match self.units <= Units::Foreign && nanos / CHEAP_ITEM_NANOS < len as u64 {
+        Within::set(match self.units <= Units::Foreign && nanos / CHEAP_ITEM_NANOS < len as u64 {
             true if self.is_shared || self.called > 0 => Within::SharedCheapItems,
             true => Within::CheapItems,
             false => Within::AnyItems,

@@ -7,6 +7,9 @@ use std::mem::needs_drop;
 /// shown that it has an end.
 const UNITS_PER_THREAD: usize = 1 << 12;
 
+/// No block is more than this share of what its thread started with.
+const MIN_BLOCKS: usize = 4;
+
 /// What a loop's units are. Each kind lets the pace assume less than the one before.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Units {
@@ -103,6 +106,12 @@ impl Policy {
     /// The same limits, for an adaptor that makes one item of every `size`.
     pub(crate) fn per_group(self, size: usize) -> Self {
         Self { min_len: self.min_len.div_ceil(size), max_len: (self.max_len / size).max(1), ..self }
+    }
+
+    /// The longest block of a thread that starts with `len` units, and may assume `safe` of them.
+    #[inline]
+    pub(super) fn largest_block(&self, len: usize, safe: usize) -> usize {
+        len.div_ceil(MIN_BLOCKS).max(safe).min(self.max_block).max(self.min_len)
     }
 
     /// Fits the limits to a loop of `len` units.

@@ -6,7 +6,7 @@
 use super::UnindexedProducer;
 use super::sink_folder::SinkFolder;
 use crate::iter::engine::{
-    Pace, Policy, Portion, Portions, Position, Sink, Source, is_over, then_drop,
+    Lap, Policy, Portion, Portions, Position, Sink, Source, is_over, then_drop,
 };
 use crate::scheduler::{self, Second};
 
@@ -15,48 +15,69 @@ const SMALL_RUN_BYTES: usize = 256;
 
 pub(super) struct Unindexed<P>(pub(super) P);
 
+/// A pending half. Dropping this drops it, which a fork does where a second panic is caught.
+struct Slot<'a, P>(&'a mut Option<P>);
+
+impl<P> Drop for Slot<'_, P> {
+    fn drop(&mut self) {
+        *self.0 = None;
+    }
+}
+
 impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
     #[inline]
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         if const { size_of::<(S::Acc, S::Out)>() <= SMALL_RUN_BYTES }
-            && Pace::is_in_cheap_items()
             && !at.is_fixed()
             && scheduler::trace::cores().is_none()
         {
             let blocks = 2 * crate::current_num_threads().next_power_of_two();
-            return self.feed_untimed(blocks, sink, acc, at);
+            let name = Portions::<Self>::name::<S>(Policy::halvings(false, false).1);
+            if let Some(lap) = &mut Lap::if_short(name, None, || blocks) {
+                return Self::feed_short(&mut Some(self.0), blocks, lap, sink, acc, at);
+            }
         }
         self.feed_paced(sink, acc, at)
     }
 }
 
 impl<P: UnindexedProducer> Unindexed<P> {
-    /// Runs a loop that is probably tiny, in equal blocks. Such a producer is dear to move, and the
-    /// driver's slots would take most of the time.
-    fn feed_untimed<S: Sink<P::Item>>(
-        self,
+    /// Runs a loop that is probably tiny, in equal blocks. Such a producer is dear to move, so each
+    /// half stays where `split` has put it.
+    fn feed_short<S: Sink<P::Item>>(
+        whole: &mut Option<P>,
         blocks: usize,
+        lap: &mut Lap,
         sink: &S,
         acc: S::Acc,
         at: &Position<'_>,
     ) -> S::Acc {
         if is_over(sink, &acc, at) {
-            return then_drop(acc, self);
+            return then_drop(acc, whole.take());
         }
-        let (left, right) = match self.0.split() {
-            (left, Some(right)) => (Self(left), Self(right)),
-            (whole, None) => return at.guard(|| Self(whole).feed(&mut (), sink, acc, at)),
-        };
-        let run = |half: Self, acc, side| match (blocks, &at.part(side, 1)) {
-            (2, at) => at.guard(|| half.feed(&mut (), sink, acc, at)),
-            (_, at) => half.feed_untimed(blocks / 2, sink, acc, at),
-        };
-        let steal = |right: Self| {
-            let at = &at.part(1, 1);
+        let Some(whole) = whole.take() else { return acc };
+        if lap.is_overdue() {
+            return Self(whole).feed_paced(sink, acc, at);
+        }
+        if blocks == 1 {
+            let acc = at.guard(|| Self(whole).feed(&mut (), sink, acc, at));
+            lap.pass();
+            return acc;
+        }
+        let (left, mut right) = whole.split();
+        let left = &mut Some(left);
+        if right.is_none() {
+            return Self::feed_short(left, 1, lap, sink, acc, at);
+        }
+        let steal = |right: Slot<'_, P>| {
+            let (right, at) = (Self(right.0.take().expect("it is there")), &at.part(1, 1));
             at.guard(|| sink.finish(right.feed_paced(sink, sink.start(at), at), at))
         };
-        match scheduler::fork(right, steal, || run(left, acc, 0)) {
-            (acc, Second::Untouched(right)) => run(right, acc, 1),
+        let first = || Self::feed_short(left, blocks / 2, lap, sink, acc, &at.part(0, 1));
+        match scheduler::fork(Slot(&mut right), steal, first) {
+            (acc, Second::Untouched(right)) => {
+                Self::feed_short(right.0, blocks / 2, lap, sink, acc, &at.part(1, 1))
+            }
             (acc, Second::Stolen(out)) => at.guard(|| sink.append(acc, out, &at.part(1, 1))),
         }
     }

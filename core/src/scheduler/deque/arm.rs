@@ -91,7 +91,7 @@ pub fn fork<H: Host, T: Send, R: Send, RA>(
         match first {
             Ok(first) if stolen => pair(first, arm.take_result().map(Second::Stolen)),
             Ok(first) => (first, Second::Untouched(arm.take_input())),
-            Err(payload) if stolen => lose_result(arm.take_result(), payload),
+            Err(payload) if stolen => arm.resume(payload),
             Err(payload) => lose(arm.take_input(), payload),
         }
     }
@@ -168,14 +168,6 @@ fn pair<RA, RB>(first: RA, second: Result<RB, Payload>) -> (RA, RB) {
     }
 }
 
-#[cold]
-fn lose_result<R>(second: Result<R, Payload>, first: Payload) -> ! {
-    match second {
-        Ok(result) => lose(result, first),
-        Err(second) => resume_unwind(graver(first, second)),
-    }
-}
-
 /// Pending work in its owner's stack frame.
 #[repr(C)]
 struct Arm<T, S, R> {
@@ -239,7 +231,21 @@ impl<T: Send, S: FnOnce(T, bool) -> R + Send, R: Send> Arm<T, S, R> {
             if !unlink::<H>(self.frame()) {
                 Self::run(self.frame(), false);
             }
-            lose_result(self.take_result(), payload)
+            self.resume(payload)
+        }
+    }
+
+    /// Goes on with the first arm's panic, and drops what the second has made.
+    ///
+    /// # Safety
+    /// As for `take_result`.
+    #[cold]
+    #[inline(never)]
+    unsafe fn resume(&self, first: Payload) -> ! {
+        // SAFETY: the caller's contract.
+        match unsafe { self.take_result() } {
+            Ok(result) => lose(result, first),
+            Err(second) => resume_unwind(graver(first, second)),
         }
     }
 }

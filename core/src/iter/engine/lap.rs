@@ -1,0 +1,86 @@
+//! Which loops are probably short, and the least timing that shows when one is not.
+
+use super::history::{self, Within};
+use super::pace::{BLOCK_NANOS, HALVED_LEN, SHARED_NANOS};
+use crate::scheduler::{self, clock::Moment};
+
+/// Inside another loop, one up to this length reads no clock.
+pub(super) const UNTIMED_LEN: usize = 16;
+
+/// The clock is read after the first block, and again whenever this many times as many have run.
+const READING_GAP: u32 = 8;
+
+/// Stands in for a [`Pace`](super::Pace) in a loop that runs in its largest blocks.
+pub(crate) struct Lap {
+    start: Moment,
+    name: usize,
+    /// How many blocks the loop has, or zero if it is not timed.
+    blocks: u32,
+    done: u32,
+    outer: Within,
+    is_overdue: bool,
+}
+
+impl Drop for Lap {
+    #[inline]
+    fn drop(&mut self) {
+        self.outer.set();
+    }
+}
+
+impl Lap {
+    /// Starts the loop of that name, if it is probably short. Its `len` is `None` if it can only be
+    /// halved.
+    #[inline]
+    pub(crate) fn if_short(
+        name: usize,
+        len: Option<usize>,
+        blocks: impl FnOnce() -> usize,
+    ) -> Option<Self> {
+        let outer = Within::now();
+        let is_below = |limit| len.is_none_or(|len| len < limit);
+        let (within, name, is_timed) = match outer {
+            Within::NoLoop if len.is_some_and(|len| len <= 1) => (Within::AnyItems, 0, false),
+            Within::SharedCheapItems if is_below(HALVED_LEN) => (outer, 0, false),
+            _ if outer != Within::NoLoop && len.is_some_and(|len| len <= UNTIMED_LEN) => {
+                (outer, 0, false)
+            }
+            Within::CheapItems if is_below(HALVED_LEN) => (outer, 0, true),
+            // The last run may have ended early, and a loop can be stopped only between blocks.
+            _ if is_below(HALVED_LEN) && history::last_length(name)? <= SHARED_NANOS => {
+                (Within::CheapItems, name, true)
+            }
+            _ => return None,
+        };
+        within.set();
+        let (start, blocks) =
+            if is_timed { (Moment::now(), blocks() as u32) } else { <_>::default() };
+        Some(Self { start, name, blocks, done: 0, outer, is_overdue: false })
+    }
+
+    /// Notes the end of a block.
+    #[inline]
+    pub(crate) fn pass(&mut self) {
+        self.done += 1;
+        if self.done < self.blocks && READING_GAP.pow(self.done.ilog(READING_GAP)) == self.done {
+            self.read_clock();
+        }
+    }
+
+    fn read_clock(&mut self) {
+        let nanos = scheduler::trace::steady(self.start.elapsed_nanos());
+        let whole = (nanos / u64::from(self.done)).saturating_mul(self.blocks.into());
+        history::note_length(self.name, whole);
+        if nanos > BLOCK_NANOS {
+            (self.is_overdue, self.blocks) = (true, 0);
+            self.outer.set();
+            scheduler::expect_work(whole - nanos.min(whole));
+        }
+    }
+
+    /// Whether the loop has turned out to be long, so that the rest of it needs a pace.
+    #[inline]
+    pub(crate) fn is_overdue(&self) -> bool {
+        self.is_overdue
+    }
+}
