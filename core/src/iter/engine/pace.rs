@@ -262,8 +262,10 @@ impl Pace {
         let kept = scheduler::Team::first_half(all);
         (self.offers, self.team) = (false, if all > 1 { kept as u16 } else { 0 });
         if all == 1 {
-            scheduler::deal();
-            self.clock = Moment::now();
+            if scheduler::deal() {
+                self.clock = Moment::now();
+            }
+            self.quarter(len);
             return None;
         }
         let (even, others) = (len / all * kept + (len % all).min(kept), all - kept);
@@ -271,6 +273,16 @@ impl Pace {
         let lag = if self.units == Units::Halvings { 0 } else { self.bequest / LAGS_IN_A_BLOCK };
         let spare = len - even - others * self.smallest;
         Some(even + (lag.saturating_mul(kept * others) / all).min(spare / 4))
+    }
+
+    /// Runs a share that was short last time in four blocks, for as long as they take no longer than
+    /// expected. Smaller ones would cost more than a thief could save.
+    fn quarter(&mut self, share: usize) {
+        let nanos = (share as u64).saturating_mul(BLOCK_NANOS) / self.bequest.max(1) as u64;
+        if self.bequest > 1 && nanos < SHORT_SHARE_NANOS {
+            self.block = self.block.max(share.div_ceil(4)).min(self.largest);
+            self.target = self.target.max(nanos as u32 * 3 / 8);
+        }
     }
 
     /// The input has refused a cut, so the parts that were cut off are offered to anyone.

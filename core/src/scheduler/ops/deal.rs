@@ -25,10 +25,10 @@ pub fn lead_a_team(nanos: u64, most: usize, is_halved: bool) -> u16 {
 }
 
 /// The size of the team that the arm which this thread has just stolen was meant for. It is zero
-/// if that has nobody else, or more than the `most` shares that the arm can be cut into.
+/// if there was none, or it has more than the `most` shares that the arm can be cut into.
 pub fn team_size(most: usize) -> u16 {
     let keep_if_fit = |cx: &Context| {
-        let team = Some(cx.take_team()).filter(|it| (2..=most).contains(&it.size.into()))?;
+        let team = Some(cx.take_team()).filter(|it| (1..=most).contains(&it.size.into()))?;
         cx.set_team(team);
         Some(team.size)
     };
@@ -36,10 +36,10 @@ pub fn team_size(most: usize) -> u16 {
 }
 
 /// Offers the newest arms to the rest of this thread's team. It has forked one for each of
-/// the team's halves.
-pub fn deal() {
-    Context::with_inside(|cx| {
-        let team = cx.take_team();
+/// the team's halves. Returns false if it is alone.
+pub fn deal() -> bool {
+    let deal = |cx: &Context| {
+        let team = Some(cx.take_team()).filter(|team| team.size > 1)?;
         let was_whole = cx.with_deque(|mut deque| {
             let was_whole = deque.open(true);
             deque.earmark(team.halves().rev());
@@ -49,5 +49,7 @@ pub fn deal() {
             cx.call_for_help(0);
         }
         cx.registry.lineup.invite(cx.remote.role, team);
-    });
+        Some(())
+    };
+    Context::with_inside(deal).flatten().is_some()
 }
