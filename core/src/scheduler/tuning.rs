@@ -48,6 +48,9 @@ pub const MAX_BATCH: usize = 128;
 /// The largest buffer that is kept for reuse, in jobs.
 pub const MAX_KEPT: usize = 4 * MAX_BATCH;
 
+/// A thread that sends jobs from outside yields when this many are queued, and at each doubling.
+pub const BACKLOG: usize = 1 << 11;
+
 /// The most latches that a thread keeps for reuse.
 pub const KEPT_LATCHES: usize = 32;
 
@@ -83,6 +86,9 @@ pub const OLDEST_QUEUE_TURNS: u8 = 64;
 /// How long a thread that has run out of work keeps searching: about what a sleep and a wake cost.
 pub const SPIN: u64 = 60_000;
 
+/// As `SPIN`, with nothing in sight, for a worker that was last woken after a long rest.
+pub const BRIEF_SPIN: u64 = 15_000;
+
 /// How long it keeps searching after a timed park, if something looks promising.
 pub const GLANCE: u64 = 30_000;
 
@@ -101,7 +107,7 @@ pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 
 /// How long a pool keeps a poller after it was last used: usually, and if the last wake came within
 /// the longer time, so that polling would have spared it.
-pub const POLL: [u64; 2] = [40_000, 5_000_000];
+pub const POLL: [u64; 2] = [10_000, 5_000_000];
 
 /// How many of a pool's threads may search at once. Only those that lack a core are in the way.
 pub fn most_searchers(threads: usize, cores: usize) -> usize {

@@ -103,21 +103,19 @@ fn peel<P: Portion, S: Sink<P::Item>>(
         if at.is_abandoned() || const { S::WANTS.may_fill } && run.is_over(&plan.position(span)) {
             *rest = None;
         } else if span.len <= block || span.len / 2 < smallest {
-            feed(run, rest, state, (at, false), span);
+            feed(run, rest, state, (at, false), &{ span });
         } else {
             let front;
             (front, span) = span.cut(block.min(span.len - smallest));
             let left = &mut divide(rest, front.len);
             let mut theft = Theft::new(plan, run.sink, rest, (span, 1));
-            let (own, state, lap) = (&mut *run, &mut *state, &mut *lap);
-            let first = &mut move |wanted: bool| {
-                if !wanted {
-                    return own.acc = None;
-                }
-                feed(own, left, state, (at, false), front);
-                lap.pass();
+            let (own, state) = (&mut *run, &mut *state);
+            let first = &mut move |wanted: bool| match wanted {
+                true => feed(own, left, state, (at, false), &front),
+                false => own.acc = None,
             };
             erased::fork(first, &mut theft);
+            lap.pass();
             if theft.has_happened() {
                 theft.append_to(run);
             }

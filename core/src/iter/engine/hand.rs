@@ -104,7 +104,7 @@ impl<'a, State: Default> Hand<'a, State> {
         span: Span,
     ) {
         self.pace.before_block();
-        feed(run, portion, &mut self.state, (self.at, self.is_fixed), span);
+        feed(run, portion, &mut self.state, (self.at, self.is_fixed), &span);
         self.pace.record(span.len, &self.plan.quickest);
     }
 
@@ -219,7 +219,7 @@ pub(super) fn feed<P: Portion, S: Sink<P::Item>>(
     portion: &mut Option<P>,
     state: &mut P::State,
     (whole, is_fixed): (&Position<'_>, bool),
-    span: Span,
+    span: &Span,
 ) {
     let guard = whole.signals.enter();
     let Some(portion) = portion.take() else { erased::gone() };

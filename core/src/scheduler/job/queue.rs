@@ -160,15 +160,18 @@ impl Queues {
     }
 
     /// Queues a job from outside. A detached one joins only the newest queue, so it never overtakes.
-    pub fn push_arrival(&mut self, latch: Option<&Arc<Latch>>, job: Job) {
+    /// Returns how many jobs are before it in its queue.
+    pub fn push_arrival(&mut self, latch: Option<&Arc<Latch>>, job: Job) -> usize {
         let reach = if latch.is_some_and(|it| !it.is_done()) { usize::MAX } else { 1 };
         let is_its = |it: &&mut Queue| it.belongs_to(latch) && it.order == Order::OldestFirst;
         if let Some(queue) = self.queues.iter_mut().rev().take(reach).find(is_its) {
-            return queue.jobs.push_back(job);
+            queue.jobs.push_back(job);
+            return queue.jobs.len() - 1;
         }
         let mut jobs = self.kept.pop().unwrap_or_default();
         jobs.push_back(job);
         self.add(Queue::new(latch.map(LatchGuard::new), Order::OldestFirst, jobs));
+        0
     }
 
     #[inline]

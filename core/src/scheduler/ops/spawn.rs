@@ -4,7 +4,8 @@ use super::{cancel::uncancellable, enter::is_sequential, global::with_context};
 use crate::scheduler::idle::Urgency;
 use crate::scheduler::job::{Job, Label, Latch, Order};
 use crate::scheduler::registry::{Registry, TerminateGuard};
-use crate::scheduler::sys::{Arc, report_panic};
+use crate::scheduler::sys::{Arc, report_panic, yield_now};
+use crate::scheduler::tuning::BACKLOG;
 use crate::scheduler::worker::Context;
 
 /// Queues a job with this thread if it works in the pool, and in the injector if not.
@@ -26,9 +27,13 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
 }
 
 fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) {
-    registry.injector.with(|queues| queues.push_arrival(latch, registry.stamped(job)));
+    let backlog = registry.injector.with(|it| it.push_arrival(latch, registry.stamped(job)));
     let place = registry.settings.layout.locate(None);
     registry.idle.notify(Urgency::Unattended, latch.map(|it| &**it), place);
+    // The worker that would shorten the queue may be waiting for this core.
+    if backlog >= BACKLOG && backlog.is_power_of_two() {
+        yield_now();
+    }
 }
 
 /// Pins a job to each worker. The job of a worker that has no thread is handed back.
@@ -41,7 +46,7 @@ pub(super) fn send_to_all(
     for (index, has_thread) in registry.idle.staff(0..registry.num_threads()).iter().enumerate() {
         let (job, worker) = (job_for(index), &registry.workers[index]);
         match worker.lock().pinned().filter(|_| *has_thread) {
-            Some(pinned) => pinned.push_arrival(latch, job),
+            Some(pinned) => _ = pinned.push_arrival(latch, job),
             None => undelivered.push(job),
         }
         // For a worker that is asleep in a wait.

@@ -3,7 +3,7 @@
 use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
-    CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK, spin_in_a_large_pool,
+    BRIEF_SPIN, CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK, spin_in_a_large_pool,
 };
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
@@ -30,6 +30,8 @@ pub fn give_way() -> bool {
 pub struct Backoff {
     /// In a large pool, how long the thread searches before it sleeps.
     long_spin: Option<u64>,
+    /// Whether the pool's work comes in single bursts, so that no more is likely to follow.
+    is_brief: bool,
     /// When the first pause began. A search that finds work at once reads no clock.
     since: Option<Moment>,
     pauses: u32,
@@ -55,7 +57,7 @@ impl Backoff {
         if !clock::RUNS {
             return retry && !std::mem::replace(&mut self.searched_again, true);
         }
-        let spin = self.long_spin.unwrap_or(SPIN);
+        let spin = self.long_spin.unwrap_or(if self.is_brief && !retry { BRIEF_SPIN } else { SPIN });
         let budget = self.timeout.map_or(spin, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
         if start.nanos_since(*self.since.get_or_insert(start)) >= budget {
@@ -83,6 +85,12 @@ impl Backoff {
     /// Starts over after a sleep: with a glance after a time-out, with a full spin after a wake.
     pub fn resume(&mut self, woken: bool) {
         let timeout = self.timeout.filter(|_| !woken);
-        *self = Self { long_spin: self.long_spin, timeout, ..Self::default() };
+        let Self { long_spin, is_brief, .. } = *self;
+        *self = Self { long_spin, is_brief, timeout, ..Self::default() };
+    }
+
+    /// Notes whether the thread had rested for long before it was woken.
+    pub fn set_brief(&mut self, is_brief: bool) {
+        self.is_brief = is_brief;
     }
 }

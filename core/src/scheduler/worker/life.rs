@@ -134,7 +134,9 @@ fn work(cx: &Context, index: usize) {
         // One that was sent straight back to a job that it left alone must not wait anew.
         if awakening == Awakening::Woken {
             cx.searcher.restart_idle_time();
-            poll = POLL[usize::from(last_use.is_some_and(|it| it.elapsed_nanos() < POLL[1]))];
+            let is_frequent = last_use.is_some_and(|it| it.elapsed_nanos() < POLL[1]);
+            poll = POLL[usize::from(is_frequent)];
+            backoff.set_brief(!is_frequent);
         }
     }
     cx.presence.stop_searching();
