@@ -1,13 +1,12 @@
 //! Starts a loop, and splits it so that all but its running block can be stolen.
 //!
-//! This code and [`Hand`] are compiled again for every loop of a program, so they are kept short, and
-//! leave what needs no types to [`Plan`], [`Pace`](super::Pace) and [`erased`].
+//! This code, `hand.rs` and `sprint.rs` are compiled again for every loop of a program. So they are kept
+//! short, and leave what needs no types to the plan, the pace and `erased.rs`.
 
-use super::hand::{Hand, Theft, divide, feed};
-use super::pace::Role;
+use super::hand::{feed, run_paced};
 use super::plan::{Plan, Span};
-use super::{Lap, Piece, PieceCallback, Policy, Portion, Position, Run, Sink, Source};
-use super::{erased, history};
+use super::{Piece, PieceCallback, Policy, Portion, Position, Run, Sink, Source};
+use super::{history, sprint::Sprint};
 use crate::iter::IndexedParallelIterator;
 use std::marker::PhantomData;
 
@@ -72,66 +71,14 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
     fn feed_to<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
         let (mut portion, mut run) = (Some(self.portion), Run::new(sink, acc));
         let (len, mut plan) = (self.len, Plan::new(at, self.policy, S::WANTS.runs));
-        let plan = plan.fit(len);
-        let mut rest = Span { offset: 0, len };
+        let (plan, whole) = (plan.fit(len), Span { offset: 0, len });
         if const { !P::HALVED }
-            && let Some(lap) = &mut plan.lap(len, code::<P, S>(), S::WANTS.front_first)
+            && let Some(lap) = plan.lap(len, code::<P, S>(), S::WANTS.front_first)
         {
-            rest = peel(plan, &mut run, &mut portion, len, lap);
-        }
-        if portion.is_some() {
-            own(plan, &mut run, &mut portion, rest);
+            Sprint::new(plan, len, lap).split(&mut run, &mut portion, whole);
+        } else {
+            run_paced(plan, &mut run, &mut portion, whole, code::<P, S>());
         }
         run.take()
     }
-}
-
-/// Takes the largest blocks off the front of a loop, until it ends or is overdue. Returns where
-/// the rest lies.
-#[inline]
-fn peel<P: Portion, S: Sink<P::Item>>(
-    plan: &Plan<'_>,
-    run: &mut Run<'_, P::Item, S>,
-    rest: &mut Option<P>,
-    len: usize,
-    lap: &mut Lap,
-) -> Span {
-    let (state, mut span) = (&mut P::State::default(), Span { offset: 0, len });
-    let (at, smallest) = (plan.at, plan.policy.min_len);
-    let block = plan.policy.largest_block(len, 0);
-    while rest.is_some() && !lap.is_overdue() {
-        if at.is_abandoned() || const { S::WANTS.may_fill } && run.is_over(&plan.position(span)) {
-            *rest = None;
-        } else if span.len <= block || span.len / 2 < smallest {
-            feed(run, rest, state, (at, false), &{ span });
-        } else {
-            let front;
-            (front, span) = span.cut(block.min(span.len - smallest));
-            let left = &mut divide(rest, front.len);
-            let mut theft = Theft::new(plan, run.sink, rest, (span, 1));
-            let (own, state) = (&mut *run, &mut *state);
-            let first = &mut move |wanted: bool| match wanted {
-                true => feed(own, left, state, (at, false), &front),
-                false => own.acc = None,
-            };
-            erased::fork(first, &mut theft);
-            lap.pass();
-            if theft.has_happened() {
-                theft.append_to(run);
-            }
-        }
-    }
-    span
-}
-
-/// Runs a loop, or what is left of it, on the thread that started it.
-#[inline(never)]
-fn own<P: Portion, S: Sink<P::Item>>(
-    plan: &Plan<'_>,
-    run: &mut Run<'_, P::Item, S>,
-    portion: &mut Option<P>,
-    span: Span,
-) {
-    let code = if span.offset == 0 { code::<P, S>() } else { 0 };
-    Hand::new(plan, span.len, Role::Owner { code }).split(run, portion, span);
 }

@@ -30,7 +30,7 @@ impl<'a, State: Default> Hand<'a, State> {
 
     /// Runs a portion, block by block. A nested loop pays for this frame at every level, so it holds
     /// neither a position nor an accumulator.
-    pub(super) fn split<P: Portion<State = State>, S: Sink<P::Item>>(
+    fn split<P: Portion<State = State>, S: Sink<P::Item>>(
         &mut self,
         run: &mut Run<'_, P::Item, S>,
         rest: &mut Option<P>,
@@ -140,6 +140,18 @@ impl<'a, State: Default> Hand<'a, State> {
         run.finish(at, out);
         guard.leave();
     }
+}
+
+/// Runs a loop, or what is left of it, on the thread that started it. `code` is as in [`Role::Owner`].
+#[inline(never)]
+pub(super) fn run_paced<P: Portion, S: Sink<P::Item>>(
+    plan: &Plan<'_>,
+    run: &mut Run<'_, P::Item, S>,
+    portion: &mut Option<P>,
+    span: Span,
+    code: usize,
+) {
+    Hand::new(plan, span.len, Role::Owner { code }).split(run, portion, span);
 }
 
 /// The part of a loop that is on offer, and what a thief needs to run it.

@@ -8,15 +8,15 @@ use crate::scheduler::{self, clock::Moment};
 pub(super) const UNTIMED_LEN: usize = 16;
 
 /// The clock is read after the first block, and again whenever this many times as many have run.
-const READING_GAP: u32 = 8;
+const READING_GAP: u16 = 8;
 
 /// Stands in for a [`Pace`](super::Pace) in a loop that runs in its largest blocks.
 pub(crate) struct Lap {
     start: Moment,
     name: usize,
     /// How many blocks the loop has, or zero if it is not timed.
-    blocks: u32,
-    done: u32,
+    blocks: u16,
+    done: u16,
     outer: Within,
     is_overdue: bool,
 }
@@ -53,15 +53,18 @@ impl Lap {
             _ => return None,
         };
         within.set();
-        let (start, blocks) =
-            if is_timed { (Moment::now(), blocks() as u32) } else { <_>::default() };
+        let (start, blocks) = if is_timed {
+            (Moment::now(), blocks().try_into().unwrap_or(0))
+        } else {
+            <_>::default()
+        };
         Some(Self { start, name, blocks, done: 0, outer, is_overdue: false })
     }
 
     /// Notes the end of a block.
     #[inline]
     pub(crate) fn pass(&mut self) {
-        self.done += 1;
+        self.done = self.done.saturating_add(1);
         if self.done < self.blocks && READING_GAP.pow(self.done.ilog(READING_GAP)) == self.done {
             self.read_clock();
         }

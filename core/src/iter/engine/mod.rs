@@ -16,6 +16,7 @@ mod pull;
 mod run;
 mod sink;
 mod source;
+mod sprint;
 mod stage;
 
 pub(crate) use driver::{Portions, drive_indexed};

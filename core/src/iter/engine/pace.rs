@@ -4,7 +4,7 @@ use super::history::{self, FEW_ITEMS, Within};
 use super::lap::UNTIMED_LEN;
 use super::{Policy, Runs, Units};
 use crate::scheduler::{self, clock::Moment};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 /// What a block should take: long enough to hide a fork and a clock read, short enough that the
 /// running block, which alone cannot be stolen, does not matter.
@@ -224,7 +224,7 @@ impl Pace {
 
     /// Ends a block of `items`, and returns how many the next should have.
     pub(crate) fn next_block(&mut self, items: usize) -> usize {
-        self.record(items, &AtomicU64::new(0));
+        self.record(items, &AtomicU32::new(0));
         self.block
     }
 
@@ -323,7 +323,7 @@ impl Pace {
     /// A loop's threads share the time of its `quickest` block, so that one that starts among slow
     /// items does not take their cost for that of setting up. Any value that one stored will do.
     #[inline]
-    pub(super) fn record(&mut self, len: usize, quickest: &AtomicU64) {
+    pub(super) fn record(&mut self, len: usize, quickest: &AtomicU32) {
         self.left = self.left.saturating_sub(len);
         self.untimed += len;
         if self.untimed >= self.stride && self.left > 0 {
@@ -331,13 +331,13 @@ impl Pace {
         }
     }
 
-    fn adapt(&mut self, quickest: &AtomicU64) {
+    fn adapt(&mut self, quickest: &AtomicU32) {
         let (now, len) = (Moment::now(), std::mem::take(&mut self.untimed));
         let nanos = scheduler::trace::steady(now.nanos_since(self.clock));
         (self.clock, self.worked) = (now, self.worked.saturating_add(nanos));
         let has_setup = matches!(self.units, Units::Foreign | Units::Halvings);
-        if has_setup && nanos < quickest.load(Relaxed) {
-            quickest.store(nanos, Relaxed);
+        if has_setup && nanos < quickest.load(Relaxed).into() {
+            quickest.store(nanos as u32, Relaxed);
         }
         let (mut block, per_unit) = (len.saturating_mul(GROWTH), nanos as f32 / len as f32);
         self.ahead = match self.units {
@@ -346,7 +346,7 @@ impl Pace {
         };
         // Shorter times say more about the clock than about the items.
         if nanos > BLOCK_NANOS / GROWTH as u64 {
-            let setup = if has_setup { quickest.load(Relaxed) } else { 0 };
+            let setup = if has_setup { quickest.load(Relaxed).into() } else { 0 };
             block = block.min((self.block_nanos(per_unit, setup) as f32 / per_unit) as usize);
             self.offers = block.max(1) as f32 * per_unit > 2.0 * BLOCK_NANOS as f32;
             self.note_cost(per_unit, block);

@@ -3,7 +3,7 @@
 use super::history::{self, FEW_ITEMS};
 use super::pace::SHORTEST_RUN;
 use super::{Lap, Policy, Position, Runs};
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::atomic::{AtomicBool, AtomicU32};
 
 /// Where a portion lies, by the driver's own arithmetic.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub(super) struct Plan<'a> {
     pub(super) at: &'a Position<'a>,
     pub(super) policy: Policy,
     /// See [`Pace::record`](super::Pace::record).
-    pub(super) quickest: AtomicU64,
+    pub(super) quickest: AtomicU32,
     /// Whether a portion has refused to be divided. It is only a hint.
     pub(super) has_floor: AtomicBool,
 }
@@ -32,7 +32,7 @@ impl<'a> Plan<'a> {
     /// `fit` must follow. They are apart so that a plan is made in place, which spares stack.
     #[inline]
     pub(super) fn new(at: &'a Position<'a>, policy: Policy, runs: Runs) -> Self {
-        let (quickest, has_floor) = (AtomicU64::new(u64::MAX), AtomicBool::new(false));
+        let (quickest, has_floor) = (AtomicU32::new(u32::MAX), AtomicBool::new(false));
         Self { at, policy: Policy { runs, ..policy }, quickest, has_floor }
     }
 

@@ -3,7 +3,8 @@
 use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
-    BRIEF_SPIN, CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK, spin_in_a_large_pool,
+    BRIEF_SPIN, CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK,
+    spin_in_a_large_pool,
 };
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
@@ -57,7 +58,8 @@ impl Backoff {
         if !clock::RUNS {
             return retry && !std::mem::replace(&mut self.searched_again, true);
         }
-        let spin = self.long_spin.unwrap_or(if self.is_brief && !retry { BRIEF_SPIN } else { SPIN });
+        let spin =
+            self.long_spin.unwrap_or(if self.is_brief && !retry { BRIEF_SPIN } else { SPIN });
         let budget = self.timeout.map_or(spin, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
         if start.nanos_since(*self.since.get_or_insert(start)) >= budget {

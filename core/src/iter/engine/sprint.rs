@@ -1,0 +1,58 @@
+//! A loop that is probably short, run in its largest blocks. A thief of a part paces itself as usual.
+
+use super::hand::{Theft, divide, feed, run_paced};
+use super::plan::{Plan, Span};
+use super::{Lap, Portion, Run, Sink, erased};
+
+/// What the thread that starts a short loop keeps from block to block.
+pub(super) struct Sprint<'a, State> {
+    plan: &'a Plan<'a>,
+    block: usize,
+    lap: Lap,
+    state: State,
+}
+
+impl<'a, State: Default> Sprint<'a, State> {
+    #[inline]
+    pub(super) fn new(plan: &'a Plan<'a>, len: usize, lap: Lap) -> Self {
+        Self { plan, block: plan.policy.largest_block(len, 0), lap, state: State::default() }
+    }
+
+    /// Runs a portion in the largest blocks, unless the loop turns out to be long.
+    pub(super) fn split<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        rest: &mut Option<P>,
+        mut span: Span,
+    ) {
+        let plan = self.plan;
+        while rest.is_some() {
+            if plan.at.is_abandoned()
+                || const { S::WANTS.may_fill } && run.is_over(&plan.position(span))
+            {
+                return *rest = None;
+            } else if self.lap.is_overdue() {
+                return run_paced(plan, run, rest, span, 0);
+            } else if span.len <= self.block || span.len / 2 < plan.policy.min_len {
+                return feed(run, rest, &mut self.state, (plan.at, false), &{ span });
+            }
+            // A thief should get half, but the last few blocks are peeled off, which takes less stack.
+            let blocks = if span.len / 4 <= self.block { 1 } else { span.len / self.block / 2 };
+            let front;
+            (front, span) = span.cut((blocks * self.block).min(span.len - plan.policy.min_len));
+            let left = &mut divide(rest, front.len);
+            let mut theft = Theft::new(plan, run.sink, rest, (span, 1));
+            let (this, own) = (&mut *self, &mut *run);
+            let first = &mut move |wanted: bool| match front.len <= this.block {
+                _ if !wanted => own.acc = None,
+                true => feed(own, left, &mut this.state, (this.plan.at, false), &front),
+                false => this.split(own, left, front),
+            };
+            erased::fork(first, &mut theft);
+            self.lap.pass();
+            if theft.has_happened() {
+                theft.append_to(run);
+            }
+        }
+    }
+}
