@@ -48,7 +48,7 @@ const FREE_SETUP_NANOS: u64 = 1_000;
 const EXPECTED_LIFE: u64 = 3;
 
 /// Items have become slower once this many blocks in a row cost this many times the least.
-const SLOWER: u8 = 8;
+const SLOWER: u8 = 4;
 
 /// How many of `Runs::Few` fit into the largest block, which is half of a thread's share.
 const FEW_RUNS: usize = 8;
@@ -135,7 +135,9 @@ impl Pace {
             Role::Owner { code } => (if is_bold { 0 } else { code }, 0),
             Role::Thief { block } => (0, block),
         };
-        let largest = policy.largest_block(len, inherited).max(smallest);
+        // Where no trial blocks are made, a steal is the only sign that the parts are uneven.
+        let scope = if stolen && policy.starts_large { len.div_ceil(2) } else { len };
+        let largest = policy.largest_block(scope, inherited).max(smallest);
         let first = match policy.units {
             _ if is_bold || policy.starts_large => largest,
             Units::Halvings => inherited.max(FIRST_HALVINGS),
