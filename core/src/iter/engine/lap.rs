@@ -1,7 +1,7 @@
 //! Which loops are probably short, and the least timing that shows when one is not.
 
 use super::history::{self, Within};
-use super::pace::{BLOCK_NANOS, HALVED_LEN, SHARED_NANOS};
+use super::pace::{BLOCK_NANOS, HALVED_LEN, SHARED_NANOS, SHORT_SHARE_NANOS};
 use crate::scheduler::{self, clock::Moment};
 
 /// Inside another loop, one up to this length reads no clock.
@@ -47,7 +47,7 @@ impl Lap {
             }
             Within::CheapItems if is_below(HALVED_LEN) => (outer, 0, true),
             // The last run may have ended early, and a loop can be stopped only between blocks.
-            _ if is_below(HALVED_LEN) && history::last_length(name)? <= SHARED_NANOS => {
+            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?) => {
                 (Within::CheapItems, name, true)
             }
             _ => return None,
@@ -74,7 +74,7 @@ impl Lap {
         let nanos = scheduler::trace::steady(self.start.elapsed_nanos());
         let whole = (nanos / u64::from(self.done)).saturating_mul(self.blocks.into());
         history::note_length(self.name, whole);
-        if nanos > BLOCK_NANOS {
+        if nanos > BLOCK_NANOS && !is_short(whole) {
             (self.is_overdue, self.blocks) = (true, 0);
             self.outer.set();
             scheduler::expect_work(whole - nanos.min(whole));
@@ -86,4 +86,10 @@ impl Lap {
     pub(crate) fn is_overdue(&self) -> bool {
         self.is_overdue
     }
+}
+
+/// Whether a loop that takes that long gains nothing from smaller blocks.
+#[inline]
+fn is_short(nanos: u64) -> bool {
+    nanos <= SHARED_NANOS || nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
 }

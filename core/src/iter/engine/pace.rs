@@ -23,7 +23,7 @@ const CALL_GAP_NANOS: u64 = 50_000;
 pub(super) const SHARED_NANOS: u64 = 5_000;
 
 /// A thread with less work than this would spend much of its time on trial blocks.
-const SHORT_SHARE_NANOS: u64 = 128_000;
+pub(super) const SHORT_SHARE_NANOS: u64 = 128_000;
 
 /// The thread that is dealt a part starts on it this share of a block after the dealer.
 const LAGS_IN_A_BLOCK: usize = 4;

@@ -90,7 +90,7 @@ unsafe impl Send for Deque {}
 
 impl Default for Deque {
     fn default() -> Self {
-        let (published, segments) = (Vec::with_capacity(16), vec![Segment::default()]);
+        let (published, segments) = (Vec::new(), vec![Segment::default()]);
         Self {
             view: View::Whole,
             requests: 0,

@@ -69,8 +69,6 @@ pub struct Claims {
     is_timed: bool,
     /// How many of them have started.
     admitted: usize,
-    /// The slots that such callers were given, and where each had slept.
-    places: Vec<(usize, usize)>,
     /// How many have overtaken the oldest.
     overtaken: usize,
     /// Whether the oldest has waited so long that running threads should make room.
@@ -97,24 +95,18 @@ impl Claims {
     }
 
     /// The new caller that should start next, and how many are before it. One of the first few may
-    /// overtake, if it slept on a CPU where no other that is `in_a_slot` did. Otherwise the system
-    /// would wake two on one CPU, and leave another idle.
-    pub fn next_new(&mut self, in_a_slot: impl Fn(usize) -> bool) -> Option<(usize, &Claim)> {
-        self.places.retain(|&(slot, _)| in_a_slot(slot));
+    /// overtake, if it slept on the CPU that is about to be `vacant`. Otherwise the system would often
+    /// wake it on a busy one.
+    pub fn next_new(&self, vacant: Option<usize>) -> Option<(usize, &Claim)> {
         let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
-        let is_vacant = |it: &Claim| self.places.iter().all(|&(_, place)| place != it.place);
-        let before = self.new.iter().take(reach).position(is_vacant).unwrap_or(0);
-        Some((before, self.new.get(before)?))
+        let before = self.new.iter().take(reach).position(|it| Some(it.place) == vacant);
+        Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))
     }
 
     /// Lets the new caller start that has so many `before` it. Returns whom to wake.
     pub fn admit(&mut self, before: usize, answer: Answer) -> Option<Arc<Parker>> {
-        let Claim { ticket, place, .. } = self.new.remove(before)?;
+        let Claim { ticket, .. } = self.new.remove(before)?;
         self.overtaken = if before > 0 { self.overtaken + 1 } else { 0 };
-        if let Answer::Granted(slot) = answer {
-            self.places.retain(|it| it.0 != slot);
-            self.places.push((slot, place));
-        }
         self.is_timed &= ticket.answer() != Answer::KeepTime;
         (self.admitted, self.overdue) = (self.admitted.wrapping_add(1), false);
         Some(ticket.give(answer))

@@ -228,6 +228,11 @@ impl Idle {
         });
     }
 
+    /// Whether new callers wait for a slot. It is a hint.
+    pub fn has_a_queue(&self) -> bool {
+        self.summary().contains(Summary::NEW_CALLER)
+    }
+
     pub fn has_many_searchers(&self) -> bool {
         self.searchers.abound(self.shared.num_threads())
     }

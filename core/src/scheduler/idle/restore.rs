@@ -91,8 +91,12 @@ impl Restorer<'_, '_, '_> {
             self.state.has_no_helper = self.state.has_no_helper || !self.wake_a_sleeper();
         }
         let is_polled = self.state.workers.poller().is_some();
+        // While callers queue for the slots, it matters little whether a need has gone.
+        let stands = summary.contains(Summary::WANTED) && self.state.claims.oldest_new().is_some();
         if !self.wakes.idle.searchers.any()
-            && (self.urgent || self.sees(if is_polled { Status::JOBS } else { Status::PROMISING }))
+            && (self.urgent
+                || stands
+                || self.sees(if is_polled { Status::JOBS } else { Status::PROMISING }))
             && !self.wake_a_searcher()
         {
             self.state.wanted = true;
@@ -198,6 +202,8 @@ impl Restorer<'_, '_, '_> {
 
     fn admit_callers(&mut self) {
         self.state.wary.take_if(|since| since.has_aged(WARY));
+        // A thread that frees a slot is about to sleep, or to queue for another.
+        let mut vacant = Some(self.place);
         while self.state.claims.oldest_new().is_some() {
             let overdue = self.state.claims.is_overdue();
             if !self.slots.all().any(|slot| self.is_free(slot)) {
@@ -217,9 +223,7 @@ impl Restorer<'_, '_, '_> {
                     break;
                 }
             }
-            let slots = self.slots;
-            let is_a_callers = |slot| slots.holder(slot).is_some_and(Holder::is_caller);
-            let next = self.state.claims.next_new(is_a_callers).filter(|_| free > 0);
+            let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
             let Some((before, &Claim { favourite, holder, .. })) = next else { break };
             let Some(slot) = self.take_any(favourite, holder) else { break };
             self.0.wakes.add(self.0.state.claims.admit(before, Answer::Granted(slot)));

@@ -147,6 +147,10 @@ impl Seat {
     /// Ends the outermost call of a caller, or the job of a thread that had no slot of its own.
     #[inline]
     pub fn leave(&self) {
+        // Were another thread to give the slot out, it would wake the next caller on its own CPU.
+        if self.must_defer(self.idle.summary()) {
+            return self.hand_over();
+        }
         let released = self.release();
         self.index.set(None);
         // Pairs with the fence in `Transition::restore`.
@@ -154,6 +158,13 @@ impl Seat {
         if released && (summary.intersects(Summary::NEEDED) || self.must_defer(summary)) {
             self.change(|_| ());
         }
+    }
+
+    #[cold]
+    fn hand_over(&self) {
+        self.remote.locate(&self.idle.shared.settings.layout);
+        self.change(|_| self.release());
+        self.index.set(None);
     }
 
     /// Queues for a slot, and sleeps for as long as `pause` says each time, until it has an answer

@@ -80,6 +80,11 @@ pub fn is_in_plain_job() -> bool {
         && profile::cores().is_none()
 }
 
+/// Whether callers queue for this pool's slots, so that no helper is likely to come.
+pub fn is_crowded() -> bool {
+    Context::peek(|cx| cx.registry.idle.has_a_queue()) == Some(true)
+}
+
 /// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.
 #[inline]
 pub fn is_sequential() -> bool {
