@@ -124,9 +124,11 @@ impl Seat {
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
         let mut keep_time = || {
             let now = self.idle.read(|state| state.claims.admitted());
-            if admitted.replace(now) != Some(now) {
+            let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
+            if started != Some(0) {
                 stall.restart();
-                return stall.pause();
+                // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
+                return stall.pause().map(|it| it * started.unwrap_or(1).isqrt().min(3) as u64);
             }
             self.change(|it| it.state.claims.mark_overdue(now));
             // A thread with no slot may have to wait for an index, and under any lock.

@@ -5,7 +5,7 @@ use crate::scheduler::sys::{Arc, AtomicUsize, Moment, Mutex, Relaxed};
 use crate::scheduler::tuning::IDLE_EXTERNALS;
 use crossbeam_utils::CachePadded;
 
-type List = Arc<[Arc<Remote>]>;
+type List = Arc<Vec<Arc<Remote>>>;
 
 /// A set that is copied on write. Thieves keep a copy, and lock only after a change.
 #[derive(Default)]
@@ -19,14 +19,14 @@ pub struct Externals {
 #[derive(Default)]
 pub struct ExternalsCopy {
     version: usize,
-    list: List,
+    list: Option<List>,
     /// When `read_lazily` last tried for the lock.
     tried: Moment,
 }
 
 impl ExternalsCopy {
     pub(super) fn threads(&self) -> &[Arc<Remote>] {
-        &self.list
+        self.list.as_ref().map_or(&[], |list| list)
     }
 }
 
@@ -35,20 +35,22 @@ impl Externals {
     /// are several, so that idle callers cost thieves nothing; each lists itself again when it must.
     pub fn add(&self, remote: &Arc<Remote>, cores: usize) {
         self.update(|list| {
-            let idle = list.iter().filter(|it| it.status().is_empty()).count();
-            let stays =
-                |it: &&Arc<Remote>| idle < IDLE_EXTERNALS.max(cores) || !it.unlist_if_idle();
-            list.iter().filter(stays).chain([remote]).cloned().collect()
+            let (most, is_idle) =
+                (IDLE_EXTERNALS.max(cores), |it: &&Arc<Remote>| it.status().is_empty());
+            if list.len() >= most && list.iter().filter(is_idle).count() >= most {
+                list.retain(|it| !it.unlist_if_idle());
+            }
+            list.push(Arc::clone(remote));
         });
     }
 
     pub fn remove(&self, remote: &Arc<Remote>) {
-        self.update(|list| list.iter().filter(|it| !Arc::ptr_eq(it, remote)).cloned().collect());
+        self.update(|list| list.retain(|it| !Arc::ptr_eq(it, remote)));
     }
 
-    fn update(&self, change: impl FnOnce(&List) -> List) {
+    fn update(&self, change: impl FnOnce(&mut Vec<Arc<Remote>>)) {
         let mut list = self.list.lock();
-        *list = change(&list);
+        change(Arc::make_mut(&mut list));
         self.version.fetch_add(1, Relaxed);
     }
 
@@ -59,7 +61,7 @@ impl Externals {
             copy.tried = Moment::now();
             self.list.try_lock().inspect(|list| self.copy(list, copy));
         }
-        &copy.list
+        copy.threads()
     }
 
     /// Brings a copy up to date, and lends it.
@@ -67,11 +69,11 @@ impl Externals {
         if self.version.load(Relaxed) != copy.version {
             self.copy(&self.list.lock(), copy);
         }
-        &copy.list
+        copy.threads()
     }
 
     /// The list is locked.
     fn copy(&self, list: &List, copy: &mut ExternalsCopy) {
-        (copy.version, copy.list) = (self.version.load(Relaxed), Arc::clone(list));
+        (copy.version, copy.list) = (self.version.load(Relaxed), Some(Arc::clone(list)));
     }
 }
