@@ -87,7 +87,7 @@ pub const OLDEST_QUEUE_TURNS: u8 = 64;
 pub const SPIN: u64 = 60_000;
 
 /// As `SPIN`, with nothing in sight, for a worker that was last woken after a long rest.
-pub const BRIEF_SPIN: u64 = 15_000;
+pub const BRIEF_SPIN: u64 = 6_000;
 
 /// How long it keeps searching after a timed park, if something looks promising.
 pub const GLANCE: u64 = 30_000;
@@ -105,9 +105,9 @@ pub const CROWDED: [u64; 2] = [1_000_000, 250_000_000];
 /// A timed park doubles between these. The longest is the delay that unannounced arms can suffer.
 pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 
-/// How long a pool keeps a poller after it was last used: usually, and if the last wake came within
-/// the longer time, so that polling would have spared it.
-pub const POLL: [u64; 2] = [10_000, 5_000_000];
+/// How long a pool keeps a poller after it was last used. A worker that is woken after a longer rest
+/// does not poll, since that would not have spared the wake.
+pub const POLL: u64 = 5_000_000;
 
 /// How many of a pool's threads may search at once. Only those that lack a core are in the way.
 pub fn most_searchers(threads: usize, cores: usize) -> usize {
@@ -273,5 +273,5 @@ const _: () = {
         ANSWER + barrier_gap(FEW_CORES) + RIPE < NEAR_FIRST && NEAR_FIRST < SPIN && AFFINE < GLANCE
     );
     // An idle pool is silent after 100 ms, even if its sentry sleeps and then lingers.
-    assert!(POLL[1] + TIMED_PARK[1] < 100_000_000 && 2 * LINGER < 100_000_000);
+    assert!(POLL + TIMED_PARK[1] < 100_000_000 && 2 * LINGER < 100_000_000);
 };

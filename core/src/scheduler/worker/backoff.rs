@@ -79,6 +79,14 @@ impl Backoff {
         true
     }
 
+    pub fn is_brief(&self) -> bool {
+        self.is_brief
+    }
+
+    pub fn set_brief(&mut self, is_brief: bool) {
+        self.is_brief = is_brief;
+    }
+
     /// The length of the next timed park.
     pub fn next_timeout(&mut self) -> u64 {
         *self.timeout.insert(self.timeout.map_or(TIMED_PARK[0], |it| TIMED_PARK[1].min(it * 2)))
@@ -89,10 +97,5 @@ impl Backoff {
         let timeout = self.timeout.filter(|_| !woken);
         let Self { long_spin, is_brief, .. } = *self;
         *self = Self { long_spin, is_brief, timeout, ..Self::default() };
-    }
-
-    /// Notes whether the thread had rested for long before it was woken.
-    pub fn set_brief(&mut self, is_brief: bool) {
-        self.is_brief = is_brief;
     }
 }

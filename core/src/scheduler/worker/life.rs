@@ -112,7 +112,7 @@ fn work(cx: &Context, index: usize) {
         // Nothing has called for it yet, so it neither spins nor polls.
         (_, last_use) = (backoff.next_timeout(), None);
     }
-    let mut poll = POLL[0];
+    let is_recent = |last_use: Option<Moment>| last_use.is_some_and(|it| it.elapsed_nanos() < POLL);
     cx.searcher.set_idle(true);
     cx.presence.forget_index();
     // Here the worker counts as searching, and holds its slot unless the pool has stalled.
@@ -128,15 +128,13 @@ fn work(cx: &Context, index: usize) {
         }
         clock::calibrate();
         let may_poll = clock::EXISTS && cx.registry.num_threads() > 1;
-        cx.presence.rest(index, may_poll && last_use.is_some_and(|it| it.elapsed_nanos() < poll));
+        cx.presence.rest(index, may_poll && !backoff.is_brief() && is_recent(last_use));
         let awakening = cx.presence.sleep(index, || backoff.next_timeout());
         backoff.resume(awakening != Awakening::TimedOut);
         // One that was sent straight back to a job that it left alone must not wait anew.
         if awakening == Awakening::Woken {
             cx.searcher.restart_idle_time();
-            let is_frequent = last_use.is_some_and(|it| it.elapsed_nanos() < POLL[1]);
-            poll = POLL[usize::from(is_frequent)];
-            backoff.set_brief(!is_frequent);
+            backoff.set_brief(!is_recent(last_use));
         }
     }
     cx.presence.stop_searching();
