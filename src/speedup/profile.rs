@@ -46,7 +46,7 @@ pub struct Profile {
     /// False if the runs differed, because the program varies or the machine was busy. Interrupts
     /// can then not be told from work, and the span may be off.
     pub is_steady: bool,
-    /// By ascending core count. Reports saved by version 0.1.0 have none.
+    /// By ascending core count. A stored report may have none.
     #[cfg_attr(feature = "serde", serde(default, skip_serializing_if = "Vec::is_empty"))]
     pub(super) delays: Vec<Delay>,
 }
@@ -110,7 +110,7 @@ impl Profile {
     }
 
     /// The band of [`forecast`](Self::forecast), in which the speedup over one thread should lie on
-    /// that many cores. A profile saved by version 0.1.0 keeps the wider band that it had.
+    /// that many cores. A stored profile with only a work and a span has a wider band.
     ///
     /// # Panics
     ///

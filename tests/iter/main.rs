@@ -18,6 +18,7 @@ mod progress;
 mod properties;
 mod scan;
 mod schedules;
+mod short;
 mod sources;
 mod stack;
 mod stopping;

@@ -43,7 +43,7 @@ pub(super) fn submit_in<T: Send + 'static>(
 /// Runs a future on the current pool, and returns a handle on its result.
 ///
 /// A future that a worker wakes is next polled by that worker, unless an idle one steals it. One
-/// that wakes itself goes behind every other queued job. The pool has no reactor or timers of its
+/// that wakes itself goes behind the jobs that were sent from outside. The pool has no reactor or timers of its
 /// own: it suits futures that mostly compute, and await channels or other tasks.
 ///
 /// # Examples

@@ -86,7 +86,7 @@ pub const OLDEST_QUEUE_TURNS: u8 = 64;
 /// How long a thread that has run out of work keeps searching: about what a sleep and a wake cost.
 pub const SPIN: u64 = 60_000;
 
-/// As `SPIN`, with nothing in sight, for a worker that was last woken after a long rest.
+/// As `SPIN`, with nothing in sight, for a worker of a small pool that was last woken after a long rest.
 pub const BRIEF_SPIN: u64 = 6_000;
 
 /// How long it keeps searching after a timed park, if something looks promising.

@@ -143,8 +143,9 @@ pub trait ParallelSliceMut<T: Send> {
     /// Sorts the slice, keeping equal items in their order.
     ///
     /// It takes O(n log n) time at worst, about linear time on sorted, reversed or few-valued
-    /// input, and scratch space of about half the slice, and at most all of it. Primitive 32- and 64-bit integers are
-    /// sorted in place, with AVX-512 or AVX2 if the CPU has them.
+    /// input, and scratch space of about half the slice, and at most all of it. Primitive 32- and
+    /// 64-bit integers are sorted in place, with AVX-512 or AVX2 if the CPU has them, unless they form
+    /// a few long runs, which are merged.
     ///
     /// ```
     /// use nearfork::prelude::*;
@@ -219,9 +220,8 @@ pub trait ParallelSliceMut<T: Send> {
     /// Sorts the slice. Equal items may change their order.
     ///
     /// It takes O(n log n) time at worst, and about linear time on sorted, reversed or few-valued
-    /// input. It works in place, except that on eight threads or more it uses a buffer half as large as
-    /// the slice if it can get one. Primitive 32- and 64-bit integers are always sorted in place,
-    /// with AVX-512 or AVX2 if the CPU has them.
+    /// input. It works in place. Primitive 32- and 64-bit integers are sorted with AVX-512
+    /// or AVX2 if the CPU has them.
     ///
     /// ```
     /// use nearfork::prelude::*;

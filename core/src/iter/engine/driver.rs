@@ -77,7 +77,8 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
         {
             Sprint::new(plan, len, lap).split(&mut run, &mut portion, whole);
         } else {
-            run_paced(plan, &mut run, &mut portion, whole, code::<P, S>());
+            let code = if plan.policy.is_part { 0 } else { code::<P, S>() };
+            run_paced(plan, &mut run, &mut portion, whole, code);
         }
         run.take()
     }

@@ -61,32 +61,13 @@ impl<'a, State: Default> Hand<'a, State> {
                 self.split(run, left, front);
                 continue;
             }
-            // Only a hint, which spares the two runs' ends from coming one after the other.
-            let is_stolen = &AtomicBool::new(false);
-            let mut theft = Theft::new(plan, run.sink, rest, (span, self.pace.bequest));
-            let (hand, own) = (&mut *self, &mut *run);
-            let first = &mut move |wanted: bool| {
+            let (part, hand) = ((span, self.pace.bequest), &mut *self);
+            Theft::new(plan, run.sink, rest, part).offer(run, move |run| {
                 match hand.pace.is_one_block(front.len) {
-                    _ if !wanted => return own.acc = None,
-                    true => hand.block(own, left, front),
-                    false => hand.split(own, left, front),
+                    true => hand.block(run, left, front),
+                    false => hand.split(run, left, front),
                 }
-                if const { S::WANTS.flushes } && is_stolen.load(Relaxed) {
-                    let at = &hand.position(span);
-                    own.advance(at, |sink, acc| sink.flush(acc, at));
-                }
-            };
-            if const { S::WANTS.flushes } {
-                erased::fork(first, &mut |wanted| {
-                    is_stolen.store(wanted, Relaxed);
-                    erased::Call::call(&mut theft, wanted);
-                });
-            } else {
-                erased::fork(first, &mut theft);
-            }
-            if theft.has_happened() {
-                return theft.append_to(run);
-            }
+            });
             if const { size_of::<(S::Acc, State)>() > 0 }
                 && self.pace.separates(len)
                 && rest.is_some()
@@ -175,14 +156,43 @@ impl<'a, P: Portion, S: Sink<P::Item>> Theft<'a, P, S> {
         Self { plan, sink, portion, part, out: None }
     }
 
-    #[inline]
-    pub(super) fn has_happened(&self) -> bool {
-        self.out.is_some()
+    /// Runs `front` while this part is on offer. If a thief takes it, its result is appended.
+    #[inline(always)]
+    pub(super) fn offer(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        mut front: impl FnMut(&mut Run<'_, P::Item, S>),
+    ) {
+        let own = &mut *run;
+        if const { S::WANTS.flushes } {
+            // Only a hint, which spares the two runs' ends from coming one after the other.
+            let (is_stolen, plan, span) = (&AtomicBool::new(false), self.plan, self.part.0);
+            let first = &mut move |wanted: bool| {
+                if wanted {
+                    front(own)
+                } else {
+                    own.acc = None
+                }
+                if wanted && is_stolen.load(Relaxed) {
+                    let at = &plan.position(span);
+                    own.advance(at, |sink, acc| sink.flush(acc, at));
+                }
+            };
+            erased::fork(first, &mut |wanted| {
+                is_stolen.store(wanted, Relaxed);
+                erased::Call::call(self, wanted);
+            });
+        } else {
+            erased::fork(&mut move |wanted| if wanted { front(own) } else { own.acc = None }, self);
+        }
+        if self.out.is_some() {
+            self.append_to(run);
+        }
     }
 
     /// Gives the thief's result to the run on its left.
     #[inline(never)]
-    pub(super) fn append_to(&mut self, run: &mut Run<'_, P::Item, S>) {
+    fn append_to(&mut self, run: &mut Run<'_, P::Item, S>) {
         if let Some(out) = &mut self.out {
             run.append(out, &self.plan.position(self.part.0));
         }

@@ -7,8 +7,12 @@ use crate::scheduler::{self, clock::Moment};
 /// Inside another loop, one up to this length reads no clock.
 pub(super) const UNTIMED_LEN: usize = 16;
 
-/// The clock is read after the first block, and again whenever this many times as many have run.
+/// The clock is read after the first block, whenever this many times as many have run, and at the end.
 const READING_GAP: u16 = 8;
+
+/// While callers queue, a loop of up to this many items may be short for longer. Its items are
+/// reduced in a chain, which is then no longer than one block of quick items.
+const CROWDED_LEN: usize = 4_096;
 
 /// Stands in for a [`Pace`](super::Pace) in a loop that runs in its largest blocks.
 pub(crate) struct Lap {
@@ -19,12 +23,17 @@ pub(crate) struct Lap {
     done: u16,
     outer: Within,
     is_overdue: bool,
+    /// Whether it has no more than `CROWDED_LEN` items.
+    is_small: bool,
 }
 
 impl Drop for Lap {
     #[inline]
     fn drop(&mut self) {
         self.outer.set();
+        if self.name != 0 && !self.is_overdue {
+            history::note_length(self.name, self.start.elapsed_nanos());
+        }
     }
 }
 
@@ -39,6 +48,7 @@ impl Lap {
     ) -> Option<Self> {
         let outer = Within::now();
         let is_below = |limit| len.is_none_or(|len| len < limit);
+        let is_small = len.is_some_and(|len| len <= CROWDED_LEN);
         let (within, name, is_timed) = match outer {
             Within::NoLoop if len.is_some_and(|len| len <= 1) => (Within::AnyItems, 0, false),
             Within::SharedCheapItems if is_below(HALVED_LEN) => (outer, 0, false),
@@ -47,7 +57,7 @@ impl Lap {
             }
             Within::CheapItems if is_below(HALVED_LEN) => (outer, 0, true),
             // The last run may have ended early, and a loop can be stopped only between blocks.
-            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?) => {
+            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?, is_small) => {
                 (Within::CheapItems, name, true)
             }
             _ => return None,
@@ -58,7 +68,7 @@ impl Lap {
         } else {
             <_>::default()
         };
-        Some(Self { start, name, blocks, done: 0, outer, is_overdue: false })
+        Some(Self { start, name, blocks, done: 0, outer, is_overdue: false, is_small })
     }
 
     /// Notes the end of a block.
@@ -73,8 +83,8 @@ impl Lap {
     fn read_clock(&mut self) {
         let nanos = scheduler::trace::steady(self.start.elapsed_nanos());
         let whole = (nanos / u64::from(self.done)).saturating_mul(self.blocks.into());
-        history::note_length(self.name, whole);
-        if nanos > BLOCK_NANOS && !is_short(whole) {
+        if nanos > BLOCK_NANOS && !is_short(whole, self.is_small) {
+            history::note_length(self.name, whole);
             (self.is_overdue, self.blocks) = (true, 0);
             self.outer.set();
             scheduler::expect_work(whole - nanos.min(whole));
@@ -90,6 +100,6 @@ impl Lap {
 
 /// Whether a loop that takes that long gains nothing from smaller blocks.
 #[inline]
-fn is_short(nanos: u64) -> bool {
-    nanos <= SHARED_NANOS || nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
+fn is_short(nanos: u64, is_small: bool) -> bool {
+    nanos <= SHARED_NANOS || is_small && nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
 }

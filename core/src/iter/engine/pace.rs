@@ -282,7 +282,7 @@ impl Pace {
     fn quarter(&mut self, share: usize) {
         let nanos = (share as u64).saturating_mul(BLOCK_NANOS) / self.bequest.max(1) as u64;
         if self.bequest > 1 && nanos < SHORT_SHARE_NANOS {
-            self.block = self.block.max(share.div_ceil(4)).min(self.largest);
+            self.block = self.block.max(share.div_ceil(4).min(HALVED_LEN)).min(self.largest);
             self.target = self.target.max(nanos as u32 * 3 / 8);
         }
     }

@@ -64,6 +64,8 @@ pub struct Policy {
     pub(crate) max_block: usize,
     /// The first block is as long as those limits allow.
     pub(crate) starts_large: bool,
+    /// This is only a part of a loop, so it is not remembered.
+    pub(crate) is_part: bool,
     /// Splits depend on the length alone.
     pub(crate) fixed: bool,
     pub(crate) units: Units,
@@ -76,6 +78,7 @@ impl Policy {
         max_len: usize::MAX,
         max_block: usize::MAX,
         starts_large: false,
+        is_part: false,
         fixed: false,
         units: Units::Own,
         runs: Runs::Whole,

@@ -2,7 +2,7 @@
 
 use super::hand::{Theft, divide, feed, run_paced};
 use super::plan::{Plan, Span};
-use super::{Lap, Portion, Run, Sink, erased};
+use super::{Lap, Portion, Run, Sink};
 
 /// What the thread that starts a short loop keeps from block to block.
 pub(super) struct Sprint<'a, State> {
@@ -32,6 +32,8 @@ impl<'a, State: Default> Sprint<'a, State> {
             {
                 return *rest = None;
             } else if self.lap.is_overdue() {
+                // A state may hold a lock that the next one needs.
+                self.state = State::default();
                 return run_paced(plan, run, rest, span, 0);
             } else if span.len <= self.block || span.len / 2 < plan.policy.min_len {
                 return feed(run, rest, &mut self.state, (plan.at, false), &{ span });
@@ -41,18 +43,14 @@ impl<'a, State: Default> Sprint<'a, State> {
             let front;
             (front, span) = span.cut((blocks * self.block).min(span.len - plan.policy.min_len));
             let left = &mut divide(rest, front.len);
-            let mut theft = Theft::new(plan, run.sink, rest, (span, 1));
-            let (this, own) = (&mut *self, &mut *run);
-            let first = &mut move |wanted: bool| match front.len <= this.block {
-                _ if !wanted => own.acc = None,
-                true => feed(own, left, &mut this.state, (this.plan.at, false), &front),
-                false => this.split(own, left, front),
-            };
-            erased::fork(first, &mut theft);
+            let this = &mut *self;
+            Theft::new(plan, run.sink, rest, (span, 1)).offer(run, move |run| {
+                match front.len <= this.block {
+                    true => feed(run, left, &mut this.state, (this.plan.at, false), &front),
+                    false => this.split(run, left, front),
+                }
+            });
             self.lap.pass();
-            if theft.has_happened() {
-                theft.append_to(run);
-            }
         }
     }
 }

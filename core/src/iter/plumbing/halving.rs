@@ -37,7 +37,7 @@ impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
                 return Self::feed_short(&mut Some(self.0), blocks, lap, sink, acc, at);
             }
         }
-        self.feed_paced(sink, acc, at)
+        self.feed_paced(false, sink, acc, at)
     }
 }
 
@@ -57,7 +57,7 @@ impl<P: UnindexedProducer> Unindexed<P> {
         }
         let Some(whole) = whole.take() else { return acc };
         if lap.is_overdue() {
-            return Self(whole).feed_paced(sink, acc, at);
+            return Self(whole).feed_paced(true, sink, acc, at);
         }
         if blocks == 1 {
             let acc = at.guard(|| Self(whole).feed(&mut (), sink, acc, at));
@@ -71,7 +71,7 @@ impl<P: UnindexedProducer> Unindexed<P> {
         }
         let steal = |right: Slot<'_, P>| {
             let (right, at) = (Self(right.0.take().expect("it is there")), &at.part(1, 1));
-            at.guard(|| sink.finish(right.feed_paced(sink, sink.start(at), at), at))
+            at.guard(|| sink.finish(right.feed_paced(true, sink, sink.start(at), at), at))
         };
         let first = || Self::feed_short(left, blocks / 2, lap, sink, acc, &at.part(0, 1));
         match scheduler::fork(Slot(&mut right), steal, first) {
@@ -83,9 +83,15 @@ impl<P: UnindexedProducer> Unindexed<P> {
     }
 
     #[inline(never)]
-    fn feed_paced<S: Sink<P::Item>>(self, sink: &S, acc: S::Acc, at: &Position<'_>) -> S::Acc {
+    fn feed_paced<S: Sink<P::Item>>(
+        self,
+        is_part: bool,
+        sink: &S,
+        acc: S::Acc,
+        at: &Position<'_>,
+    ) -> S::Acc {
         let (policy, len) = Policy::halvings(false, at.is_fixed());
-        Portions { portion: self, len, policy }.feed_to(sink, acc, at)
+        Portions { portion: self, len, policy: Policy { is_part, ..policy } }.feed_to(sink, acc, at)
     }
 }
 

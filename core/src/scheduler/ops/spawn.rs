@@ -13,7 +13,12 @@ use crate::scheduler::worker::Context;
 pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order, job: Job) {
     Context::with_current(|cx| {
         let Some(cx) = cx.filter(|cx| cx.works_in(registry)) else {
-            return inject(registry, latch, job);
+            let backlog = inject(registry, latch, job);
+            // The worker that would shorten the queue may be waiting for this core.
+            if backlog >= BACKLOG && backlog.is_power_of_two() {
+                yield_now();
+            }
+            return;
         };
         let (job, urgency) = match latch {
             None => (registry.stamped(job), Urgency::Unattended),
@@ -26,14 +31,12 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
     });
 }
 
-fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) {
+/// Returns how many jobs are before this one in its queue.
+fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) -> usize {
     let backlog = registry.injector.with(|it| it.push_arrival(latch, registry.stamped(job)));
     let place = registry.settings.layout.locate(None);
     registry.idle.notify(Urgency::Unattended, latch.map(|it| &**it), place);
-    // The worker that would shorten the queue may be waiting for this core.
-    if backlog >= BACKLOG && backlog.is_power_of_two() {
-        yield_now();
-    }
+    backlog
 }
 
 /// Pins a job to each worker. The job of a worker that has no thread is handed back.
@@ -88,7 +91,7 @@ pub fn spawn(
 /// Queues a job behind everything else, and never runs it in place if it can help it.
 pub fn spawn_last(registry: &Arc<Registry>, f: impl FnOnce() + Send + 'static) {
     let job = detach(registry, Label::NONE, f);
-    if registry.idle.has_a_worker() { inject(registry, None, job) } else { run_in_place(job) }
+    if registry.idle.has_a_worker() { _ = inject(registry, None, job) } else { run_in_place(job) }
 }
 
 /// Runs `f` on every worker, with its index, and does not wait.

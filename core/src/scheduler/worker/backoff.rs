@@ -92,7 +92,7 @@ impl Backoff {
         *self.timeout.insert(self.timeout.map_or(TIMED_PARK[0], |it| TIMED_PARK[1].min(it * 2)))
     }
 
-    /// Starts over after a sleep: with a glance after a time-out, with a full spin after a wake.
+    /// Starts over after a sleep: with a glance after a time-out, with a spin after a wake.
     pub fn resume(&mut self, woken: bool) {
         let timeout = self.timeout.filter(|_| !woken);
         let Self { long_spin, is_brief, .. } = *self;
