@@ -67,10 +67,13 @@ impl<T: Send> Buffers<T> {
     pub(super) fn move_into(mut self, all: &mut Vec<T>) {
         let adopts = all.capacity() == 0;
         if adopts && self.closed.is_empty() {
-            if self.open.capacity() / 2 > self.open.len() {
-                self.open.shrink_to_fit();
+            if self.open.capacity() / 2 <= self.open.len() {
+                *all = self.open;
+            } else {
+                // To shrink it would take the allocator's lock, and keep it out of the thread's cache.
+                all.reserve_exact(self.open.len());
+                all.append(&mut self.open);
             }
-            *all = self.open;
             return;
         }
         let mut list = self.into_list();

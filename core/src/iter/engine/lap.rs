@@ -10,7 +10,7 @@ pub(super) const UNTIMED_LEN: usize = 16;
 /// The clock is read after the first block, whenever this many times as many have run, and at the end.
 const READING_GAP: u16 = 8;
 
-/// While callers queue, a loop of up to this many items may be short for longer. Its items are
+/// In a pool with no thread to spare, a loop of up to this many items may be short for longer. Its items are
 /// reduced in a chain, which is then no longer than one block of quick items.
 const CROWDED_LEN: usize = 4_096;
 

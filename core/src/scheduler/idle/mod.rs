@@ -228,9 +228,11 @@ impl Idle {
         });
     }
 
-    /// Whether new callers wait for a slot. It is a hint.
-    pub fn has_a_queue(&self) -> bool {
-        self.summary().contains(Summary::NEW_CALLER)
+    /// Whether no thread could help with new work: all are busy, or callers queue. It is a hint.
+    pub fn is_crowded(&self) -> bool {
+        let summary = self.summary();
+        summary.contains(Summary::NEW_CALLER)
+            || !summary.contains(Summary::WAKEABLE) && !self.searchers.any()
     }
 
     pub fn has_many_searchers(&self) -> bool {

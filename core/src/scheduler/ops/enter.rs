@@ -80,9 +80,9 @@ pub fn is_in_plain_job() -> bool {
         && profile::cores().is_none()
 }
 
-/// Whether callers queue for this pool's slots, so that no helper is likely to come.
+/// Whether this pool has no thread to spare.
 pub fn is_crowded() -> bool {
-    Context::peek(|cx| cx.registry.idle.has_a_queue()) == Some(true)
+    Context::peek(|cx| cx.registry.idle.is_crowded()) == Some(true)
 }
 
 /// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.

@@ -134,7 +134,7 @@ fn work(cx: &Context, index: usize) {
         // One that was sent straight back to a job that it left alone must not wait anew.
         if awakening == Awakening::Woken {
             cx.searcher.restart_idle_time();
-            backoff.set_brief(!is_recent(last_use));
+            backoff.set_brief(last_use.is_some() && !is_recent(last_use));
         }
     }
     cx.presence.stop_searching();
