@@ -185,6 +185,9 @@ pub const WORTH_A_HELPER: u64 = 100_000;
 /// An outside call that took this long wakes a worker at the start of its next run.
 pub const LONG_CALL: u64 = 30_000;
 
+/// The least time between two moves of a worker off a CPU that another thread of its pool is using.
+pub const MOVE_GAP: u64 = 10_000_000;
+
 /// How long a spare with no duty waits for one, and the sentry's longest sleep.
 pub const LINGER: u64 = 40_000_000;
 

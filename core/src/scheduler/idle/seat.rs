@@ -13,6 +13,7 @@ use crate::scheduler::tuning::{
 };
 use std::cell::Cell;
 use std::ops::Range;
+use std::time::Duration;
 
 /// Whether a thread is inside `blocking`. It holds a slot there only after asking for its index.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -268,9 +269,13 @@ impl Seat {
         Aside { was, had_slot }
     }
 
-    pub fn step_back(&self, Aside { was, had_slot }: Aside) {
+    /// Leaves `blocking`. A thread that needs no particular slot goes on without one after `limit`.
+    pub fn step_back(&self, Aside { was, had_slot }: Aside, limit: Option<Duration>) {
         if had_slot && self.slot().is_none() {
-            self.come_back(&|| false);
+            let limit = limit.filter(|_| self.required().is_none());
+            let start = clock::exact_nanos();
+            let waited = || Duration::from_nanos(clock::exact_nanos() - start);
+            self.come_back(&|| limit.is_some_and(|limit| waited() > limit));
         }
         let is_outermost = was == Blocking::No;
         self.set_blocking(match self.slot() {

@@ -19,7 +19,9 @@ pub fn blocking<R>(f: impl FnOnce() -> R) -> R {
             if cx.remote.status().contains(Status::ARMS) {
                 cx.notify(Urgency::Now);
             }
-            (Nested::enter(), Finally(move || cx.presence.step_back(aside)))
+            // A job that would not wait for a batch to start does not wait for one to go on.
+            let limit = cx.registry.settings.max_wait.filter(|_| cx.ancestry().is_none());
+            (Nested::enter(), Finally(move || cx.presence.step_back(aside, limit)))
         });
         f()
     })

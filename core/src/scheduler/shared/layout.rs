@@ -243,6 +243,15 @@ impl Layout {
         may_drift.then(|| self.cpus_of_node(self.home(worker).node))
     }
 
+    /// Moves the calling thread from the CPU `here` to another that it may use on the same node.
+    pub fn move_off(&self, here: usize) {
+        let (mut cpus, rank_of) = (os::thread_cpus().unwrap_or_default(), self.ranks_from(here));
+        cpus.retain(|&cpu| cpu != here && rank_of(cpu) < REMOTE);
+        if !cpus.is_empty() && !self.simulated {
+            os::while_pinned(&cpus, || ());
+        }
+    }
+
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was. It
     /// lands on `cpu`, if given.
     pub fn move_to(&self, node: usize, cpu: Option<usize>, here: usize) {

@@ -4,11 +4,11 @@ use super::{Context, backoff::Backoff, run::run_one, seek::seek_and_run, spare};
 use crate::scheduler::deque;
 use crate::scheduler::idle::{Awakening, Start};
 use crate::scheduler::registry::Registry;
-use crate::scheduler::shared::{Handler, Role, Settings};
+use crate::scheduler::shared::{Handler, Role, Settings, layout::UNKNOWN};
 use crate::scheduler::sys::{
     Arc, MODELLED, Moment, abort_on_panic, clock, process, report_panic, unmodelled_local,
 };
-use crate::scheduler::tuning::POLL;
+use crate::scheduler::tuning::{MOVE_GAP, POLL};
 use std::rc::Rc;
 
 /// Makes a pool. Unless its workers start on demand, the caller has `run_worker` called for each.
@@ -112,6 +112,7 @@ fn work(cx: &Context, index: usize) {
         // Nothing has called for it yet, so it neither spins nor polls.
         (_, last_use) = (backoff.next_timeout(), None);
     }
+    let mut last_move = None;
     let is_recent = |last_use: Option<Moment>| last_use.is_some_and(|it| it.elapsed_nanos() < POLL);
     cx.searcher.set_idle(true);
     cx.presence.forget_index();
@@ -133,6 +134,7 @@ fn work(cx: &Context, index: usize) {
         backoff.resume(awakening != Awakening::TimedOut);
         // One that was sent straight back to a job that it left alone must not wait anew.
         if awakening == Awakening::Woken {
+            leave_a_busy_cpu(cx, &mut last_move);
             cx.searcher.restart_idle_time();
             backoff.set_brief(last_use.is_some() && !is_recent(last_use));
         }
@@ -141,6 +143,22 @@ fn work(cx: &Context, index: usize) {
     cx.searcher.set_idle(false);
     // A suspended scope's jobs do not keep the pool alive, but their owner may yet wait.
     while run_one(cx, false) {}
+}
+
+/// Linux may wake a worker on the CPU of the thread that it should help, beside an idle one. Threads
+/// that sleep by turns are then never moved apart.
+fn leave_a_busy_cpu(cx: &Context, last_move: &mut Option<Moment>) {
+    let pool = &cx.registry;
+    let may_move =
+        clock::RUNS && !cx.adopted && !pool.is_large() && pool.cores == pool.num_threads();
+    if may_move && last_move.is_none_or(|it| it.has_aged(MOVE_GAP)) {
+        let here = cx.presence.locate();
+        if here != UNKNOWN && cx.searcher.sees_work_at(|cpu| cpu == here) {
+            pool.settings.layout.move_off(here);
+            *last_move = Some(Moment::now());
+            cx.presence.locate();
+        }
+    }
 }
 
 /// Ends this thread's time as a worker.

@@ -186,9 +186,14 @@ impl Searcher {
 
     /// Whether some other thread may have work.
     pub fn sees_other_work(&self) -> bool {
+        self.sees_work_at(|_| true)
+    }
+
+    /// Whether a thread that may have work was last seen on such a CPU.
+    pub fn sees_work_at(&self, cpu: impl Fn(usize) -> bool) -> bool {
         let copy = &mut self.externals.borrow_mut();
         let mut threads = self.registry.workers.iter().chain(self.registry.externals.read(copy));
-        threads.any(|it| it.status().intersects(Status::PROMISING))
+        threads.any(|it| it.status().intersects(Status::PROMISING) && cpu(it.place()))
     }
 
     fn steal(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
