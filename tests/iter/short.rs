@@ -123,3 +123,16 @@ fn a_thread_holds_one_state_at_a_time_when_a_loop_turns_slow() {
         });
     });
 }
+
+#[test]
+fn a_reduction_is_a_tree_however_often_it_has_run() {
+    let deeper = |left: usize, right: usize| left.max(right) + 1;
+    for len in [32, 400] {
+        pool(1).install(|| {
+            for _ in 0..20 {
+                let depth = (0..len).into_par_iter().map(|_| 0).reduce(|| 0, deeper);
+                assert!(depth <= len / 4 + 12, "{depth} for {len} items");
+            }
+        });
+    }
+}

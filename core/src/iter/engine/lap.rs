@@ -10,10 +10,6 @@ pub(super) const UNTIMED_LEN: usize = 16;
 /// The clock is read after the first block, whenever this many times as many have run, and at the end.
 const READING_GAP: u16 = 8;
 
-/// In a pool with no thread to spare, a loop of up to this many items may be short for longer. Its items are
-/// reduced in a chain, which is then no longer than one block of quick items.
-const CROWDED_LEN: usize = 4_096;
-
 /// Stands in for a [`Pace`](super::Pace) in a loop that runs in its largest blocks.
 pub(crate) struct Lap {
     start: Moment,
@@ -23,8 +19,8 @@ pub(crate) struct Lap {
     done: u16,
     outer: Within,
     is_overdue: bool,
-    /// Whether it has no more than `CROWDED_LEN` items.
-    is_small: bool,
+    /// Whether it has a length. The name of one that has none is the same at every size.
+    has_len: bool,
 }
 
 impl Drop for Lap {
@@ -48,7 +44,7 @@ impl Lap {
     ) -> Option<Self> {
         let outer = Within::now();
         let is_below = |limit| len.is_none_or(|len| len < limit);
-        let is_small = len.is_some_and(|len| len <= CROWDED_LEN);
+        let has_len = len.is_some();
         let (within, name, is_timed) = match outer {
             Within::NoLoop if len.is_some_and(|len| len <= 1) => (Within::AnyItems, 0, false),
             Within::SharedCheapItems if is_below(HALVED_LEN) => (outer, 0, false),
@@ -57,7 +53,7 @@ impl Lap {
             }
             Within::CheapItems if is_below(HALVED_LEN) => (outer, 0, true),
             // The last run may have ended early, and a loop can be stopped only between blocks.
-            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?, is_small) => {
+            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?, has_len) => {
                 (Within::CheapItems, name, true)
             }
             _ => return None,
@@ -68,7 +64,7 @@ impl Lap {
         } else {
             <_>::default()
         };
-        Some(Self { start, name, blocks, done: 0, outer, is_overdue: false, is_small })
+        Some(Self { start, name, blocks, done: 0, outer, is_overdue: false, has_len })
     }
 
     /// Notes the end of a block.
@@ -83,12 +79,19 @@ impl Lap {
     fn read_clock(&mut self) {
         let nanos = scheduler::trace::steady(self.start.elapsed_nanos());
         let whole = (nanos / u64::from(self.done)).saturating_mul(self.blocks.into());
-        if nanos > BLOCK_NANOS && !is_short(whole, self.is_small) {
+        if nanos > BLOCK_NANOS && !is_short(whole, self.has_len) {
             history::note_length(self.name, whole);
             (self.is_overdue, self.blocks) = (true, 0);
             self.outer.set();
             scheduler::expect_work(whole - nanos.min(whole));
         }
+    }
+
+    /// Whether the sink's blocks should each have an accumulator, so that they are combined in a tree.
+    /// The tiny loops inside other loops are spared that.
+    #[inline]
+    pub(crate) fn separates(&self) -> bool {
+        self.name != 0
     }
 
     /// Whether the loop has turned out to be long, so that the rest of it needs a pace.
@@ -100,6 +103,6 @@ impl Lap {
 
 /// Whether a loop that takes that long gains nothing from smaller blocks.
 #[inline]
-fn is_short(nanos: u64, is_small: bool) -> bool {
-    nanos <= SHARED_NANOS || is_small && nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
+fn is_short(nanos: u64, has_len: bool) -> bool {
+    nanos <= SHARED_NANOS || has_len && nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
 }

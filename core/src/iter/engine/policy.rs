@@ -47,6 +47,10 @@ impl Runs {
         }
     }
 
+    pub(crate) const fn are_a_tree(self) -> bool {
+        matches!(self, Self::Few | Self::Many)
+    }
+
     /// For runs that may be dear to start, and whose accumulator is an `A`.
     pub(crate) const fn sparing<A>() -> Self {
         if needs_drop::<A>() { Self::UntilSlower } else { Self::Whole }

@@ -51,6 +51,25 @@ impl<'a, State: Default> Sprint<'a, State> {
                 }
             });
             self.lap.pass();
+            if const { S::WANTS.runs.are_a_tree() } && self.lap.separates() && rest.is_some() {
+                return self.separately(run, rest, span);
+            }
         }
+    }
+
+    /// Runs a portion with an accumulator of its own.
+    #[inline(never)]
+    fn separately<P: Portion<State = State>, S: Sink<P::Item>>(
+        &mut self,
+        run: &mut Run<'_, P::Item, S>,
+        portion: &mut Option<P>,
+        span: Span,
+    ) {
+        let (guard, at) = (self.plan.at.signals.enter(), &self.plan.position(span));
+        let (mut part, mut out) = (Run::start(run.sink, at), None);
+        self.split(&mut part, portion, span);
+        part.finish(at, &mut out);
+        guard.leave();
+        run.append(&mut out, at);
     }
 }

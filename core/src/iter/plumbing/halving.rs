@@ -75,6 +75,16 @@ impl<P: UnindexedProducer> Unindexed<P> {
         };
         let first = || Self::feed_short(left, blocks / 2, lap, sink, acc, &at.part(0, 1));
         match scheduler::fork(Slot(&mut right), steal, first) {
+            (acc, Second::Untouched(right))
+                if const { S::WANTS.runs.are_a_tree() } && lap.separates() =>
+            {
+                let at = &at.part(1, 1);
+                at.guard(|| {
+                    let part = Self::feed_short(right.0, blocks / 2, lap, sink, sink.start(at), at);
+                    let out = sink.finish(part, at);
+                    sink.append(acc, out, at)
+                })
+            }
             (acc, Second::Untouched(right)) => {
                 Self::feed_short(right.0, blocks / 2, lap, sink, acc, &at.part(1, 1))
             }
