@@ -33,15 +33,15 @@ fn in_forked_child(body: impl FnOnce()) {
 fn fork_beside(work: impl Fn() + Sync, mut in_child: impl FnMut()) {
     let [started, stop, rounds] = [(); 3].map(|()| Counter::default());
     thread::scope(|threads| {
-        for _ in 0..2 {
+        let others = [(); 2].map(|()| {
             threads.spawn(|| {
                 started.add(1);
                 while stop.get() == 0 {
                     work();
                     rounds.add(1);
                 }
-            });
-        }
+            })
+        });
         // A thread that is starting holds a lock of std's, which the child would never get.
         started.wait_for(2);
         let outcome = catch_unwind(AssertUnwindSafe(|| {
@@ -51,6 +51,8 @@ fn fork_beside(work: impl Fn() + Sync, mut in_child: impl FnMut()) {
             }
         }));
         stop.add(1);
+        // So does one that is ending, and the scope alone would not wait for that.
+        others.into_iter().for_each(|thread| thread.join().unwrap());
         outcome.unwrap();
     });
 }
