@@ -84,6 +84,28 @@ fn filter(call: c_long, position: usize, bound: u32, verdict: u32) {
     assert!(installed, "{}", io::Error::last_os_error());
 }
 
+#[test]
+fn a_filter_that_kills_for_a_change_of_mask_is_never_set_off() {
+    with_each_kind_of_pool(|| {
+        filter(SYS_sched_setaffinity, 1, u32::MAX, SECCOMP_RET_KILL_PROCESS);
+        fork_a_lot();
+        (0..5).for_each(|_| block_above_arms(|| ()));
+        // A spare takes the place of each thread that blocks.
+        let (arrived, all) = (Counter::default(), nearfork::current_num_threads() + 2);
+        let meet = || nearfork::blocking(|| (arrived.add(), arrived.wait_for(all)));
+        nearfork::scope(|scope| (0..all).for_each(|_| scope.spawn(|_| _ = meet())));
+    });
+}
+
+#[test]
+fn callers_that_queue_for_slots_do_not_set_off_such_a_filter() {
+    let child = child(|_| {
+        filter(SYS_sched_setaffinity, 1, u32::MAX, SECCOMP_RET_KILL_PROCESS);
+        from_callers(5, || (0..200).for_each(|_| in_a_job(|| _ = nearfork::kernels::fib(16))));
+    });
+    with_sizes(&child, &[2]);
+}
+
 static SLOW_BARRIERS: AtomicUsize = AtomicUsize::new(0);
 
 /// Makes every `membarrier` take 5 ms longer, as one that waits for an RCU grace period does.

@@ -129,7 +129,7 @@ fn broadcasts(bench: &Bench) {
 }
 
 fn many_callers(bench: &Bench) {
-    for callers in [2, 8, 64, 200, 500] {
+    for callers in [2, 3, 5, 8, 64, 200, 500] {
         for (asks, how) in [(false, "no index"), (true, "with the index")] {
             let works =
                 ["time for each call", "p99"].map(|it| format!("{callers} callers, {how}: {it}"));

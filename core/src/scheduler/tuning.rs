@@ -109,11 +109,6 @@ pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 /// does not poll, since that would not have spared the wake.
 pub const POLL: u64 = 5_000_000;
 
-/// How many of a pool's threads may search at once. Only those that lack a core are in the way.
-pub fn most_searchers(threads: usize, cores: usize) -> usize {
-    threads.isqrt().max(cores).max(2)
-}
-
 // Large pools.
 
 /// A pool with more cores is large.

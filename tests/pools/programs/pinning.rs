@@ -1,10 +1,12 @@
-//! Workers may use the CPUs that their pool's maker could, whoever first gives them work.
+//! Workers may use the CPUs that their pool's maker could, whoever first gives them work. Callers
+//! keep theirs.
 
 use super::harness::*;
 use super::library::{self, ThreadPoolBuilder};
 use crate::linux::confine_to_one_cpu;
 use crate::support::child::Child;
 use std::sync::Barrier;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{fs, thread};
 
 fn allowed_cpus() -> String {
@@ -58,4 +60,22 @@ fn the_global_pools_workers_do_not_inherit_a_callers_cpu() {
     for case in ["built join", "used join", "used scope", "built spawn", "used broadcast"] {
         with_sizes(&child.env("CASE", case), &[2, 8]);
     }
+}
+
+#[test]
+fn callers_that_queue_keep_their_masks() {
+    let program = |_| {
+        let callers = AtomicUsize::new(0);
+        from_callers(7, || {
+            if callers.fetch_add(1, Relaxed) < 2 {
+                confine_to_one_cpu();
+            }
+            let (caller, before) = (thread::current().id(), allowed_cpus());
+            for _ in 0..200 {
+                in_a_job(|| assert!(thread::current().id() != caller || allowed_cpus() == before));
+            }
+            assert_eq!(allowed_cpus(), before);
+        });
+    };
+    with_sizes(&child(program), &[2]);
 }

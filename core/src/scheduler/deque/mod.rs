@@ -70,11 +70,13 @@ struct Segment {
 }
 
 /// The published arms of one thread. It changes only through an [`Owner`] or a [`Thief`].
+#[derive(Default)]
 pub struct Deque {
     view: View,
     /// How many requests have been made, so that a barrier covers only earlier ones.
     requests: u64,
     published: Vec<Published>,
+    /// Empty only until it has an owner.
     segments: Vec<Segment>,
     available: usize,
     /// When the oldest of those was published.
@@ -88,22 +90,6 @@ pub struct Deque {
 // thread makes its view whole before it leaves its outermost job, and keeps it so once it is ending.
 unsafe impl Send for Deque {}
 
-impl Default for Deque {
-    fn default() -> Self {
-        let (published, segments) = (Vec::new(), vec![Segment::default()]);
-        Self {
-            view: View::Whole,
-            requests: 0,
-            published,
-            segments,
-            available: 0,
-            since: Moment::default(),
-            serial: 0,
-            owner: 0,
-        }
-    }
-}
-
 impl Deque {
     fn segment(&self) -> &Segment {
         &self.segments[self.segments.len() - 1]
@@ -115,7 +101,7 @@ impl Deque {
 
     /// The latch that the owner is working for now.
     pub fn working_for(&self) -> Option<&Latch> {
-        self.segment().ancestry.as_deref()
+        self.segments.last()?.ancestry.as_deref()
     }
 
     /// Of every latch that the owner's arms may belong to.

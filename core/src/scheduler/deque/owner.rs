@@ -25,6 +25,7 @@ impl OwnerKey {
     pub fn claim(deque: &mut Deque) -> Self {
         let former = std::mem::replace(&mut deque.owner, threads::current_id());
         assert!(former == 0, "a deque has one owner");
+        deque.segments = vec![Segment::default()];
         Self(deque, Local::with(ptr::from_ref))
     }
 }

@@ -3,12 +3,16 @@
 use super::slots::Holder;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
 use crate::scheduler::tuning::OVERTAKING;
+use crate::topology::os::Narrowing;
+use crossbeam_utils::atomic::AtomicCell;
 use std::collections::VecDeque;
 
 /// Where a thread learns what became of its claim.
 pub struct Ticket {
     answer: AtomicU64,
     pub parker: Arc<Parker>,
+    /// What makes the thread wake on a certain CPU. It is set before an answer, and the thread drops it.
+    pub narrowing: AtomicCell<Option<Box<Narrowing>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -23,7 +27,7 @@ pub enum Answer {
 
 impl Ticket {
     pub fn new(parker: Arc<Parker>) -> Arc<Self> {
-        Arc::new(Self { answer: AtomicU64::new(0), parker })
+        Arc::new(Self { answer: AtomicU64::new(0), parker, narrowing: AtomicCell::new(None) })
     }
 
     pub fn answer(&self) -> Answer {
@@ -57,6 +61,8 @@ pub struct Claim {
     pub insists: bool,
     /// The CPU on which it went to sleep.
     pub place: usize,
+    /// Whether it could undo a narrowing. A sandbox may hold for one thread alone.
+    pub may_be_moved: bool,
 }
 
 #[derive(Default)]
@@ -101,6 +107,10 @@ impl Claims {
         let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
         let before = self.new.iter().take(reach).position(|it| Some(it.place) == vacant);
         Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))
+    }
+
+    pub fn new_at(&self, before: usize) -> &Claim {
+        &self.new[before]
     }
 
     /// Lets the new caller start that has so many `before` it. Returns whom to wake.

@@ -226,12 +226,33 @@ impl Restorer<'_, '_, '_> {
             let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
             let Some((before, &Claim { favourite, holder, .. })) = next else { break };
             let Some(slot) = self.take_any(favourite, holder) else { break };
+            if clock::RUNS && !self.shared.is_large() {
+                self.slots.set_place(slot, self.steer(self.state.claims.new_at(before), slot));
+            }
             self.0.wakes.add(self.0.state.claims.admit(before, Answer::Granted(slot)));
             self.state.admitted_last = true;
         }
         if clock::RUNS {
             self.0.wakes.add(self.0.state.claims.appoint_timekeeper());
         }
+    }
+
+    /// Returns the CPU on which the caller that is given `slot` will wake. On a busy machine Linux
+    /// wakes it where it slept, even behind another caller and with this CPU about to idle.
+    fn steer(&self, claim: &Claim, slot: usize) -> usize {
+        let is_taken = |cpu| self.slots.has_a_caller_on(cpu, slot);
+        if claim.may_be_moved
+            && is_taken(claim.place)
+            && !is_taken(self.place)
+            && claim.ticket.parker.is_parked()
+        {
+            let (layout, slots) = (&self.shared.settings.layout, self.slots.all().len());
+            if let Some(narrowing) = layout.draw(claim.holder.thread(), self.place, slots) {
+                claim.ticket.narrowing.store(Some(Box::new(narrowing)));
+                return self.place;
+            }
+        }
+        claim.place
     }
 
     /// Wakes the nearest sleeper whose slot is free, if there is one.

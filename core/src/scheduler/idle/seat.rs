@@ -11,6 +11,7 @@ use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
 };
+use crate::topology::os;
 use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
@@ -105,6 +106,7 @@ impl Seat {
         let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
+            slots.set_place(favourite, self.remote.place());
             return true;
         }
         self.enter_slowly(done)
@@ -180,7 +182,9 @@ impl Seat {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, place) = (index.is_some(), self.remote.place());
-        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place };
+        let may_be_moved = clock::RUNS && is_new && !os::is_sandboxed();
+        let claim =
+            Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place, may_be_moved };
         let is_first = self.change(|it| {
             let is_first = !is_new || it.state.claims.oldest_new().is_none();
             it.state.claims.add(claim, is_new);
@@ -201,6 +205,9 @@ impl Seat {
             }
         }
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
+        drop(ticket.narrowing.take());
+        let here = self.remote.locate(&self.idle.shared.settings.layout);
+        self.held.get().inspect(|&slot| self.idle.slots.set_place(slot, here));
         !is_open()
     }
 

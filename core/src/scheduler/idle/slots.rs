@@ -5,7 +5,9 @@
 //! holder is made under that lock.
 
 use crate::scheduler::sys::threads::{self, Activity};
-use crate::scheduler::sys::{AtomicUsize, MODELLED, Relaxed, SeqCst, fence, unmodelled};
+use crate::scheduler::sys::{
+    AtomicUsize, MODELLED, Relaxed, SeqCst, fence, store_if_changed, unmodelled,
+};
 use crossbeam_utils::CachePadded;
 
 /// What a slot says of the thread that holds it.
@@ -31,6 +33,10 @@ impl Holder {
         Self(self.0 | usize::from(knows))
     }
 
+    pub fn thread(self) -> usize {
+        self.0 >> THREAD_SHIFT
+    }
+
     pub fn is_caller(self) -> bool {
         self.0 & CALLER != 0
     }
@@ -50,6 +56,8 @@ struct Slot {
     steps: unmodelled::AtomicUsize,
     /// Whether its holder sleeps in a wait.
     waits: unmodelled::AtomicBool,
+    /// The CPU of the caller that holds it, or where that one will wake. It is a hint.
+    place: unmodelled::AtomicUsize,
 }
 
 pub struct Slots {
@@ -138,6 +146,18 @@ impl Slots {
         self.slots[slot].steps.load(Relaxed)
     }
 
+    #[inline]
+    pub fn set_place(&self, slot: usize, cpu: usize) {
+        store_if_changed!(self.slots[slot].place, cpu);
+    }
+
+    /// Whether a caller that holds another slot than `own` is on that CPU.
+    pub fn has_a_caller_on(&self, cpu: usize, own: usize) -> bool {
+        let is_there = |slot: usize| self.slots[slot].place.load(Relaxed) == cpu;
+        let mut others = self.all().filter(|&slot| slot != own && is_there(slot));
+        others.any(|slot| self.holder(slot).is_some_and(Holder::is_caller))
+    }
+
     pub fn set_waits(&self, slot: usize, waits: bool) {
         self.slots[slot].waits.store(waits, Relaxed);
     }
@@ -146,7 +166,7 @@ impl Slots {
     pub fn activity(&self, slot: usize) -> Activity {
         match self.holder(slot).filter(|_| !self.slots[slot].waits.load(Relaxed)) {
             Some(Holder::PROMISE) => Activity::Running,
-            Some(holder) => threads::activity(holder.0 >> THREAD_SHIFT),
+            Some(holder) => threads::activity(holder.thread()),
             None => Activity::Blocked,
         }
     }

@@ -120,16 +120,23 @@ impl Inherited {
         builder: ThreadBuilder,
         main: impl FnOnce() + Send + 'static,
     ) -> std::io::Result<JoinHandle<()>> {
-        let (cpus, placed) = (self.cpus.clone(), Arc::new(OnceLock::new()));
-        let is_placed = Arc::clone(&placed);
+        let placed = Arc::new(OnceLock::new());
+        let (is_placed, has_a_mask) = (Arc::clone(&placed), self.cpus.is_some());
         let thread = builder.spawn(fork_safe(move || {
-            cpus.map(|cpus| (is_placed.wait(), os::pin_current_thread(&cpus)));
+            has_a_mask.then(|| is_placed.wait());
             main();
         }))?;
+        // A program that has changed a mask itself is allowed to.
         #[cfg(not(any(nearfork_loom, nearfork_sim)))]
+        if let Some(cpus) = &self.cpus
+            && (!os::is_sandboxed() || os::thread_cpus() != self.cpus)
         {
-            let (here, all) = (os::current_cpu(), self.cpus.iter().flatten().copied());
-            os::pin_thread(&thread, &Vec::from_iter(all.filter(|&cpu| Some(cpu) != here)));
+            let here = os::current_cpu();
+            os::pin_thread(
+                &thread,
+                &Vec::from_iter(cpus.iter().copied().filter(|&it| Some(it) != here)),
+            );
+            os::pin_thread(&thread, cpus);
         }
         placed.get_or_init(|| ());
         Ok(thread)
@@ -247,9 +254,17 @@ impl Layout {
     pub fn move_off(&self, here: usize) {
         let (mut cpus, rank_of) = (os::thread_cpus().unwrap_or_default(), self.ranks_from(here));
         cpus.retain(|&cpu| cpu != here && rank_of(cpu) < REMOTE);
-        if !cpus.is_empty() && !self.simulated {
+        if !cpus.is_empty() && !self.simulated && !os::is_sandboxed() {
             os::while_pinned(&cpus, || ());
         }
+    }
+
+    /// Makes a sleeping thread wake on `cpu`, if it may use that one and no more than `most` in all.
+    pub fn draw(&self, thread: usize, cpu: usize, most: usize) -> Option<os::Narrowing> {
+        let is_due = |mask: &[usize]| mask.contains(&cpu) && mask.len() <= most;
+        let choose = |mask: &[usize]| Vec::from_iter(is_due(mask).then_some(cpu));
+        (!self.simulated && !os::is_sandboxed())
+            .then(|| os::Narrowing::new(thread as u32, choose))?
     }
 
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was. It

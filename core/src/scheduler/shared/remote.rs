@@ -47,8 +47,9 @@ bitflags::bitflags! {
 struct State {
     deque: Deque,
     queues: Queues,
-    pinned: Option<Queues>,
-    /// Whether thieves know of it. A worker is always listed, an external thread when it has work.
+    pinned: Queues,
+    has_resigned: bool,
+    /// Whether thieves know of an external thread.
     listed: bool,
 }
 
@@ -78,10 +79,11 @@ pub struct Remote {
 
 impl Remote {
     pub fn new(role: Role) -> Arc<Self> {
-        let listed = matches!(role, Role::Worker(_));
-        let state =
-            Mutex::new(State { pinned: Some(Queues::default()), listed, ..State::default() });
-        Arc::new(Self { role, state: state.into(), place: UNKNOWN.into(), ..Self::default() })
+        // Made in place: copies would take a new caller's stack into another page.
+        let mut remote = Arc::<Self>::default();
+        let own = Arc::get_mut(&mut remote).expect("it is new");
+        (own.role, own.place) = (role, UNKNOWN.into());
+        remote
     }
 
     /// Its index, if it is a worker.
@@ -179,18 +181,19 @@ impl Locked<'_> {
 
     /// The jobs for this thread alone, until it has resigned and run the last.
     pub fn pinned(&mut self) -> Option<&mut Queues> {
-        self.state.pinned.as_mut()
+        (!self.state.has_resigned).then_some(&mut self.state.pinned)
     }
 
     /// Notes that thieves know of it. Returns whether they did.
     #[inline]
     pub fn list(&mut self) -> bool {
-        std::mem::replace(&mut self.state.listed, true)
+        self.remote.worker().is_some() || std::mem::replace(&mut self.state.listed, true)
     }
 
     /// Takes no more pinned jobs, unless some are left. Returns whether none were.
     pub fn resign(&mut self) -> bool {
-        self.state.pinned.take_if(|pinned| pinned.is_empty()).is_some()
+        self.state.has_resigned = self.state.pinned.is_empty();
+        self.state.has_resigned
     }
 }
 
@@ -208,7 +211,7 @@ impl Drop for Locked<'_> {
             status.set(Status::REQUESTED, deque.is_requested());
             status.set(Status::AFFINE, Heritage::of(deque.working_for()).affine.is_some());
         }
-        status.set(Status::PINNED, pinned.as_ref().is_some_and(|it| !it.is_empty()));
+        status.set(Status::PINNED, !pinned.is_empty());
         status.set(Status::JOBS, !queues.is_empty());
         status.set(Status::DETACHED, queues.has_detached());
         ancestors = ancestors.with(queues.ancestors());

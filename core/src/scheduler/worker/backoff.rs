@@ -31,10 +31,14 @@ pub fn give_way() -> bool {
 pub struct Backoff {
     /// In a large pool, how long the thread searches before it sleeps.
     long_spin: Option<u64>,
+    /// Whether the pool has more threads than cores. A slow yield is then no sign of other programs.
+    takes_turns: bool,
     /// Whether the pool's work comes in single bursts, so that no more is likely to follow.
     is_brief: bool,
     /// When the first pause began. A search that finds work at once reads no clock.
     since: Option<Moment>,
+    /// How long other threads have had the core since, which cost this one nothing.
+    away: u64,
     pauses: u32,
     timeout: Option<u64>,
     /// Where time stands still there are two searches: one to force and one to steal.
@@ -44,7 +48,8 @@ pub struct Backoff {
 impl Backoff {
     pub fn of(cx: &Context) -> Self {
         let spin = || spin_in_a_large_pool(cx.registry.cores, cx.remote.worker().unwrap_or(0));
-        Self { long_spin: cx.registry.is_large().then(spin), ..Self::default() }
+        let takes_turns = cx.registry.num_threads() > cx.registry.cores;
+        Self { long_spin: cx.registry.is_large().then(spin), takes_turns, ..Self::default() }
     }
 
     /// The first search after a timed park may be the only one.
@@ -62,7 +67,7 @@ impl Backoff {
             self.long_spin.unwrap_or(if self.is_brief && !retry { BRIEF_SPIN } else { SPIN });
         let budget = self.timeout.map_or(spin, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
-        if start.nanos_since(*self.since.get_or_insert(start)) >= budget {
+        if start.nanos_since(*self.since.get_or_insert(start)) >= budget.saturating_add(self.away) {
             return false;
         }
         let doubled = PAUSE[1].min(PAUSE[0] << self.pauses.min(8));
@@ -71,8 +76,11 @@ impl Backoff {
             None => (doubled, doubled == PAUSE[1]),
             Some(_) => (SAMPLING_PAUSE, self.pauses.is_multiple_of(32)),
         };
-        // With more threads than cores, the one that is awaited may need this core.
-        if yields && !give_way() && !retry {
+        // The thread that is awaited may need this core.
+        if yields && self.takes_turns {
+            yield_now();
+            self.away = self.away.saturating_add(start.elapsed_nanos());
+        } else if yields && !give_way() && !retry {
             return false;
         }
         clock::spin_for(pause, interrupt);
@@ -95,7 +103,7 @@ impl Backoff {
     /// Starts over after a sleep: with a glance after a time-out, with a spin after a wake.
     pub fn resume(&mut self, woken: bool) {
         let timeout = self.timeout.filter(|_| !woken);
-        let Self { long_spin, is_brief, .. } = *self;
-        *self = Self { long_spin, is_brief, timeout, ..Self::default() };
+        let Self { long_spin, takes_turns, is_brief, .. } = *self;
+        *self = Self { long_spin, takes_turns, is_brief, timeout, ..Self::default() };
     }
 }

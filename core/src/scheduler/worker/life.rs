@@ -107,13 +107,9 @@ pub fn work_to_the_end(cx: &Context) {
 }
 
 fn work(cx: &Context, index: usize) {
-    let (mut backoff, mut last_use) = (Backoff::of(cx), Some(Moment::now()));
-    if !cx.registry.settings.start_on_demand {
-        // Nothing has called for it yet, so it neither spins nor polls.
-        (_, last_use) = (backoff.next_timeout(), None);
-    }
+    let (mut backoff, mut last_use) = (Backoff::of(cx), Moment::now());
     let mut last_move = None;
-    let is_recent = |last_use: Option<Moment>| last_use.is_some_and(|it| it.elapsed_nanos() < POLL);
+    let is_recent = |last_use: Moment| last_use.elapsed_nanos() < POLL;
     cx.searcher.set_idle(true);
     cx.presence.forget_index();
     // Here the worker counts as searching, and holds its slot unless the pool has stalled.
@@ -121,7 +117,7 @@ fn work(cx: &Context, index: usize) {
         let outcome = seek_and_run(cx, &mut backoff);
         cx.registry.settings.layout.detect_in_time();
         if outcome.err().is_none_or(|nothing| cx.registry.take_used() || nothing.retry) {
-            last_use = Some(Moment::now());
+            last_use = Moment::now();
         }
         // A job may leave it with another worker's slot, or with none.
         if outcome.is_ok() && cx.presence.slot() == Some(index) {
@@ -136,7 +132,7 @@ fn work(cx: &Context, index: usize) {
         if awakening == Awakening::Woken {
             leave_a_busy_cpu(cx, &mut last_move);
             cx.searcher.restart_idle_time();
-            backoff.set_brief(last_use.is_some() && !is_recent(last_use));
+            backoff.set_brief(!is_recent(last_use));
         }
     }
     cx.presence.stop_searching();

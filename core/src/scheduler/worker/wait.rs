@@ -3,18 +3,27 @@
 use super::search::{Look, Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, backoff::give_way, run::run};
 use crate::scheduler::job::Latch;
-use crate::scheduler::sys::{Arc, Moment};
+use crate::scheduler::sys::{Arc, Moment, const_thread_local};
+use crate::scheduler::tuning::SPIN;
+use std::cell::Cell;
 
-/// Waits on a thread that can do nothing to help.
+const_thread_local! {
+    static LAST_WAIT_WAS_SHORT: Cell<bool> = Cell::new(false);
+}
+
+/// Waits on a thread that can do nothing to help. It spins only if that would have paid last time:
+/// while it does, the system takes its CPU for busy, and puts two workers on another.
 pub fn block_on(latch: &Latch, done: &dyn Fn() -> bool) {
-    let mut backoff = Backoff::default();
+    let (start, mut backoff) = (Moment::now(), Backoff::default());
+    let spins = LAST_WAIT_WAS_SHORT.with(Cell::get);
     // The worker that was just woken may need this core.
-    while !done() && backoff.pause(false, done) && (done() || give_way()) {}
+    while spins && !done() && backoff.pause(false, done) && (done() || give_way()) {}
     latch.waiter.reset();
     while !done() {
         latch.waiter.park(None);
         latch.waiter.reset();
     }
+    LAST_WAIT_WAS_SHORT.with(|it| it.set(!start.has_aged(SPIN)));
 }
 
 /// Runs only the latch's descendants and broadcast jobs until `done`. The latch is this thread's,

@@ -1,72 +1,6 @@
-//! The system calls that place threads and pages. They do nothing except on Linux.
-//!
-//! Any may be refused, which costs only speed. The exception is `visit_the_cpus_of`: the scheduler
-//! uses it as a memory barrier, and so must check its result.
+//! Where pages lie, and how large they are.
 
-use std::collections::BTreeSet;
 use std::mem::MaybeUninit;
-
-/// The CPU that this thread was on a moment ago.
-#[inline]
-pub(crate) fn current_cpu() -> Option<usize> {
-    system::current_cpu()
-}
-
-/// The main thread's affinity mask, which stands for the process's: workers pin only themselves.
-pub(super) fn process_cpus() -> Option<Vec<usize>> {
-    // Linux gives the main thread the process's id.
-    cfg!(target_os = "linux").then(|| system::cpus_of_thread(std::process::id()))?
-}
-
-/// Caps a `count` of CPUs from std or `num_cpus` at this thread's mask. They read 1,024 bits, and
-/// count all online CPUs if the kernel's masks are wider, however few those CPUs are.
-pub(crate) fn within_mask(count: usize) -> usize {
-    thread_cpus().map_or(count, |cpus| count.min(cpus.len()).max(1))
-}
-
-/// This thread's affinity mask.
-pub(crate) fn thread_cpus() -> Option<Vec<usize>> {
-    system::cpus_of_thread(0)
-}
-
-/// Confines this thread, and any that it starts, to `cpus`. Returns whether the kernel agreed.
-pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
-    system::pin_current_thread(cpus)
-}
-
-/// Confines another thread, which has not ended, to `cpus`.
-#[cfg(not(any(nearfork_loom, nearfork_sim)))]
-pub(crate) fn pin_thread(_thread: &std::thread::JoinHandle<()>, _cpus: &[usize]) {
-    #[cfg(all(target_os = "linux", not(miri)))]
-    {
-        use std::os::unix::thread::JoinHandleExt;
-        let (thread, mask) = (_thread.as_pthread_t() as libc::pthread_t, system::mask_of(_cpus));
-        // SAFETY: the handle keeps the thread's record alive, and `mask` has that many bytes.
-        unsafe {
-            libc::pthread_setaffinity_np(thread, size_of_val(&mask[..]), mask.as_ptr().cast())
-        };
-    }
-}
-
-/// Runs `f` on one of `cpus`, and leaves this thread there with its mask as it was.
-pub(crate) fn while_pinned(cpus: &[usize], f: impl FnOnce()) {
-    // The kernel has moved the thread by the time that the first pin returns.
-    let mask = system::cpus_of_thread(0).filter(|_| pin_current_thread(cpus));
-    f();
-    mask.inspect(|mask| _ = pin_current_thread(mask));
-}
-
-/// Runs this thread for a moment on each CPU that these threads may use. Returns false if it could
-/// not, as when one of them is in another cpuset.
-pub(crate) fn visit_the_cpus_of(threads: impl Iterator<Item = usize>) -> bool {
-    let masks: Option<Vec<_>> = threads.map(|id| system::cpus_of_thread(id as u32)).collect();
-    let (Some(masks), Some(own)) = (masks, thread_cpus()) else { return false };
-    let needed: BTreeSet<_> = masks.into_iter().flatten().collect();
-    // Other CPUs are tried too: a thread whose mask has just changed may still be on one.
-    let last = needed.iter().chain(&own).max().map_or(0, |last| last | 255);
-    let visited = (0..=last).all(|cpu| pin_current_thread(&[cpu]) || !needed.contains(&cpu));
-    pin_current_thread(&own) && visited
-}
 
 /// The size in bytes of an ordinary page.
 pub(crate) fn page_size() -> usize {
@@ -148,64 +82,14 @@ fn whole_pages<T>(memory: &mut [MaybeUninit<T>]) -> Option<&mut [MaybeUninit<u8>
 
 #[cfg(all(target_os = "linux", not(any(miri, nearfork_sim))))]
 mod system {
-    use libc::{c_int, c_long, c_ulong};
+    use super::super::mask::{WORD_BITS, mask_of, read_mask};
+    use libc::{c_int, c_long};
     use std::mem::MaybeUninit;
     use std::{fs, io, ptr};
 
-    const WORD_BITS: usize = c_ulong::BITS as usize;
-    /// Far above any kernel's limit on CPUs or nodes.
-    const MAX_BITS: usize = 1 << 20;
     const MPOL_DEFAULT: c_long = 0;
     const MPOL_INTERLEAVE: c_long = 3;
     const MPOL_F_RELATIVE_NODES: c_int = 1 << 14;
-
-    pub(super) fn mask_of(ids: &[usize]) -> Vec<c_ulong> {
-        let mut mask = Vec::new();
-        for id in ids.iter().filter(|&&id| id < MAX_BITS) {
-            mask.resize(mask.len().max(id / WORD_BITS + 1), 0);
-            mask[id / WORD_BITS] |= 1 << (id % WORD_BITS);
-        }
-        mask
-    }
-
-    /// Offers `fill` ever wider masks, until one is as wide as the kernel's.
-    fn read_mask(mut fill: impl FnMut(&mut [c_ulong]) -> io::Result<()>) -> Option<Vec<usize>> {
-        let mut mask = vec![0; 1024 / WORD_BITS];
-        while let Err(error) = fill(&mut mask) {
-            if error.raw_os_error() != Some(libc::EINVAL) || mask.len() * WORD_BITS >= MAX_BITS {
-                return None;
-            }
-            mask.resize(mask.len() * 2, 0);
-        }
-        let is_set = |id: &usize| (mask[id / WORD_BITS] >> (id % WORD_BITS)) & 1 == 1;
-        Some((0..mask.len() * WORD_BITS).filter(is_set).collect())
-    }
-
-    #[inline]
-    pub(super) fn current_cpu() -> Option<usize> {
-        // SAFETY: the call has no preconditions.
-        usize::try_from(unsafe { libc::sched_getcpu() }).ok()
-    }
-
-    /// With id 0, the calling thread's.
-    pub(super) fn cpus_of_thread(id: u32) -> Option<Vec<usize>> {
-        read_mask(|mask| {
-            let size = size_of_val(mask);
-            // SAFETY: the call writes at most `size` bytes, which `mask` has.
-            match unsafe {
-                libc::sched_getaffinity(id as libc::pid_t, size, mask.as_mut_ptr().cast())
-            } {
-                0 => Ok(()),
-                _ => Err(io::Error::last_os_error()),
-            }
-        })
-    }
-
-    pub(super) fn pin_current_thread(cpus: &[usize]) -> bool {
-        let mask = mask_of(cpus);
-        // SAFETY: the call reads at most the given number of bytes, which `mask` has.
-        unsafe { libc::sched_setaffinity(0, size_of_val(&mask[..]), mask.as_ptr().cast()) == 0 }
-    }
 
     pub(super) fn page_size() -> Option<usize> {
         // SAFETY: the call has no preconditions.
@@ -298,46 +182,6 @@ mod system {
         use super::*;
 
         #[test]
-        fn a_mask_grows_to_the_kernels_width() {
-            let cpus = [0, 63, 64, 1023, 1024, 5000];
-            let kernel = mask_of(&cpus);
-            let read = read_mask(|mask| {
-                let too_narrow = || io::Error::from_raw_os_error(libc::EINVAL);
-                mask.get_mut(..kernel.len()).ok_or_else(too_narrow)?.copy_from_slice(&kernel);
-                Ok(())
-            });
-            assert_eq!(read.unwrap(), cpus);
-        }
-
-        #[test]
-        fn a_mask_that_is_always_refused_is_unknown() {
-            for code in [libc::EINVAL, libc::EPERM] {
-                assert_eq!(read_mask(|_| Err(io::Error::from_raw_os_error(code))), None);
-            }
-        }
-
-        #[test]
-        fn a_visit_needs_every_threads_mask_and_leaves_the_visitors_own() {
-            use super::super::visit_the_cpus_of;
-            let (before, main) = (cpus_of_thread(0), std::process::id() as usize);
-            assert!(visit_the_cpus_of([main].into_iter()));
-            assert!(!visit_the_cpus_of([main, i32::MAX as usize].into_iter()));
-            assert_eq!(cpus_of_thread(0), before);
-        }
-
-        #[test]
-        fn a_pinned_thread_still_sees_the_whole_process() {
-            let cpus = cpus_of_thread(std::process::id()).unwrap();
-            let last = *cpus.last().unwrap();
-            let seen = std::thread::spawn(move || {
-                assert!(!pin_current_thread(&[]));
-                assert!(pin_current_thread(&[last, 70_000]));
-                (current_cpu(), cpus_of_thread(std::process::id()))
-            });
-            assert_eq!(seen.join().unwrap(), (Some(last), Some(cpus)));
-        }
-
-        #[test]
         fn a_kernel_that_rounds_up_to_huge_pages_discards_nothing() {
             let (page, huge) = (16, 128);
             let mut memory = vec![MaybeUninit::uninit(); 4 * huge];
@@ -366,21 +210,6 @@ mod system {
 #[cfg(not(all(target_os = "linux", not(any(miri, nearfork_sim)))))]
 mod system {
     use std::mem::MaybeUninit;
-
-    pub(super) fn current_cpu() -> Option<usize> {
-        #[cfg(nearfork_sim)]
-        return Some(machine::core());
-        #[cfg(not(nearfork_sim))]
-        None
-    }
-
-    pub(super) fn cpus_of_thread(_: u32) -> Option<Vec<usize>> {
-        None
-    }
-
-    pub(super) fn pin_current_thread(_: &[usize]) -> bool {
-        false
-    }
 
     pub(super) fn page_size() -> Option<usize> {
         None
