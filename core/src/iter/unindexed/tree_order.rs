@@ -8,6 +8,9 @@ const LARGEST_ACC: usize = 256;
 /// Recursion goes no deeper than this before it leaves the rest to the stack of tasks.
 const MAX_DEPTH: usize = 24;
 
+/// How many levels one call of it takes, so that most leaves cost none.
+const LEVELS: usize = 3;
+
 /// An entry of the stack, whose last comes first in the walk.
 pub(super) enum Task<N> {
     /// A whole subtree.
@@ -51,6 +54,20 @@ impl<N, B, const PREFIX: bool> Block<'_, N, B, PREFIX> {
         let left = self.credit.checked_sub(1)?;
         self.stack.pop().inspect(|_| self.credit = left)
     }
+
+    /// Returns the node that the task yields, if any.
+    #[inline]
+    fn run<I: IntoIterator<Item = N>>(&mut self, task: Task<N>) -> Option<N>
+    where
+        B: Fn(&N) -> I,
+    {
+        let node = match task {
+            Task::Yield(node) => Some(node),
+            Task::Unfold(node) => self.order.unfold(node, self.stack),
+        };
+        self.yielded += usize::from(node.is_some());
+        node
+    }
 }
 
 impl<N, B, I, const PREFIX: bool> Iterator for &mut Block<'_, N, B, PREFIX>
@@ -63,13 +80,9 @@ where
     #[inline]
     fn next(&mut self) -> Option<N> {
         loop {
-            let node = match self.pop()? {
-                Task::Yield(node) => Some(node),
-                Task::Unfold(node) => self.order.unfold(node, self.stack),
-            };
-            if node.is_some() {
-                self.yielded += 1;
-                return node;
+            let task = self.pop()?;
+            if let Some(node) = self.run(task) {
+                return Some(node);
             }
         }
     }
@@ -81,27 +94,30 @@ where
             return std::iter::from_fn(|| (&mut *self).next()).fold(acc, f);
         }
         while let Some(task) = self.pop() {
+            // Only yields are charged, so this also bounds the unfolding that goes unpaid.
+            let (start, credit) = (self.stack.len(), self.credit + 1);
+            let calls = MAX_DEPTH.min(credit) / LEVELS;
             let node = match task {
-                Task::Unfold(node) => node,
-                Task::Yield(node) => {
-                    (acc, self.yielded) = (f(acc, node), self.yielded + 1);
+                Task::Unfold(node) if calls > 0 => node,
+                task => {
+                    if let Some(node) = self.run(task) {
+                        acc = f(acc, node);
+                    }
                     continue;
                 }
             };
-            // Only yields are charged, so this also bounds the unfolding that goes unpaid.
-            let (start, credit, depth) =
-                (self.stack.len(), self.credit + 1, MAX_DEPTH.min(self.credit));
             let mut descent = Descent {
                 order: self.order,
                 f: &mut f,
                 stack: self.stack,
+                calls,
                 unspent: 0,
                 acc: PhantomData,
             };
             let left;
-            (acc, left) = descent.visit(node, depth, (acc, credit));
+            (acc, left) = descent.visit(node, (acc, credit));
             let yielded = credit - left - descent.unspent;
-            let unpaid = if !PREFIX && self.stack.len() > start { depth + 1 } else { 0 };
+            let unpaid = if !PREFIX && self.stack.len() > start { calls * LEVELS } else { 0 };
             self.stack[start..].reverse();
             (self.yielded, self.credit) =
                 (self.yielded + yielded, (credit - yielded).saturating_sub(unpaid));
@@ -115,6 +131,8 @@ struct Descent<'a, N, A, B, F, const PREFIX: bool> {
     order: &'a Order<B, PREFIX>,
     f: &'a mut F,
     stack: &'a mut Vec<Task<N>>,
+    /// How many more calls may nest.
+    calls: usize,
     /// The credit that it had when it came too deep.
     unspent: usize,
     acc: PhantomData<A>,
@@ -125,27 +143,32 @@ impl<N, A, B: Fn(&N) -> I, I: IntoIterator<Item = N>, F: FnMut(A, N) -> A, const
 {
     /// Takes an accumulator and some credit, and returns what has become of both.
     #[inline(never)]
-    fn visit(&mut self, node: N, depth: usize, state: (A, usize)) -> (A, usize) {
-        self.level::<2>(node, depth, state)
+    fn visit(&mut self, node: N, state: (A, usize)) -> (A, usize) {
+        if self.calls == 0 {
+            return (state.0, self.postpone(Task::Unfold(node), state.1));
+        }
+        self.calls -= 1;
+        let state = self.level::<{ LEVELS - 1 }>(node, state);
+        self.calls += 1;
+        state
     }
 
-    /// One call takes three levels, so that most leaves cost none.
     #[inline(always)]
-    fn level<const BELOW: u8>(&mut self, node: N, depth: usize, state: (A, usize)) -> (A, usize) {
+    fn level<const BELOW: usize>(&mut self, node: N, state: (A, usize)) -> (A, usize) {
         let (mut acc, mut credit) = state;
         let (children, mut node) = ((self.order.0)(&node), Some(node));
         if PREFIX && let Some(node) = node.take() {
             (acc, credit) = ((self.f)(acc, node), credit - 1);
         }
         for child in children {
-            (acc, credit) = if credit == 0 || depth == 0 {
-                (acc, self.postpone(Task::Unfold(child), credit))
+            (acc, credit) = if credit == 0 {
+                (acc, self.postpone(Task::Unfold(child), 0))
             } else if const { BELOW == 2 } {
-                self.level::<1>(child, depth - 1, (acc, credit))
+                self.level::<1>(child, (acc, credit))
             } else if const { BELOW == 1 } {
-                self.level::<0>(child, depth - 1, (acc, credit))
+                self.level::<0>(child, (acc, credit))
             } else {
-                self.visit(child, depth - 1, (acc, credit))
+                self.visit(child, (acc, credit))
             };
         }
         match node {

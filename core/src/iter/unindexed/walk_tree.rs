@@ -9,7 +9,7 @@ use crate::iter::plumbing::unindexed_methods;
 use crate::iter::{IntoParallelIterator, ParallelIterator};
 
 /// What a block should take: long enough to hide the splitting of the stack.
-const BLOCK_NANOS: u32 = 10_000;
+const BLOCK_NANOS: u32 = 20_000;
 
 /// Forks nest no deeper than this, whatever the tree's shape. Below it one thread unfolds the
 /// nodes, and shares them out in batches.
