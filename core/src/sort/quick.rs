@@ -12,10 +12,10 @@ use super::{pivot, rotating, short, tasks};
 use crate::simd::Level;
 
 /// The short sort takes this many items sooner than a partition would help.
-const SHORT_LEN: usize = if cfg!(miri) { 12 } else { 48 };
+const SHORT_LEN: usize = if cfg!(miri) { 12 } else { 64 };
 
 /// It moves each item only once, so it takes more bulky ones.
-const BULKY_SHORT_LEN: usize = 8 * SHORT_LEN / 3;
+const BULKY_SHORT_LEN: usize = 2 * SHORT_LEN;
 
 /// Many small tasks let the threads finish together.
 const TASKS_PER_THREAD: usize = 64;
