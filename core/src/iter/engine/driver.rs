@@ -73,7 +73,7 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
         let (len, mut plan) = (self.len, Plan::new(at, self.policy, S::WANTS.runs));
         let (plan, whole) = (plan.fit(len), Span { offset: 0, len });
         if const { !P::HALVED }
-            && let Some(lap) = plan.lap(len, code::<P, S>(), S::WANTS.front_first)
+            && let Some(lap) = &mut plan.lap(len, code::<P, S>(), S::WANTS.front_first)
         {
             Sprint::new(plan, len, lap).split(&mut run, &mut portion, whole);
         } else {

@@ -38,7 +38,7 @@ impl Lap {
     /// halved.
     #[inline]
     pub(crate) fn if_short(
-        name: usize,
+        name: impl FnOnce() -> usize,
         len: Option<usize>,
         blocks: impl FnOnce() -> usize,
     ) -> Option<Self> {
@@ -53,8 +53,13 @@ impl Lap {
             }
             Within::CheapItems if is_below(HALVED_LEN) => (outer, 0, true),
             // The last run may have ended early, and a loop can be stopped only between blocks.
-            _ if is_below(HALVED_LEN) && is_short(history::last_length(name)?, has_len) => {
-                (Within::CheapItems, name, true)
+            _ if is_below(HALVED_LEN) => {
+                let name = name();
+                is_short(history::last_length(name)?, has_len).then_some((
+                    Within::CheapItems,
+                    name,
+                    true,
+                ))?
             }
             _ => return None,
         };
@@ -71,7 +76,9 @@ impl Lap {
     #[inline]
     pub(crate) fn pass(&mut self) {
         self.done = self.done.saturating_add(1);
-        if self.done < self.blocks && READING_GAP.pow(self.done.ilog(READING_GAP)) == self.done {
+        let is_due =
+            self.done.is_power_of_two() && self.done.ilog2().is_multiple_of(READING_GAP.ilog2());
+        if self.done < self.blocks && is_due {
             self.read_clock();
         }
     }
@@ -104,5 +111,5 @@ impl Lap {
 /// Whether a loop that takes that long gains nothing from smaller blocks.
 #[inline]
 fn is_short(nanos: u64, has_len: bool) -> bool {
-    nanos <= SHARED_NANOS || has_len && nanos < SHORT_SHARE_NANOS && scheduler::is_crowded()
+    nanos <= SHARED_NANOS || has_len && nanos < SHORT_SHARE_NANOS && scheduler::is_saturated()
 }

@@ -57,7 +57,7 @@ impl<'a> Plan<'a> {
         }
         let has_windows = is_a_search && self.window(Span { offset: 0, len }) > 0;
         let blocks = || len.div_ceil(self.policy.largest_block(len, 0));
-        (!has_windows).then(|| Lap::if_short(history::name_of(code, len), Some(len), blocks))?
+        (!has_windows).then(|| Lap::if_short(|| history::name_of(code, len), Some(len), blocks))?
     }
 
     /// How much of a search to finish before the rest is offered, or zero for all. Each window is

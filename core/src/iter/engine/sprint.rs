@@ -8,13 +8,13 @@ use super::{Lap, Portion, Run, Sink};
 pub(super) struct Sprint<'a, State> {
     plan: &'a Plan<'a>,
     block: usize,
-    lap: Lap,
+    lap: &'a mut Lap,
     state: State,
 }
 
 impl<'a, State: Default> Sprint<'a, State> {
     #[inline]
-    pub(super) fn new(plan: &'a Plan<'a>, len: usize, lap: Lap) -> Self {
+    pub(super) fn new(plan: &'a Plan<'a>, len: usize, lap: &'a mut Lap) -> Self {
         Self { plan, block: plan.policy.largest_block(len, 0), lap, state: State::default() }
     }
 
@@ -65,6 +65,7 @@ impl<'a, State: Default> Sprint<'a, State> {
         portion: &mut Option<P>,
         span: Span,
     ) {
+        // `Run::separately` would cost a short sum a tenth of its time, in indirect calls.
         let (guard, at) = (self.plan.at.signals.enter(), &self.plan.position(span));
         let (mut part, mut out) = (Run::start(run.sink, at), None);
         self.split(&mut part, portion, span);

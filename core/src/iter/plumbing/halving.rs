@@ -32,7 +32,7 @@ impl<P: UnindexedProducer> Source<P::Item> for Unindexed<P> {
             && scheduler::trace::cores().is_none()
         {
             let blocks = 2 * crate::current_num_threads().next_power_of_two();
-            let name = Portions::<Self>::name::<S>(Policy::halvings(false, false).1);
+            let name = || Portions::<Self>::name::<S>(Policy::halvings(false, false).1);
             if let Some(lap) = &mut Lap::if_short(name, None, || blocks) {
                 return Self::feed_short(&mut Some(self.0), blocks, lap, sink, acc, at);
             }

@@ -229,7 +229,7 @@ impl Idle {
     }
 
     /// Whether no thread could help with new work: all are busy, or callers queue. It is a hint.
-    pub fn is_crowded(&self) -> bool {
+    pub fn is_saturated(&self) -> bool {
         let summary = self.summary();
         summary.contains(Summary::NEW_CALLER)
             || !summary.contains(Summary::WAKEABLE) && !self.searchers.any()

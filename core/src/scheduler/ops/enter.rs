@@ -81,8 +81,8 @@ pub fn is_in_plain_job() -> bool {
 }
 
 /// Whether this pool has no thread to spare.
-pub fn is_crowded() -> bool {
-    Context::peek(|cx| cx.registry.idle.is_crowded()) == Some(true)
+pub fn is_saturated() -> bool {
+    Context::peek(|cx| cx.registry.idle.is_saturated()) == Some(true)
 }
 
 /// Whether this thread is inside `sequential`, so that nothing that it forks can be stolen.
