@@ -86,6 +86,9 @@ pub const OLDEST_QUEUE_TURNS: u8 = 64;
 /// How long a thread that has run out of work keeps searching: about what a sleep and a wake cost.
 pub const SPIN: u64 = 60_000;
 
+/// In a pool with more threads than cores, how much longer it does while others have its core.
+pub const MOST_AWAY: u64 = 5_000_000;
+
 /// As `SPIN`, with nothing in sight, for a worker of a small pool that was last woken after a long rest.
 pub const BRIEF_SPIN: u64 = 6_000;
 

@@ -6,12 +6,11 @@ use super::slots::Holder;
 use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
-use crate::scheduler::shared::{Remote, Role};
+use crate::scheduler::shared::{Remote, Role, layout::may_move_threads};
 use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
 };
-use crate::topology::os;
 use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
@@ -182,7 +181,8 @@ impl Seat {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, place) = (index.is_some(), self.remote.place());
-        let may_be_moved = clock::RUNS && is_new && !os::is_sandboxed();
+        let may_be_moved =
+            clock::RUNS && is_new && !self.idle.shared.is_large() && may_move_threads();
         let claim =
             Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place, may_be_moved };
         let is_first = self.change(|it| {

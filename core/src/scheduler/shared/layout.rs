@@ -2,8 +2,8 @@
 //! order their victims and wakers their sleepers.
 
 use crate::scheduler::sys::{
-    Arc, JoinHandle, MODELLED, OnceLock, Relaxed, SIMULATED, ThreadBuilder, clock::exact_nanos,
-    process::fork_safe, unmodelled::AtomicBool, unmodelled_local,
+    Arc, Barrier, JoinHandle, MODELLED, OnceLock, Relaxed, SIMULATED, ThreadBuilder,
+    clock::exact_nanos, process::fork_safe, unmodelled::AtomicBool, unmodelled_local,
 };
 use crate::scheduler::tuning::{DETECT_AFTER, FEW_CORES};
 use crate::topology::{Distance, Topology, os};
@@ -86,6 +86,12 @@ pub fn unbinder() -> impl FnOnce() + Send + 'static {
     move || _ = inherited.then(|| os::pin_current_thread(Topology::current().cpus()))
 }
 
+/// Whether this thread may change masks that the program has not asked it to. A sandbox may end the
+/// process for that, and a barrier that was given up is a sign of one.
+pub fn may_move_threads() -> bool {
+    !Barrier::is_given_up() && !os::is_sandboxed()
+}
+
 /// The CPUs that a thread was free to use.
 pub struct Inherited {
     cpus: Option<Vec<usize>>,
@@ -126,10 +132,10 @@ impl Inherited {
             has_a_mask.then(|| is_placed.wait());
             main();
         }))?;
-        // A program that has changed a mask itself is allowed to.
+        // Even in a sandbox, the thread must not inherit a mask that the program has narrowed.
         #[cfg(not(any(nearfork_loom, nearfork_sim)))]
         if let Some(cpus) = &self.cpus
-            && (!os::is_sandboxed() || os::thread_cpus() != self.cpus)
+            && (may_move_threads() || os::thread_cpus() != self.cpus)
         {
             let here = os::current_cpu();
             os::pin_thread(
@@ -254,17 +260,18 @@ impl Layout {
     pub fn move_off(&self, here: usize) {
         let (mut cpus, rank_of) = (os::thread_cpus().unwrap_or_default(), self.ranks_from(here));
         cpus.retain(|&cpu| cpu != here && rank_of(cpu) < REMOTE);
-        if !cpus.is_empty() && !self.simulated && !os::is_sandboxed() {
+        if !cpus.is_empty() && !self.simulated && may_move_threads() {
             os::while_pinned(&cpus, || ());
         }
     }
 
-    /// Makes a sleeping thread wake on `cpu`, if it may use that one and no more than `most` in all.
+    /// Makes a sleeping thread wake on `cpu`, which is the caller's, if it may use that one and no
+    /// more than `most` in all. The main thread is left alone: its mask stands for the process's.
     pub fn draw(&self, thread: usize, cpu: usize, most: usize) -> Option<os::Narrowing> {
         let is_due = |mask: &[usize]| mask.contains(&cpu) && mask.len() <= most;
         let choose = |mask: &[usize]| Vec::from_iter(is_due(mask).then_some(cpu));
-        (!self.simulated && !os::is_sandboxed())
-            .then(|| os::Narrowing::new(thread as u32, choose))?
+        let is_free = !self.simulated && may_move_threads() && !os::is_main_thread(thread);
+        (is_free && !os::is_real_time()).then(|| os::Narrowing::new(thread as u32, choose))?
     }
 
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was. It

@@ -60,6 +60,11 @@ impl Barrier {
         if STAGE.load(Relaxed) == READY { Self::Process } else { Self::Fence }
     }
 
+    /// Whether the user has forbidden the system's barrier, or it was refused or slow.
+    pub fn is_given_up() -> bool {
+        STAGE.load(Relaxed) == GIVEN_UP
+    }
+
     /// Registers for the barrier if that costs nothing, or the user says so. Call it before a pool
     /// has a thread.
     pub fn prepare() {

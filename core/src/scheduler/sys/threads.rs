@@ -20,7 +20,7 @@ pub enum Activity {
 #[cfg(target_os = "linux")]
 const OBSERVABLE: bool = !cfg!(any(miri, nearfork_loom, nearfork_sim));
 
-/// A positive number that no other live thread of the process has.
+/// A positive number that no other live thread of the process has. On Linux it is the system's id.
 #[allow(unreachable_code)]
 pub fn current_id() -> usize {
     static NEXT: AtomicUsize = AtomicUsize::new(1);

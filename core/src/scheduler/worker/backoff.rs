@@ -3,7 +3,7 @@
 use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
-    BRIEF_SPIN, CROWDED, GLANCE, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK,
+    BRIEF_SPIN, CROWDED, GLANCE, MOST_AWAY, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK,
     spin_in_a_large_pool,
 };
 
@@ -67,7 +67,7 @@ impl Backoff {
             self.long_spin.unwrap_or(if self.is_brief && !retry { BRIEF_SPIN } else { SPIN });
         let budget = self.timeout.map_or(spin, |_| if retry { GLANCE } else { 0 });
         let start = Moment::now();
-        if start.nanos_since(*self.since.get_or_insert(start)) >= budget.saturating_add(self.away) {
+        if start.nanos_since(*self.since.get_or_insert(start)) >= budget + self.away {
             return false;
         }
         let doubled = PAUSE[1].min(PAUSE[0] << self.pauses.min(8));
@@ -79,7 +79,7 @@ impl Backoff {
         // The thread that is awaited may need this core.
         if yields && self.takes_turns {
             yield_now();
-            self.away = self.away.saturating_add(start.elapsed_nanos());
+            self.away = MOST_AWAY.min(self.away.saturating_add(start.elapsed_nanos()));
         } else if yields && !give_way() && !retry {
             return false;
         }

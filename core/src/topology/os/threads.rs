@@ -8,7 +8,11 @@ pub(crate) fn current_cpu() -> Option<usize> {
     system::current_cpu()
 }
 
-/// The main thread's affinity mask, which stands for the process's: workers pin only themselves.
+pub(crate) fn is_main_thread(id: usize) -> bool {
+    cfg!(target_os = "linux") && id == std::process::id() as usize
+}
+
+/// The main thread's affinity mask, which stands for the process's. No pool changes it.
 pub(crate) fn process_cpus() -> Option<Vec<usize>> {
     // Linux gives the main thread the process's id.
     cfg!(target_os = "linux").then(|| system::cpus_of_thread(std::process::id()))?
@@ -31,9 +35,14 @@ pub(crate) fn pin_current_thread(cpus: &[usize]) -> bool {
 }
 
 /// Whether a sandbox filters this thread's system calls. Some end the process for a change of mask,
-/// as systemd's `~@resources` does, so there none is made that the program has not asked for.
+/// as systemd's `~@resources` does.
 pub(crate) fn is_sandboxed() -> bool {
     system::is_sandboxed()
+}
+
+/// Whether this thread may keep ordinary ones off its CPU for as long as it runs.
+pub(crate) fn is_real_time() -> bool {
+    system::is_real_time()
 }
 
 /// Confines another thread, which has not ended, to `cpus`.
@@ -56,6 +65,8 @@ pub(crate) fn pin_thread(_thread: &std::thread::JoinHandle<()>, _cpus: &[usize])
 pub(crate) struct Narrowing {
     thread: u32,
     mask: Vec<usize>,
+    /// What the kernel made of the CPUs that were chosen.
+    narrowed: Vec<usize>,
 }
 
 impl Narrowing {
@@ -63,13 +74,21 @@ impl Narrowing {
     /// The kernel has moved a running thread by the time that this returns.
     pub(crate) fn new(thread: u32, choose: impl FnOnce(&[usize]) -> Vec<usize>) -> Option<Self> {
         let mask = system::cpus_of_thread(thread)?;
-        let cpus = choose(&mask);
-        (!cpus.is_empty() && system::pin(thread, &cpus)).then(|| Self { thread, mask })
+        let narrowed = match choose(&mask) {
+            cpus if cpus.is_empty() || !system::pin(thread, &cpus) => return None,
+            cpus if cpus.len() == 1 => cpus,
+            cpus => system::cpus_of_thread(thread).unwrap_or(cpus),
+        };
+        Some(Self { thread, mask, narrowed })
     }
 }
 
 impl Drop for Narrowing {
     fn drop(&mut self) {
+        // A mask that somebody else has set meanwhile stands.
+        if system::cpus_of_thread(self.thread).is_some_and(|now| now != self.narrowed) {
+            return;
+        }
         // Linux remembers a mask that was asked for, which would keep the thread from any CPU that its
         // cpuset gains later. So one that had all that it could have asks for all.
         system::unpin(self.thread);
@@ -139,7 +158,15 @@ mod system {
 
     pub(super) fn is_sandboxed() -> bool {
         // SAFETY: this request takes no arguments and touches no memory.
-        unsafe { libc::prctl(libc::PR_GET_SECCOMP) > 0 }
+        let mode = unsafe { libc::prctl(libc::PR_GET_SECCOMP) };
+        // A filter may refuse the question, which a kernel without filters does not know.
+        mode > 0 || mode < 0 && io::Error::last_os_error().raw_os_error() != Some(libc::EINVAL)
+    }
+
+    pub(super) fn is_real_time() -> bool {
+        // SAFETY: the call takes an integer and touches no memory.
+        let policy = unsafe { libc::sched_getscheduler(0) } & !libc::SCHED_RESET_ON_FORK;
+        ![libc::SCHED_OTHER, libc::SCHED_BATCH, libc::SCHED_IDLE].contains(&policy)
     }
 
     #[cfg(test)]
@@ -179,6 +206,16 @@ mod system {
             }
             assert!(pin(0, &all));
         }
+
+        #[test]
+        fn a_mask_that_is_set_during_a_narrowing_stands() {
+            let all = cpus_of_thread(0).unwrap();
+            let narrowing = super::super::Narrowing::new(0, |mask| vec![mask[0]]);
+            assert!(pin(0, &all[all.len() - 1..]));
+            drop(narrowing);
+            assert_eq!(cpus_of_thread(0).unwrap(), all[all.len() - 1..]);
+            assert!(pin(0, &all));
+        }
     }
 }
 
@@ -202,6 +239,10 @@ mod system {
     pub(super) fn unpin(_: u32) {}
 
     pub(super) fn is_sandboxed() -> bool {
+        false
+    }
+
+    pub(super) fn is_real_time() -> bool {
         false
     }
 }
