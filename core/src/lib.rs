@@ -13,6 +13,7 @@ pub mod __internal;
 mod cpu_time;
 mod environment;
 pub mod iter;
+mod parcel;
 pub mod placed;
 mod pool;
 pub mod prelude;

@@ -36,7 +36,7 @@ mod worker;
 
 // All that algorithms use.
 pub use deque::Second;
-pub use job::{Parcel, Team};
+pub use job::Team;
 pub use ops::{
     Site, deal, enter, expect_work, for_each_at_home, fork, is_in_plain_job, is_saturated,
     is_sequential, lead_a_team, offer_arms, stay_home, team_size,

@@ -7,11 +7,13 @@ use super::pages::{fault_in_if_large, prefer_huge_if_large};
 use super::pairs::Halves;
 use crate::iter::engine::{self, Position, Private, Sink, finished_as_it_is};
 use crate::iter::{IntoParallelIterator, ParallelIterator};
+use crate::parcel::Parcel;
 use std::mem::{self, MaybeUninit};
 use std::slice;
 
-/// The first allocation of a run: the largest that allocators keep in their per-thread caches.
-const FIRST_BYTES: usize = 1024;
+/// The first allocation of a run: nearly the largest that allocators keep in their per-thread caches,
+/// and like a [`Parcel`] no round size.
+const FIRST_BYTES: usize = 1000;
 
 /// A run up to this size is copied onto its left neighbour rather than kept as a buffer.
 const SMALL_BYTES: usize = 4096;
@@ -37,14 +39,14 @@ impl<T: Send> Buffers<T> {
     }
 
     pub(crate) fn of_all(iter: impl ParallelIterator<Item = T>) -> Self {
-        *engine::run(iter, &Runs(All))
+        engine::run(iter, &Runs(All)).into_inner()
     }
 
     pub(crate) fn of_kept(
         iter: impl ParallelIterator<Item = T>,
         keep: impl Fn(&T) -> bool + Sync,
     ) -> Self {
-        *engine::run(iter, &Runs(Kept(keep)))
+        engine::run(iter, &Runs(Kept(keep))).into_inner()
     }
 
     /// The items of a known number of groups of [`fixed_len`](super::fixed_len), which need no joining.
@@ -248,10 +250,10 @@ struct Runs<S>(S);
 
 impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
     // Boxed because `flat_map` passes it in and out for every few items.
-    finished_as_it_is!(Box<Buffers<T>>);
+    finished_as_it_is!(Parcel<Buffers<T>>);
 
     fn start(&self, _: &Position<'_>) -> Self::Acc {
-        Box::new(Buffers { closed: Vec::new(), open: Vec::new() })
+        Parcel::new(Buffers { closed: Vec::new(), open: Vec::new() })
     }
 
     #[inline]
@@ -271,7 +273,7 @@ impl<T: Send, S: Store<T>> Sink<T> for Runs<S> {
             make_room(&mut acc.open, right.open.len());
             acc.open.append(&mut right.open);
         } else {
-            let last = mem::replace(&mut acc.open, right.open);
+            let last = mem::replace(&mut acc.open, mem::take(&mut right.open));
             acc.closed.extend((!last.is_empty()).then_some(last));
             acc.closed.append(&mut right.closed);
         }
@@ -285,8 +287,8 @@ pub(super) fn extend_both<T: Halves>(
     items: impl ParallelIterator<Item = T>,
 ) {
     let (lefts, rights) = engine::run(items, &RunPairs);
-    lefts.move_into(left);
-    rights.move_into(right);
+    lefts.into_inner().move_into(left);
+    rights.into_inner().move_into(right);
 }
 
 #[inline]
@@ -306,7 +308,7 @@ pub(super) fn push_halves<T: Halves>(
 struct RunPairs;
 
 impl<T: Halves> Sink<T> for RunPairs {
-    finished_as_it_is!((Box<Buffers<T::Left>>, Box<Buffers<T::Right>>));
+    finished_as_it_is!((Parcel<Buffers<T::Left>>, Parcel<Buffers<T::Right>>));
 
     fn start(&self, at: &Position<'_>) -> Self::Acc {
         (Runs(All).start(at), Runs(All).start(at))

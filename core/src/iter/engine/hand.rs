@@ -3,7 +3,7 @@
 use super::pace::Role;
 use super::plan::{Plan, Span};
 use super::{Pace, Portion, Position, Run, Sink, erased};
-use crate::scheduler::Parcel;
+use crate::parcel::Parcel;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// What one thread keeps from block to block.
@@ -143,7 +143,7 @@ pub(super) struct Theft<'a, P: Portion, S: Sink<P::Item>> {
     portion: &'a mut Option<P>,
     /// Where it lies, and the block to start with.
     part: (Span, usize),
-    out: Option<Parcel<S::Out>>,
+    out: Option<Parcel<Option<S::Out>>>,
 }
 
 impl<'a, P: Portion, S: Sink<P::Item>> Theft<'a, P, S> {
@@ -195,7 +195,7 @@ impl<'a, P: Portion, S: Sink<P::Item>> Theft<'a, P, S> {
     #[inline(never)]
     fn append_to(&mut self, run: &mut Run<'_, P::Item, S>) {
         if let Some(out) = &mut self.out {
-            run.append(out.slot(), &self.plan.position(self.part.0));
+            run.append(out, &self.plan.position(self.part.0));
         }
     }
 }
@@ -206,16 +206,10 @@ impl<P: Portion, S: Sink<P::Item>> erased::Call<bool> for Theft<'_, P, S> {
         if !wanted {
             self.out = None;
         } else if const { P::HALVED } {
-            steal_halvings(
-                plan,
-                sink,
-                self.portion,
-                part,
-                self.out.insert(Parcel::default()).slot(),
-            );
+            steal_halvings(plan, sink, self.portion, part, self.out.insert(Parcel::default()));
         } else {
             let mut hand = Hand::new(plan, span.len, Role::Thief { block });
-            hand.apart(sink, self.portion, span, self.out.insert(Parcel::default()).slot());
+            hand.apart(sink, self.portion, span, self.out.insert(Parcel::default()));
         }
         *self.portion = None;
     }

@@ -1,7 +1,7 @@
 //! A *run*: adjacent blocks that share one accumulator. This holds one in progress, and forks it.
 
 use super::{Position, Sink, Source, erased};
-use crate::scheduler::Parcel;
+use crate::parcel::Parcel;
 
 /// A sink and one accumulator of it.
 ///
@@ -59,12 +59,12 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
         right_at: impl Fn() -> Position<'p> + Copy + Send,
         steal: impl Fn(&mut Self, &mut Option<R>) + Send,
     ) {
-        let (sink, mut stolen) = (self.sink, None::<Parcel<_>>);
+        let (sink, mut stolen) = (self.sink, None::<Parcel<Option<_>>>);
         let (this, slot) = (&mut *self, &mut stolen);
         let first = &mut move |wanted| if wanted { left(this) } else { this.acc = None };
         erased::fork(first, &mut move |wanted| {
             if wanted {
-                let out = slot.insert(Parcel::default()).slot();
+                let out = slot.insert(Parcel::default());
                 Self::apart(sink, &right_at(), out, &mut |run| steal(run, right));
             } else {
                 *slot = None;
@@ -72,7 +72,7 @@ impl<'a, T, S: Sink<T>> Run<'a, T, S> {
             *right = None;
         });
         if let Some(out) = &mut stolen {
-            self.append(out.slot(), &right_at());
+            self.append(out, &right_at());
         }
     }
 

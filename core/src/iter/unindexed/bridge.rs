@@ -59,7 +59,10 @@ impl<Iter: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<Iter> {
             return at.guard(|| pull_alone(this.iter, sink, acc, at));
         }
         let source = Mutex::new(Source { iter: this.iter, taken: Some(0) });
-        let bridge = Bridge { source, pullers: Mutex::new(vec![thread::current().id()]), at };
+        // Were a helper to grow it, each thread would free a block of the other's.
+        let mut pullers = Vec::with_capacity(threads + 1);
+        pullers.push(thread::current().id());
+        let bridge = Bridge { source, pullers: Mutex::new(pullers), at };
         let mut run = Run::new(sink, acc);
         bridge.crew(&mut run, threads, true);
         run.take()

@@ -53,7 +53,7 @@ macro_rules! walk {
             fn __feed<K: Sink<S>>(this: Self, sink: &K, acc: K::Acc, at: &Position<'_>) -> K::Acc {
                 let (order, mut run) = (Order::<_, $prefix>(this.children_of), Run::new(sink, acc));
                 let forks = if at.is_fixed() { 0 } else { MAX_FORKS };
-                let stack = &mut Some(vec![Task::Unfold(this.root)]);
+                let stack = &mut Some(stack_of(std::iter::once(Task::Unfold(this.root))));
                 let budget = &mut Budget::start(Self::__feed::<K> as *const () as usize);
                 walk(&order, &mut run, stack, forks, at, budget);
                 run.take()
@@ -164,8 +164,7 @@ fn walk<N: Send, I: IntoIterator<Item = N>, K: Sink<N>, const PREFIX: bool>(
                 acc
             });
         } else if stack.len() > 1 {
-            let mut top = Vec::with_capacity(stack.len() / 2 + SPARE_TASKS);
-            top.extend(stack.drain(stack.len().div_ceil(2)..));
+            let top = stack_of(stack.drain(stack.len().div_ceil(2)..));
             let (top, right_at) = (&mut Some(top), whole.part(step, 1));
             let steal = |run: &mut Run<'_, N, K>, tasks: &mut _| {
                 walk(order, run, tasks, forks - 1, &right_at, &mut Budget::start(0));
@@ -184,4 +183,10 @@ fn walk<N: Send, I: IntoIterator<Item = N>, K: Sink<N>, const PREFIX: bool>(
             stack.extend(node.map(Task::Yield));
         }
     }
+}
+
+fn stack_of<T>(tasks: impl ExactSizeIterator<Item = T>) -> Vec<T> {
+    let mut stack = Vec::with_capacity(tasks.len() + SPARE_TASKS);
+    stack.extend(tasks);
+    stack
 }

@@ -1,6 +1,7 @@
 //! The threads that wait for a slot.
 
 use super::slots::Holder;
+use crate::parcel::Parcel;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
 use crate::scheduler::tuning::OVERTAKING;
 use crate::topology::os::Narrowing;
@@ -12,7 +13,7 @@ pub struct Ticket {
     answer: AtomicU64,
     pub parker: Arc<Parker>,
     /// What makes the thread wake on a certain CPU. It is set before an answer, and the thread drops it.
-    pub narrowing: AtomicCell<Option<Box<Narrowing>>>,
+    pub narrowing: AtomicCell<Option<Parcel<Narrowing>>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

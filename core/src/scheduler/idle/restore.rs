@@ -7,6 +7,7 @@ use super::slots::Holder;
 use super::state::{Summary, Waiter};
 use super::transition::Transition;
 use super::workers::Worker;
+use crate::parcel::Parcel;
 use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
 use crate::scheduler::tuning::WARY;
@@ -248,7 +249,7 @@ impl Restorer<'_, '_, '_> {
         {
             let (layout, slots) = (&self.shared.settings.layout, self.slots.all().len());
             if let Some(narrowing) = layout.draw(claim.holder.thread(), self.place, slots) {
-                claim.ticket.narrowing.store(Some(Box::new(narrowing)));
+                claim.ticket.narrowing.store(Some(Parcel::new(narrowing)));
                 return self.place;
             }
         }

@@ -27,14 +27,14 @@ pub struct Latch {
     /// The worker that last took a job of it. It is a hint, and may be no worker's index.
     runner: unmodelled::AtomicU32,
     heritage: Heritage,
-    /// With the counts of its `Arc`, this gives it the size of a [`Parcel`](super::Parcel).
+    /// With the counts of its `Arc`, this gives it the size of a [`Parcel`](crate::parcel::Parcel).
     _padding: [usize; 2],
 }
 
 #[cfg(all(target_pointer_width = "64", not(any(nearfork_loom, nearfork_sim))))]
 const _: () = {
-    let size = size_of::<([usize; 2], Latch)>();
-    assert!(*super::RARE_SIZES.start() <= size && size <= *super::RARE_SIZES.end());
+    let (size, rare) = (size_of::<([usize; 2], Latch)>(), crate::parcel::RARE_SIZES);
+    assert!(*rare.start() <= size && size <= *rare.end());
 };
 
 /// A Bloom filter of some latches and all their ancestors. It lets a waiter pass over strangers

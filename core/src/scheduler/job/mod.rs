@@ -4,8 +4,7 @@ mod cancel;
 #[allow(unsafe_code)]
 mod closure;
 mod latch;
-mod parcel;
 mod queue;
 mod team;
 
-pub use {cancel::*, closure::*, latch::*, parcel::*, queue::*, team::*};
+pub use {cancel::*, closure::*, latch::*, queue::*, team::*};

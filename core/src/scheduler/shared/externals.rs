@@ -1,11 +1,30 @@
 //! The external threads of a pool that may have work: its callers and its spares.
 
 use super::Remote;
+use crate::parcel::rare_vec;
 use crate::scheduler::sys::{Arc, AtomicUsize, Moment, Mutex, Relaxed};
 use crate::scheduler::tuning::IDLE_EXTERNALS;
 use crossbeam_utils::CachePadded;
 
-type List = Arc<Vec<Arc<Remote>>>;
+type List = Arc<Threads>;
+
+/// Any thread may be the last to hold a list, so both its blocks have the size of a
+/// [`Parcel`](crate::parcel::Parcel).
+struct Threads(Vec<Arc<Remote>>, #[expect(dead_code, reason = "it only takes up room")] [usize; 9]);
+
+impl Default for Threads {
+    fn default() -> Self {
+        Self(rare_vec(), [0; 9])
+    }
+}
+
+impl Clone for Threads {
+    fn clone(&self) -> Self {
+        let mut copy = Self::default();
+        copy.0.extend_from_slice(&self.0);
+        copy
+    }
+}
 
 /// A set that is copied on write. Thieves keep a copy, and lock only after a change.
 #[derive(Default)]
@@ -26,7 +45,7 @@ pub struct ExternalsCopy {
 
 impl ExternalsCopy {
     pub(super) fn threads(&self) -> &[Arc<Remote>] {
-        self.list.as_ref().map_or(&[], |list| list)
+        self.list.as_ref().map_or(&[], |list| &list.0)
     }
 }
 
@@ -50,7 +69,7 @@ impl Externals {
 
     fn update(&self, change: impl FnOnce(&mut Vec<Arc<Remote>>)) {
         let mut list = self.list.lock();
-        change(Arc::make_mut(&mut list));
+        change(&mut Arc::make_mut(&mut list).0);
         self.version.fetch_add(1, Relaxed);
     }
 

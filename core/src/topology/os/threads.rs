@@ -1,5 +1,6 @@
 //! Where threads run.
 
+use crate::parcel::rare_vec;
 use std::collections::BTreeSet;
 
 /// The CPU that this thread was on a moment ago.
@@ -79,6 +80,12 @@ impl Narrowing {
             cpus if cpus.len() == 1 => cpus,
             cpus => system::cpus_of_thread(thread).unwrap_or(cpus),
         };
+        // The other thread frees these.
+        let [mask, narrowed] = [mask, narrowed].map(|cpus| {
+            let mut copy = rare_vec();
+            copy.extend(cpus);
+            copy
+        });
         Some(Self { thread, mask, narrowed })
     }
 }

@@ -1,0 +1,63 @@
+//! Memory that one thread allocates and another may free.
+//!
+//! glibc keeps a freed block for the thread that freed it, but grows it under the lock of the thread
+//! that allocated it. If it became one of the program's vectors, two threads would from then on
+//! compete for one lock. So these blocks have a size that no new vector is likely to have.
+
+use std::mem::MaybeUninit;
+use std::ops::{Deref, DerefMut, RangeInclusive};
+
+/// The sizes that glibc rounds up to 120 bytes. A vector starts with 8 bytes or with four items.
+pub(crate) const RARE_SIZES: RangeInclusive<usize> = 105..=120;
+
+/// An empty vector that has such a size until it outgrows it.
+pub(crate) fn rare_vec<T>() -> Vec<T> {
+    Vec::with_capacity(*RARE_SIZES.end() / size_of::<T>())
+}
+
+/// A box of such a size, unless its value is larger.
+pub struct Parcel<T>(Box<Padded<T>>);
+
+enum Padded<T> {
+    Value(T),
+    #[expect(dead_code, reason = "it only takes up room")]
+    Padding([MaybeUninit<u8>; *RARE_SIZES.start()]),
+}
+
+impl<T> Parcel<T> {
+    #[inline]
+    pub(crate) fn new(value: T) -> Self {
+        Self(Box::new(Padded::Value(value)))
+    }
+
+    #[inline]
+    pub(crate) fn into_inner(self) -> T {
+        let Padded::Value(value) = *self.0 else { unreachable!() };
+        value
+    }
+}
+
+impl<T: Default> Default for Parcel<T> {
+    #[inline]
+    fn default() -> Self {
+        Self::new(T::default())
+    }
+}
+
+impl<T> Deref for Parcel<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        let Padded::Value(value) = &*self.0 else { unreachable!() };
+        value
+    }
+}
+
+impl<T> DerefMut for Parcel<T> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut T {
+        let Padded::Value(value) = &mut *self.0 else { unreachable!() };
+        value
+    }
+}
