@@ -7,8 +7,9 @@
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, RangeInclusive};
 
-/// The sizes that glibc rounds up to 120 bytes. A vector starts with 8 bytes or with four items.
-pub(crate) const RARE_SIZES: RangeInclusive<usize> = 105..=120;
+/// Sizes that glibc treats alike; now and then it gives 16 bytes more. A vector starts with 8 bytes or
+/// with four items, so smaller sizes are common.
+pub(crate) const RARE_SIZES: RangeInclusive<usize> = 393..=408;
 
 /// An empty vector that has such a size until it outgrows it.
 pub(crate) fn rare_vec<T>() -> Vec<T> {

@@ -9,10 +9,12 @@ use crate::scheduler::sys::{
     AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, MODELLED, Moment, Parker, Relaxed, unmodelled,
 };
 use crate::scheduler::tuning::SHALLOW;
+use std::mem::MaybeUninit;
 
 /// The latch that running code works for; `None` for a detached job or an outside call.
 pub type Ancestry = Option<Arc<Latch>>;
 
+#[repr(C)]
 pub struct Latch {
     parent: Ancestry,
     /// A farther ancestor, spaced like skew-binary digits, so that any ancestor is found in
@@ -28,7 +30,7 @@ pub struct Latch {
     runner: unmodelled::AtomicU32,
     heritage: Heritage,
     /// With the counts of its `Arc`, this gives it the size of a [`Parcel`](crate::parcel::Parcel).
-    _padding: [usize; 2],
+    _padding: MaybeUninit<[u64; 38]>,
 }
 
 #[cfg(all(target_pointer_width = "64", not(any(nearfork_loom, nearfork_sim))))]
@@ -119,7 +121,7 @@ impl Latch {
             is_slept_on,
             runner: u32::MAX.into(),
             heritage,
-            _padding: [0; 2],
+            _padding: MaybeUninit::uninit(),
         })
     }
 

@@ -10,11 +10,11 @@ type List = Arc<Threads>;
 
 /// Any thread may be the last to hold a list, so both its blocks have the size of a
 /// [`Parcel`](crate::parcel::Parcel).
-struct Threads(Vec<Arc<Remote>>, #[expect(dead_code, reason = "it only takes up room")] [usize; 9]);
+struct Threads(Vec<Arc<Remote>>, #[expect(dead_code, reason = "it only takes up room")] [u64; 45]);
 
 impl Default for Threads {
     fn default() -> Self {
-        Self(rare_vec(), [0; 9])
+        Self(rare_vec(), [0; 45])
     }
 }
 
