@@ -1,19 +1,15 @@
 //! The threads that wait for a slot.
 
 use super::slots::Holder;
-use crate::parcel::Parcel;
+use crate::scheduler::shared::Remote;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
 use crate::scheduler::tuning::OVERTAKING;
-use crate::topology::os::Narrowing;
-use crossbeam_utils::atomic::AtomicCell;
 use std::collections::VecDeque;
 
 /// Where a thread learns what became of its claim.
 pub struct Ticket {
     answer: AtomicU64,
-    pub parker: Arc<Parker>,
-    /// What makes the thread wake on a certain CPU. It is set before an answer, and the thread drops it.
-    pub narrowing: AtomicCell<Option<Parcel<Narrowing>>>,
+    pub remote: Arc<Remote>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,8 +23,8 @@ pub enum Answer {
 }
 
 impl Ticket {
-    pub fn new(parker: Arc<Parker>) -> Arc<Self> {
-        Arc::new(Self { answer: AtomicU64::new(0), parker, narrowing: AtomicCell::new(None) })
+    pub fn new(remote: Arc<Remote>) -> Arc<Self> {
+        Arc::new(Self { answer: AtomicU64::new(0), remote })
     }
 
     pub fn answer(&self) -> Answer {
@@ -50,7 +46,7 @@ impl Ticket {
             Answer::Granted(slot) => slot as u64 + 3,
         };
         self.answer.store(word, Release);
-        Arc::clone(&self.parker)
+        Arc::clone(&self.remote.parker)
     }
 }
 
@@ -62,8 +58,6 @@ pub struct Claim {
     pub insists: bool,
     /// The CPU on which it went to sleep.
     pub place: usize,
-    /// Whether it could undo a narrowing. A sandbox may hold for one thread alone.
-    pub may_be_moved: bool,
 }
 
 #[derive(Default)]
@@ -110,8 +104,8 @@ impl Claims {
         Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))
     }
 
-    pub fn new_at(&self, before: usize) -> &Claim {
-        &self.new[before]
+    pub fn new_after(&self, before: usize) -> Option<&Claim> {
+        self.new.get(before)
     }
 
     /// Lets the new caller start that has so many `before` it. Returns whom to wake.

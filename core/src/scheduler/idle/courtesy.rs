@@ -1,6 +1,6 @@
 //! When a thread that has a slot gives way to one that needs it.
 
-use super::claims::{Answer, Claim};
+use super::claims::Claim;
 use super::seat::Seat;
 use super::state::Summary;
 use crate::scheduler::shared::{Role, Status};
@@ -58,7 +58,7 @@ impl Courtesy {
             let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
             let caller = it.state.claims.oldest_new().filter(|_| is_allowed && is_due)?.holder;
             let slot = self.hand_to(caller)?;
-            it.wakes.add(it.state.claims.admit(0, Answer::Granted(slot)));
+            it.admit(0, slot);
             it.state.displaced += 1;
             Some(slot)
         });

@@ -45,11 +45,6 @@ impl Presence {
         Self { courtesy: Courtesy::new(Seat::new(idle, remote)), helpers: Cell::new(0) }
     }
 
-    #[inline]
-    pub fn locate(&self) -> usize {
-        self.remote.locate(&self.idle.shared.settings.layout)
-    }
-
     // Waiting.
 
     fn list(&self, latch: Ancestry, timed: bool, keeps: bool) {
@@ -168,6 +163,7 @@ impl Presence {
 
     /// Has a worker give up its slot and its search. `sleep` follows.
     pub fn rest(&self, index: usize, would_poll: bool) {
+        self.allow_steering();
         self.change(|it| {
             self.remote.set_on_call(false);
             self.release();
@@ -212,6 +208,8 @@ impl Presence {
             awakening = Awakening::Woken;
         }
         self.take_promised(index);
+        self.remote.steering.restore();
+        self.locate();
         self.helpers.set(fan_out(self.idle.shared.cores));
         awakening
     }

@@ -7,7 +7,6 @@ use super::slots::Holder;
 use super::state::{Summary, Waiter};
 use super::transition::Transition;
 use super::workers::Worker;
-use crate::parcel::Parcel;
 use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
 use crate::scheduler::tuning::WARY;
@@ -151,8 +150,10 @@ impl Restorer<'_, '_, '_> {
     fn serve_returning(&mut self) {
         let mut claims = std::mem::take(&mut self.state.claims.returning);
         claims.retain(|claim| {
-            let woken = self.grant(claim).map(|slot| claim.ticket.give(Answer::Granted(slot)));
-            woken.map(|parker| self.wakes.add(parker)).is_none()
+            let Some(slot) = self.grant(claim) else { return true };
+            self.steer(&claim.ticket.remote, slot);
+            self.wakes.add(claim.ticket.give(Answer::Granted(slot)));
+            false
         });
         self.state.claims.returning = claims;
     }
@@ -227,33 +228,12 @@ impl Restorer<'_, '_, '_> {
             let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
             let Some((before, &Claim { favourite, holder, .. })) = next else { break };
             let Some(slot) = self.take_any(favourite, holder) else { break };
-            if clock::RUNS && !self.shared.is_large() {
-                self.slots.set_place(slot, self.steer(self.state.claims.new_at(before), slot));
-            }
-            self.0.wakes.add(self.0.state.claims.admit(before, Answer::Granted(slot)));
+            self.admit(before, slot);
             self.state.admitted_last = true;
         }
         if clock::RUNS {
             self.0.wakes.add(self.0.state.claims.appoint_timekeeper());
         }
-    }
-
-    /// Returns the CPU on which the caller that is given `slot` will wake. On a busy machine Linux
-    /// wakes it where it slept, even behind another caller and with this CPU about to idle.
-    fn steer(&self, claim: &Claim, slot: usize) -> usize {
-        let is_taken = |cpu| self.slots.has_a_caller_on(cpu, slot);
-        if claim.may_be_moved
-            && is_taken(claim.place)
-            && !is_taken(self.place)
-            && claim.ticket.parker.is_parked()
-        {
-            let (layout, slots) = (&self.shared.settings.layout, self.slots.all().len());
-            if let Some(narrowing) = layout.draw(claim.holder.thread(), self.place, slots) {
-                claim.ticket.narrowing.store(Some(Parcel::new(narrowing)));
-                return self.place;
-            }
-        }
-        claim.place
     }
 
     /// Wakes the nearest sleeper whose slot is free, if there is one.

@@ -6,7 +6,7 @@ use super::slots::Holder;
 use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
-use crate::scheduler::shared::{Remote, Role, layout::may_move_threads};
+use crate::scheduler::shared::{Remote, Role};
 use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
@@ -50,7 +50,7 @@ pub struct Seat {
 impl Seat {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
         let thread = Holder::this_thread(remote.role == Role::Caller);
-        let ticket = Ticket::new(Arc::clone(&remote.parker));
+        let ticket = Ticket::new(Arc::clone(&remote));
         let (favourite, (held, index, bound_to, blocking)) =
             (remote.worker().unwrap_or(0).into(), <_>::default());
         Self { idle, remote, thread, ticket, held, index, bound_to, favourite, blocking }
@@ -58,6 +58,21 @@ impl Seat {
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
         self.idle.change(self.remote.place(), change)
+    }
+
+    /// Notes this thread's CPU, and returns it.
+    #[inline]
+    pub fn locate(&self) -> usize {
+        let cpu = self.remote.locate(&self.idle.shared.settings.layout);
+        self.slot().inspect(|&slot| self.idle.slots.set_place(slot, cpu));
+        cpu
+    }
+
+    /// Call it before sleeping until there is a slot, and restore the mask afterwards.
+    pub(super) fn allow_steering(&self) {
+        if self.idle.shared.steers() {
+            self.remote.steering.allow(self.thread.thread());
+        }
     }
 
     #[inline]
@@ -105,7 +120,6 @@ impl Seat {
         let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
-            slots.set_place(favourite, self.remote.place());
             return true;
         }
         self.enter_slowly(done)
@@ -122,7 +136,6 @@ impl Seat {
 
     #[cold]
     fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
-        self.remote.locate(&self.idle.shared.settings.layout);
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
         let mut keep_time = || {
             let now = self.idle.read(|state| state.claims.admitted());
@@ -166,7 +179,7 @@ impl Seat {
 
     #[cold]
     fn hand_over(&self) {
-        self.remote.locate(&self.idle.shared.settings.layout);
+        self.locate();
         self.change(|_| self.release());
         self.index.set(None);
     }
@@ -180,11 +193,9 @@ impl Seat {
     ) -> bool {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
-        let (insists, place) = (index.is_some(), self.remote.place());
-        let may_be_moved =
-            clock::RUNS && is_new && !self.idle.shared.is_large() && may_move_threads();
-        let claim =
-            Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place, may_be_moved };
+        let (insists, place) = (index.is_some(), self.locate());
+        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place };
+        self.allow_steering();
         let is_first = self.change(|it| {
             let is_first = !is_new || it.state.claims.oldest_new().is_none();
             it.state.claims.add(claim, is_new);
@@ -193,10 +204,10 @@ impl Seat {
         let is_open = || matches!(ticket.answer(), Answer::Wait | Answer::KeepTime);
         clock::spin_for(CLAIM_SPIN, || !(is_first && is_open()));
         while is_open() {
-            ticket.parker.reset();
+            self.remote.parker.reset();
             let answer = ticket.answer();
             match is_open().then(|| pause(answer)) {
-                Some(Ok(timeout)) => ticket.parker.park(timeout),
+                Some(Ok(timeout)) => self.remote.parker.park(timeout),
                 Some(Err(())) => {
                     self.change(|it| it.state.claims.withdraw(ticket));
                     break;
@@ -205,9 +216,8 @@ impl Seat {
             }
         }
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
-        drop(ticket.narrowing.take());
-        let here = self.remote.locate(&self.idle.shared.settings.layout);
-        self.held.get().inspect(|&slot| self.idle.slots.set_place(slot, here));
+        self.remote.steering.restore();
+        self.locate();
         !is_open()
     }
 
@@ -266,7 +276,7 @@ impl Seat {
 
     /// Enters `blocking`, and lets go of the slot so that another thread can take this one's place.
     pub fn step_aside(&self) -> Aside {
-        self.remote.locate(&self.idle.shared.settings.layout);
+        self.locate();
         let was = self.blocking.replace(Blocking::Yes);
         let had_slot = (self.slot().is_some() || was == Blocking::InASlot)
             && self.change(|it| {

@@ -56,7 +56,7 @@ struct Slot {
     steps: unmodelled::AtomicUsize,
     /// Whether its holder sleeps in a wait.
     waits: unmodelled::AtomicBool,
-    /// The CPU of the caller that holds it, or where that one will wake. It is a hint.
+    /// The CPU of its holder, or where that one will wake. It is a hint.
     place: unmodelled::AtomicUsize,
 }
 
@@ -151,11 +151,8 @@ impl Slots {
         store_if_changed!(self.slots[slot].place, cpu);
     }
 
-    /// Whether a caller that holds another slot than `own` is on that CPU.
-    pub fn has_a_caller_on(&self, cpu: usize, own: usize) -> bool {
-        let is_there = |slot: usize| self.slots[slot].place.load(Relaxed) == cpu;
-        let mut others = self.all().filter(|&slot| slot != own && is_there(slot));
-        others.any(|slot| self.holder(slot).is_some_and(Holder::is_caller))
+    pub fn place(&self, slot: usize) -> usize {
+        self.slots[slot].place.load(Relaxed)
     }
 
     pub fn set_waits(&self, slot: usize, waits: bool) {

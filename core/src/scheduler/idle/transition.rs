@@ -1,12 +1,13 @@
 //! A *transition*: one change, under the lock of `Idle`, to which threads sleep and which hold
 //! slots. It wakes and starts threads after it unlocks.
 
+use super::claims::Answer;
 use super::restore::restore;
 use super::slots::{Holder, Slots};
 use super::state::State;
 use super::workers::Worker;
 use super::{Duty, Idle, Start};
-use crate::scheduler::shared::{Shared, layout::UNKNOWN};
+use crate::scheduler::shared::{Remote, Shared, layout::UNKNOWN};
 use crate::scheduler::sys::{Arc, Parker};
 
 /// The threads that a transition chose. Dropping this wakes and starts them, after the lock.
@@ -96,6 +97,23 @@ impl<'a> Transition<'a, '_> {
         self.slots.take(slot, holder)
     }
 
+    /// Gives a slot that was taken for it to the new caller that has so many `before` it.
+    pub fn admit(&mut self, before: usize, slot: usize) {
+        self.state.claims.new_after(before).inspect(|claim| self.steer(&claim.ticket.remote, slot));
+        self.wakes.add(self.state.claims.admit(before, Answer::Granted(slot)));
+    }
+
+    /// Sees that a sleeper who is about to be given `slot` wakes on a CPU that no other holder is on.
+    pub fn steer(&self, sleeper: &Remote, slot: usize) {
+        if self.shared.steers() {
+            let others = || self.slots.all().filter(|&it| it != slot && !self.is_free(it));
+            let is_busy = |cpu| others().any(|it| self.slots.place(it) == cpu);
+            let is_due = is_busy(sleeper.place()) && sleeper.parker.is_parked();
+            let steered = is_due.then(|| sleeper.steering.steer(self.shared.cores, is_busy));
+            self.slots.set_place(slot, steered.flatten().unwrap_or(sleeper.place()));
+        }
+    }
+
     /// Gives a worker a thread if it has none yet.
     pub fn start(&mut self, index: usize) {
         if self.state.workers[index] == Worker::Unstarted {
@@ -108,6 +126,7 @@ impl<'a> Transition<'a, '_> {
     pub fn wake(&mut self, index: usize) -> bool {
         let woken = self.state.workers[index].is_wakeable() && self.take(index, Holder::PROMISE);
         if woken {
+            self.steer(&self.shared.workers[index], index);
             self.activate(index);
         }
         woken

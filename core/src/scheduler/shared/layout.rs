@@ -265,15 +265,6 @@ impl Layout {
         }
     }
 
-    /// Makes a sleeping thread wake on `cpu`, which is the caller's, if it may use that one and no
-    /// more than `most` in all. The main thread is left alone: its mask stands for the process's.
-    pub fn draw(&self, thread: usize, cpu: usize, most: usize) -> Option<os::Narrowing> {
-        let is_due = |mask: &[usize]| mask.contains(&cpu) && mask.len() <= most;
-        let choose = |mask: &[usize]| Vec::from_iter(is_due(mask).then_some(cpu));
-        let is_free = !self.simulated && may_move_threads() && !os::is_main_thread(thread);
-        (is_free && !os::is_real_time()).then(|| os::Narrowing::new(thread as u32, choose))?
-    }
-
     /// Moves the calling thread from the CPU `here` to a node, and leaves it as free as it was. It
     /// lands on `cpu`, if given.
     pub fn move_to(&self, node: usize, cpu: Option<usize>, here: usize) {

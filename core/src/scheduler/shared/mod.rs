@@ -7,6 +7,7 @@ pub mod layout;
 mod lineup;
 mod remote;
 pub mod sizing;
+mod steering;
 mod survey;
 
 pub use {counters::*, externals::*, injector::*, lineup::*, remote::*, survey::*};
@@ -93,6 +94,11 @@ impl Shared {
     #[inline]
     pub fn is_large(&self) -> bool {
         self.cores > FEW_CORES
+    }
+
+    /// Whether the pool sees to it that its threads run on separate CPUs.
+    pub fn steers(&self) -> bool {
+        clock::RUNS && !self.is_large() && self.cores == self.num_threads()
     }
 
     pub fn counters_of(&self, remote: &Remote) -> &Counters {

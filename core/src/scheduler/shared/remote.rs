@@ -1,6 +1,7 @@
 //! What other threads can see of a thread that works in a pool.
 
 use super::layout::{Layout, UNKNOWN};
+use super::steering::Steering;
 use crate::scheduler::deque::Deque;
 use crate::scheduler::job::{AncestorFilter, Heritage, Queues};
 use crate::scheduler::sys::{
@@ -69,6 +70,7 @@ struct Polled {
 pub struct Remote {
     pub role: Role,
     pub parker: Arc<Parker>,
+    pub steering: Steering,
     state: CachePadded<Mutex<State>>,
     polled: CachePadded<Polled>,
     /// Set on a worker that is awake and between jobs: it will start its reserved jobs at once.

@@ -145,9 +145,7 @@ fn work(cx: &Context, index: usize) {
 /// that sleep by turns are then never moved apart.
 fn leave_a_busy_cpu(cx: &Context, last_move: &mut Option<Moment>) {
     let pool = &cx.registry;
-    let may_move =
-        clock::RUNS && !cx.adopted && !pool.is_large() && pool.cores == pool.num_threads();
-    if may_move && last_move.is_none_or(|it| it.has_aged(MOVE_GAP)) {
+    if pool.steers() && !cx.adopted && last_move.is_none_or(|it| it.has_aged(MOVE_GAP)) {
         let here = cx.presence.locate();
         if here != UNKNOWN && cx.searcher.sees_work_at(|cpu| cpu == here) {
             pool.settings.layout.move_off(here);
