@@ -203,8 +203,10 @@ pub const OVERTAKING: usize = 16;
 /// How long no new caller may start before running threads make room for one.
 pub const OVERDUE: u64 = 300_000;
 
-/// For how long, and how often, the last worker sees whether callers get on without it.
-pub const TRIAL: [u64; 2] = [150_000, 3_000_000];
+/// For how long the last worker sees whether callers get on without it. While they do not, the time
+/// between its trials doubles between these.
+pub const TRIAL: u64 = 150_000;
+pub const TRIAL_GAP: [u64; 2] = [3_000_000, 48_000_000];
 
 /// How long a thread waits for a slot whose holder gets on, before that one stands back; and for
 /// how long it then does.

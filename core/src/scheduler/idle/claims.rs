@@ -56,8 +56,6 @@ pub struct Claim {
     /// The slot that it had, and whether no other will do.
     pub favourite: usize,
     pub insists: bool,
-    /// The CPU on which it went to sleep.
-    pub place: usize,
 }
 
 #[derive(Default)]
@@ -100,7 +98,8 @@ impl Claims {
     /// wake it on a busy one.
     pub fn next_new(&self, vacant: Option<usize>) -> Option<(usize, &Claim)> {
         let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
-        let before = self.new.iter().take(reach).position(|it| Some(it.place) == vacant);
+        let before =
+            self.new.iter().take(reach).position(|it| Some(it.ticket.remote.place()) == vacant);
         Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))
     }
 

@@ -5,13 +5,14 @@ use super::seat::Seat;
 use super::state::Summary;
 use crate::scheduler::shared::{Role, Status};
 use crate::scheduler::sys::{Moment, clock};
-use crate::scheduler::tuning::{STAND_BACK, TRIAL};
+use crate::scheduler::tuning::{STAND_BACK, TRIAL, TRIAL_GAP};
 use std::cell::Cell;
 use std::ops::{Deref, Range};
 
 pub struct Courtesy {
     seat: Seat,
-    last_trial: Cell<Option<Moment>>,
+    /// When it last left the callers to themselves, and how long until it does again.
+    last_trial: Cell<Option<(Moment, u64)>>,
 }
 
 impl Deref for Courtesy {
@@ -131,11 +132,13 @@ impl Courtesy {
     fn calls_end_unaided(&self) -> bool {
         let admitted =
             || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
-        let is_due = self.last_trial.get().is_none_or(|it| it.has_aged(TRIAL[1]));
+        let is_due = self.last_trial.get().is_none_or(|(last, gap)| last.has_aged(gap));
         let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
-        self.last_trial.set(Some(Moment::now()));
-        clock::spin_for(TRIAL[0], || false);
+        clock::spin_for(TRIAL, || false);
         let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
+        let failed = self.last_trial.get().filter(|_| !unaided);
+        let gap = failed.map_or(TRIAL_GAP[0], |(_, gap)| TRIAL_GAP[1].min(2 * gap));
+        self.last_trial.set(Some((Moment::now(), gap)));
         unaided && self.change(|it| (it.state.claims.trust(), true).1)
     }
 

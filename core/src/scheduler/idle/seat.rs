@@ -193,8 +193,9 @@ impl Seat {
     ) -> bool {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
-        let (insists, place) = (index.is_some(), self.locate());
-        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, place };
+        let insists = index.is_some();
+        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists };
+        self.locate();
         self.allow_steering();
         let is_first = self.change(|it| {
             let is_first = !is_new || it.state.claims.oldest_new().is_none();
@@ -205,6 +206,7 @@ impl Seat {
         clock::spin_for(CLAIM_SPIN, || !(is_first && is_open()));
         while is_open() {
             self.remote.parker.reset();
+            self.locate();
             let answer = ticket.answer();
             match is_open().then(|| pause(answer)) {
                 Some(Ok(timeout)) => self.remote.parker.park(timeout),

@@ -108,8 +108,8 @@ impl<'a> Transition<'a, '_> {
         if self.shared.steers() {
             let others = || self.slots.all().filter(|&it| it != slot && !self.is_free(it));
             let is_busy = |cpu| others().any(|it| self.slots.place(it) == cpu);
-            let is_due = is_busy(sleeper.place()) && sleeper.parker.is_parked();
-            let steered = is_due.then(|| sleeper.steering.steer(self.shared.cores, is_busy));
+            let steered = is_busy(sleeper.place())
+                .then(|| sleeper.steering.steer(self.shared.cores, is_busy));
             self.slots.set_place(slot, steered.flatten().unwrap_or(sleeper.place()));
         }
     }
