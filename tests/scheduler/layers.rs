@@ -53,7 +53,7 @@ fn imports_point_only_down() {
             // The one macro that is expanded outside the scheduler names its top.
             let code = code.replace("$crate::", "");
             for top in words_after(&code, "crate::") {
-                let below = ["scheduler", "topology", "environment"];
+                let below = ["scheduler", "topology", "environment", "parcel"];
                 assert!(below.contains(&top), "{file} names crate::{top}");
             }
             for named in words_after(&code, "crate::scheduler::") {

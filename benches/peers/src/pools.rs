@@ -45,6 +45,7 @@ pub fn run(bench: &Bench) {
     starting(bench);
     forks(bench);
     spawns(bench);
+    growing_vectors(bench);
     broadcasts(bench);
     many_callers(bench);
     beside_other_work(bench);
@@ -118,6 +119,15 @@ fn spawns(bench: &Bench) {
     tie("unbalanced tree with a scope for each node", for_both!(scope_tree(2_000)));
 }
 
+/// Each in a child, since what one row leaves in the allocator's caches decides the next.
+fn growing_vectors(bench: &Bench) {
+    for bytes in [1, 8, 24, 32] {
+        let work = format!("loop whose items grow vectors of {bytes}-byte elements");
+        let time = |library| in_child(bench, library, &format!("grow {bytes}"));
+        report(bench, &work, Target::NotSlower, [&mut || time("nearfork"), &mut || time("rayon")]);
+    }
+}
+
 fn broadcasts(bench: &Bench) {
     for threads in [8, 64] {
         let work = format!("broadcast on {threads} threads");
@@ -134,12 +144,20 @@ fn many_callers(bench: &Bench) {
             let works =
                 ["time for each call", "p99"].map(|it| format!("{callers} callers, {how}: {it}"));
             if works.iter().any(|work| bench.wants(work)) {
-                let figures = compare_pairs(bench, for_both!(many_callers(callers, asks)));
+                let figures = compare_pairs(bench, for_both!(many_callers(callers, asks, 1)));
                 for (work, [ours, rayon]) in works.iter().zip(figures) {
                     bench.print(Row::new(work, &ours, "rayon", &rayon, Target::NotSlower));
                 }
             }
         }
+    }
+    for callers in [2, 4, 16] {
+        let work = format!("{callers} callers, calls 12 times as long: time for each call");
+        let (mut ours, mut rayon) = (
+            || ours::many_callers(callers, false, 12).0,
+            || rayons::many_callers(callers, false, 12).0,
+        );
+        report(bench, &work, Target::NotSlower, [&mut ours, &mut rayon]);
     }
     // In a child, so that the idle callers leave no trace in other rows.
     let after_idle = |library| in_child(bench, library, "short-lived callers");

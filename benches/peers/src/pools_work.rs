@@ -23,6 +23,10 @@ pub fn probe(name: &str) -> f64 {
         "first fib" => beside_a_thread(196_418, || fib(black_box(27))),
         "short-lived callers" => short_lived_callers(),
         "bursts" => cpu_of_bursts(),
+        "grow 1" => growing_vectors::<1>(),
+        "grow 8" => growing_vectors::<8>(),
+        "grow 24" => growing_vectors::<24>(),
+        "grow 32" => growing_vectors::<32>(),
         "spawns" => peak_of_spawns(),
         _ => panic!("there is no probe {name:?}"),
     }
@@ -67,6 +71,19 @@ pub fn cheap_loop() -> f64 {
     let items = Vec::from_iter(0..1_000_u64);
     let sum = || black_box(&items).par_iter().map(|item| item * item).sum::<u64>();
     back_to_back(2 * MILLISECOND, 332_833_500, sum)
+}
+
+/// Returns the time of a loop whose items spend theirs in the allocator.
+fn growing_vectors<const BYTES: usize>() -> f64 {
+    let grow = |_| {
+        let mut vector = Vec::new();
+        (0..black_box(40)).for_each(|_| vector.push([1_u8; BYTES]));
+        black_box(vector).len()
+    };
+    let item = |_| (0..60).map(grow).sum::<usize>();
+    back_to_back(10 * MILLISECOND, 16 * 60 * 40, || {
+        (0..16).into_par_iter().map(item).sum::<usize>()
+    })
 }
 
 // Spawns
@@ -252,10 +269,11 @@ fn request_item(item: u64) -> u64 {
     churn(item, black_box(600)) >> 32
 }
 
-/// Returns the wall time for each call, and the 99th percentile of the calls' durations.
-pub fn many_callers(callers: usize, asks_for_index: bool) -> (f64, f64) {
-    let calls_each = (1_000 / callers).max(3);
-    let expected: u64 = (0..REQUEST_ITEMS).map(request_item).sum();
+/// Returns the wall time for each call of `length` requests' items, and the 99th percentile of the
+/// calls' durations.
+pub fn many_callers(callers: usize, asks_for_index: bool, length: usize) -> (f64, f64) {
+    let (calls_each, items) = ((1_000 / callers / length).max(3), REQUEST_ITEMS * length as u64);
+    let expected: u64 = (0..items).map(request_item).sum();
     let item = |item| {
         if asks_for_index {
             assert!(library::current_thread_index().is_some_and(|index| index < THREADS));
@@ -267,7 +285,7 @@ pub fn many_callers(callers: usize, asks_for_index: bool) -> (f64, f64) {
         let mut durations = Vec::with_capacity(calls_each);
         start.wait();
         let began = Instant::now();
-        let call = || (0..REQUEST_ITEMS).into_par_iter().map(item).sum::<u64>();
+        let call = || (0..items).into_par_iter().map(item).sum::<u64>();
         durations.extend((0..calls_each).map(|_| once(expected, call)));
         let ended = Instant::now();
         // No thread exits under the timer.
