@@ -19,6 +19,7 @@ pub(crate) fn rare_vec<T>() -> Vec<T> {
 /// A box of such a size, unless its value is larger.
 pub struct Parcel<T>(Box<Padded<T>>);
 
+#[allow(clippy::large_enum_variant)]
 enum Padded<T> {
     Value(T),
     #[expect(dead_code, reason = "it only takes up room")]
@@ -39,7 +40,8 @@ impl<T> Parcel<T> {
 }
 
 impl<T: Default> Default for Parcel<T> {
-    #[inline]
+    /// A large value is not copied through the caller's frame, which may recur.
+    #[inline(never)]
     fn default() -> Self {
         Self::new(T::default())
     }

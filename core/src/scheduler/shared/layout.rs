@@ -154,6 +154,10 @@ impl Layout {
         Self { topology, simulated, binding, map: OnceLock::new() }
     }
 
+    pub fn is_simulated(&self) -> bool {
+        self.simulated
+    }
+
     pub fn topology(&self) -> &Topology {
         self.topology.as_ref().unwrap_or_else(|| Topology::current())
     }
@@ -260,7 +264,7 @@ impl Layout {
     pub fn move_off(&self, here: usize) {
         let (mut cpus, rank_of) = (os::thread_cpus().unwrap_or_default(), self.ranks_from(here));
         cpus.retain(|&cpu| cpu != here && rank_of(cpu) < REMOTE);
-        if !cpus.is_empty() && !self.simulated && may_move_threads() {
+        if !cpus.is_empty() && may_move_threads() {
             os::while_pinned(&cpus, || ());
         }
     }

@@ -14,7 +14,7 @@ pub use {counters::*, externals::*, injector::*, lineup::*, remote::*, survey::*
 
 use crate::scheduler::job::Job;
 use crate::scheduler::sys::{
-    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, OnceLock, Payload, Relaxed, clock,
+    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, OnceLock, Payload, Relaxed, clock, process,
     store_if_changed, unmodelled,
 };
 use crate::scheduler::tuning::{FEW_CORES, barrier_gap};
@@ -57,6 +57,8 @@ pub struct Shared {
     pub workers: Box<[Arc<Remote>]>,
     /// How many of its threads can run at once.
     pub cores: usize,
+    /// That of the process which made it.
+    generation: usize,
     pub externals: Externals,
     pub lineup: Lineup,
     pub injector: CachePadded<Injector>,
@@ -82,7 +84,8 @@ impl Shared {
         let counters = (0..=threads).map(|_| CachePadded::default()).collect();
         let users = CachePadded::new(AtomicUsize::new(1));
         let lineup = Lineup::new(threads);
-        Self { settings, workers, cores, lineup, counters, users, ..Self::default() }
+        let generation = process::generation();
+        Self { settings, workers, cores, generation, lineup, counters, users, ..Self::default() }
     }
 
     #[inline]
@@ -96,9 +99,12 @@ impl Shared {
         self.cores > FEW_CORES
     }
 
-    /// Whether the pool sees to it that its threads run on separate CPUs.
+    /// Whether the pool sees to it that its threads run on separate CPUs. In a forked child its
+    /// threads are the parent's.
     pub fn steers(&self) -> bool {
-        clock::RUNS && !self.is_large() && self.cores == self.num_threads()
+        let is_real = clock::RUNS && !self.settings.layout.is_simulated();
+        let is_ours = self.generation == process::generation();
+        is_real && is_ours && !self.is_large() && self.cores == self.num_threads()
     }
 
     pub fn counters_of(&self, remote: &Remote) -> &Counters {

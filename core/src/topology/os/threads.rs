@@ -172,7 +172,8 @@ mod system {
 
     pub(super) fn is_real_time() -> bool {
         // SAFETY: the call takes an integer and touches no memory.
-        let policy = unsafe { libc::sched_getscheduler(0) } & !libc::SCHED_RESET_ON_FORK;
+        let policy = unsafe { libc::syscall(libc::SYS_sched_getscheduler, 0) } as libc::c_int;
+        let policy = policy & !libc::SCHED_RESET_ON_FORK;
         ![libc::SCHED_OTHER, libc::SCHED_BATCH, libc::SCHED_IDLE].contains(&policy)
     }
 
