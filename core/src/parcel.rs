@@ -64,3 +64,13 @@ impl<T> DerefMut for Parcel<T> {
         value
     }
 }
+
+/// Holds the smallest blocks that this thread has freed. A new thread has freed one of its parent's,
+/// which would be the start of its every `String`.
+pub(crate) struct Drained(#[expect(dead_code, reason = "it only holds them")] [Box<u8>; 7]);
+
+impl Drained {
+    pub(crate) fn new() -> Self {
+        Self(std::array::from_fn(|_| Box::new(0)))
+    }
+}

@@ -97,7 +97,8 @@ impl Claims {
     /// overtake, if it slept on the CPU that is about to be `vacant`. Otherwise the system would often
     /// wake it on a busy one.
     pub fn next_new(&self, vacant: Option<usize>) -> Option<(usize, &Claim)> {
-        let reach = if self.overdue { 0 } else { OVERTAKING - self.overtaken };
+        let most = if self.overdue { 0 } else { OVERTAKING.min(2 * self.new.len() + 2) };
+        let reach = most.saturating_sub(self.overtaken);
         let before =
             self.new.iter().take(reach).position(|it| Some(it.ticket.remote.place()) == vacant);
         Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))

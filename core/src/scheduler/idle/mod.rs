@@ -79,6 +79,8 @@ pub struct Idle {
     searchers: Searchers,
     /// Set while a transition is sure to come, which clears it before its fence.
     errand: CachePadded<AtomicBool>,
+    /// How many callers are between giving up a slot and returning. It is a hint.
+    leaving: CachePadded<unmodelled::AtomicUsize>,
     /// Set once a worker is known to have a thread.
     staffed: AtomicBool,
     has_given_an_index: unmodelled::AtomicBool,
@@ -96,7 +98,7 @@ impl Idle {
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
         let state = State { workers, spares, ..State::default() };
         let summary = AtomicU64::new(state.summary(&slots).bits()).into();
-        let (state, (lock_tried, news, errand, staffed, has_given_an_index, haste)) =
+        let (state, (lock_tried, news, errand, leaving, staffed, has_given_an_index, haste)) =
             (Mutex::new(state).into(), Default::default());
         let searchers = Searchers::new(shared.cores);
         Self {
@@ -109,6 +111,7 @@ impl Idle {
             summary,
             searchers,
             errand,
+            leaving,
             staffed,
             has_given_an_index,
             haste,

@@ -162,11 +162,13 @@ impl Seat {
     }
 
     /// Ends the outermost call of a caller, or the job of a thread that had no slot of its own.
+    /// Returns whether another thread was waiting for the slot.
     #[inline]
-    pub fn leave(&self) {
+    pub fn leave(&self) -> bool {
         // Were another thread to give the slot out, it would wake the next caller on its own CPU.
         if self.must_defer(self.idle.summary()) {
-            return self.hand_over();
+            self.hand_over();
+            return true;
         }
         let released = self.release();
         self.index.set(None);
@@ -175,13 +177,29 @@ impl Seat {
         if released && (summary.intersects(Summary::NEEDED) || self.must_defer(summary)) {
             self.change(|_| ());
         }
+        false
     }
 
     #[cold]
     fn hand_over(&self) {
         self.locate();
-        self.change(|_| self.release());
+        self.while_leaving(|| _ = self.change(|_| self.release()));
         self.index.set(None);
+    }
+
+    /// Whether a caller that has given up its slot has yet to get its core back, to end its call.
+    /// While nobody queues, those that have slots do not sleep, so it could wait a whole time slice.
+    #[inline]
+    pub fn another_is_leaving(&self) -> bool {
+        clock::RUNS && self.idle.leaving.load(Relaxed) > 0
+    }
+
+    /// Runs `f`, in which this thread may lose its core.
+    #[cold]
+    pub fn while_leaving(&self, f: impl FnOnce()) {
+        self.idle.leaving.fetch_add(1, Relaxed);
+        f();
+        self.idle.leaving.fetch_sub(1, Relaxed);
     }
 
     /// Queues for a slot, and sleeps for as long as `pause` says each time, until it has an answer
@@ -197,13 +215,14 @@ impl Seat {
         let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists };
         self.locate();
         self.allow_steering();
-        let is_first = self.change(|it| {
-            let is_first = !is_new || it.state.claims.oldest_new().is_none();
+        let spins = self.change(|it| {
+            // A caller does not give its slot up at once, and may need this core.
+            let is_next = it.state.claims.oldest_new().is_none() && it.slots.staff() > 0;
             it.state.claims.add(claim, is_new);
-            is_first
+            !is_new || is_next
         });
         let is_open = || matches!(ticket.answer(), Answer::Wait | Answer::KeepTime);
-        clock::spin_for(CLAIM_SPIN, || !(is_first && is_open()));
+        clock::spin_for(CLAIM_SPIN, || !(spins && is_open()));
         while is_open() {
             self.remote.parker.reset();
             self.locate();

@@ -1,6 +1,7 @@
 //! A thread's own view of the pool that it works in, and the state that it pushes round a job.
 
-use super::search::Searcher;
+use super::{backoff::give_way, search::Searcher};
+use crate::parcel::Drained;
 use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
 use crate::scheduler::idle::{Presence, Urgency};
 use crate::scheduler::job::{Ancestry, Heritage, Job, Latch, Order, Queue, Team};
@@ -25,6 +26,7 @@ pub struct Context {
     pub adopted: bool,
     key: OwnerKey,
     job: Running,
+    _drained: Drained,
 }
 
 /// What a thread knows of the job that it is in.
@@ -58,7 +60,16 @@ impl Context {
         let presence = Presence::new(Arc::clone(&registry.idle), Arc::clone(&remote));
         let searcher = Searcher::new(Arc::clone(&registry), Arc::clone(&remote));
         let job = Running { inside: remote.worker().is_some().into(), ..Running::default() };
-        Rc::new(Self { registry, remote, presence, searcher, adopted, key, job })
+        Rc::new(Self {
+            registry,
+            remote,
+            presence,
+            searcher,
+            adopted,
+            key,
+            job,
+            _drained: Drained::new(),
+        })
     }
 
     #[inline]
@@ -139,8 +150,8 @@ impl Context {
             self.job.touched.set(false);
             self.registry.mark_used();
         }
-        if self.is_caller() {
-            self.presence.leave();
+        if self.is_caller() && !self.presence.leave() && self.presence.another_is_leaving() {
+            self.presence.while_leaving(|| _ = give_way());
         }
         self.job.inside.set(false);
     }
