@@ -13,7 +13,7 @@ pub(crate) fn is_main_thread(id: usize) -> bool {
     cfg!(target_os = "linux") && id == std::process::id() as usize
 }
 
-/// The main thread's affinity mask, which stands for the process's. No pool changes it.
+/// The main thread's affinity mask, which stands for the process's.
 pub(crate) fn process_cpus() -> Option<Vec<usize>> {
     // Linux gives the main thread the process's id.
     cfg!(target_os = "linux").then(|| system::cpus_of_thread(std::process::id()))?
