@@ -86,7 +86,7 @@ pub const OLDEST_QUEUE_TURNS: u8 = 64;
 /// How long a thread that has run out of work keeps searching: about what a sleep and a wake cost.
 pub const SPIN: u64 = 60_000;
 
-/// In a pool with more threads than cores, how much longer it does while others have its core.
+/// In a pool with a few threads for each core, how much longer it does while others have its core.
 pub const MOST_AWAY: u64 = 5_000_000;
 
 /// As `SPIN`, with nothing in sight, for a worker of a small pool that was last woken after a long rest.
@@ -111,6 +111,12 @@ pub const TIMED_PARK: [u64; 2] = [50_000, 800_000];
 /// How long a pool keeps a poller after it was last used. A worker that is woken after a longer rest
 /// does not poll, since that would not have spared the wake.
 pub const POLL: u64 = 5_000_000;
+
+/// How many of a pool's threads may search at once. A few for each core keep the cores from idling.
+/// Among more, the thief that happens to have a core is seldom a near one.
+pub fn most_searchers(threads: usize, cores: usize) -> usize {
+    threads.isqrt().max(4 * cores)
+}
 
 // Large pools.
 

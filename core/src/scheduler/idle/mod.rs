@@ -34,7 +34,7 @@ use crate::scheduler::sys::{
     unmodelled, unpoisoned, yield_now,
 };
 use crate::scheduler::tuning::{
-    LOCK_PATIENCE, MOST_SPARES, VISIT, WORTH_A_HELPER, fan_out, lock_pause,
+    LOCK_PATIENCE, MOST_SPARES, VISIT, WORTH_A_HELPER, fan_out, lock_pause, most_searchers,
 };
 use crossbeam_utils::CachePadded;
 use searchers::Searchers;
@@ -240,6 +240,12 @@ impl Idle {
 
     pub fn has_many_searchers(&self) -> bool {
         self.searchers.abound(self.shared.num_threads())
+    }
+
+    pub fn has_too_many_searchers(&self) -> bool {
+        let threads = self.shared.num_threads();
+        let most = most_searchers(threads, self.shared.cores);
+        most < threads && self.searchers.count() > most
     }
 
     /// Whether each of these workers has a thread, after starting those that had none.

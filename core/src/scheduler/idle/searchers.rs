@@ -47,4 +47,10 @@ impl Searchers {
         self.top.load(Relaxed)
             >= if self.groups.is_empty() { threads / 2 } else { self.groups.len() }
     }
+
+    pub fn count(&self) -> usize {
+        let lines =
+            if self.groups.is_empty() { std::slice::from_ref(&self.top) } else { &self.groups };
+        lines.iter().map(|line| line.load(Relaxed)).sum()
+    }
 }

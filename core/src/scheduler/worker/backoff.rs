@@ -4,7 +4,7 @@ use super::{Context, search::Look};
 use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
 use crate::scheduler::tuning::{
     BRIEF_SPIN, CROWDED, GLANCE, MOST_AWAY, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK,
-    spin_in_a_large_pool,
+    most_searchers, spin_in_a_large_pool,
 };
 
 /// Offers this core to other threads. Returns false instead if one has lately kept it for long.
@@ -31,7 +31,7 @@ pub fn give_way() -> bool {
 pub struct Backoff {
     /// In a large pool, how long the thread searches before it sleeps.
     long_spin: Option<u64>,
-    /// Whether the pool has more threads than cores. A slow yield is then no sign of other programs.
+    /// Whether the pool has a few threads for each core. A slow yield is then no sign of other programs.
     takes_turns: bool,
     /// Whether the pool's work comes in single bursts, so that no more is likely to follow.
     is_brief: bool,
@@ -48,7 +48,8 @@ pub struct Backoff {
 impl Backoff {
     pub fn of(cx: &Context) -> Self {
         let spin = || spin_in_a_large_pool(cx.registry.cores, cx.remote.worker().unwrap_or(0));
-        let takes_turns = cx.registry.num_threads() > cx.registry.cores;
+        let (threads, cores) = (cx.registry.num_threads(), cx.registry.cores);
+        let takes_turns = threads > cores && threads <= most_searchers(threads, cores);
         Self { long_spin: cx.registry.is_large().then(spin), takes_turns, ..Self::default() }
     }
 

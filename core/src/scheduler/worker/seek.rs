@@ -38,8 +38,8 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
             }
         };
         seen = Nothing { retry: retry || seen.retry };
-        if registry.is_ending() || presence.should_admit(retry) || !backoff.pause(retry, interrupt)
-        {
+        let must_stop = registry.idle.has_too_many_searchers() || registry.is_ending();
+        if must_stop || presence.should_admit(retry) || !backoff.pause(retry, interrupt) {
             break;
         }
     }
