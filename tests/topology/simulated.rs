@@ -9,7 +9,7 @@ use std::sync::{Barrier, mpsc};
 use steals::Simulation;
 
 pub fn assert_few_steals_cross_nodes(machine: &Topology) {
-    let total = |simulation: Simulation| (0..5).map(|_| simulation.cross_node_steals()).sum();
+    let total = |simulation: Simulation| (0..10).map(|_| simulation.cross_node_steals()).sum();
     let near: usize = total(Simulation::nearest_first(machine));
     let uniform: usize = total(Simulation::uniform(machine));
     println!("{} CPUs: {near} cross-node steals against {uniform}", machine.cpus().len());
