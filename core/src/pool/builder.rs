@@ -95,7 +95,8 @@ impl<S> ThreadPoolBuilder<S> {
     /// Sets the number of threads, clamped to [`max_num_threads`](crate::max_num_threads).
     ///
     /// With 0, the default, the number comes from `NEARFORK_NUM_THREADS`, else from
-    /// `RAYON_NUM_THREADS`, else from the CPUs that the process may use.
+    /// `RAYON_NUM_THREADS` or its old name `RAYON_RS_NUM_CPUS`, else from the CPUs that the process
+    /// may use.
     pub fn num_threads(mut self, num_threads: usize) -> Self {
         self.options.sizing.size = (num_threads > 0).then_some(Size::Threads(num_threads));
         self

@@ -6,9 +6,9 @@ use std::marker::PhantomData;
 /// Runs two closures, in parallel if another thread is free, and returns both results.
 ///
 /// The calling thread runs `oper_a` at once, and then `oper_b` unless an idle thread has taken it.
-/// A fork that nobody takes costs a few nanoseconds, so recursion needs no cut-off. While it waits
-/// for a taken arm the thread runs only work that this arm forked, so a lock may be held across
-/// the call.
+/// A fork that nobody takes costs a few nanoseconds, so recursion needs no cut-off. While the
+/// thread waits for a taken `oper_b`, it runs only work that `oper_b` forked and, if it is a
+/// worker, `broadcast` jobs. So a lock that none of those needs may be held across the call.
 ///
 /// # Examples
 ///
@@ -86,7 +86,7 @@ impl FnContext {
 /// Use it to debug, to time a serial baseline, or to call parallel code from a loop that already
 /// fills the machine. The arms of a `join` and the items of a loop run left to right. A scope's
 /// jobs run after its body, in the order they were spawned. `spawn` and `install` run their closure
-/// at once. Only `broadcast` still visits the pool's threads.
+/// at once. Broadcasts and spawned futures still run on the pool's threads.
 ///
 /// # Examples
 ///

@@ -17,8 +17,8 @@ group_handle! {
 /// Runs `op`, which may spawn jobs that borrow local data, and waits for all of them.
 ///
 /// Each thread runs the jobs that it spawned newest first, and idle threads take the oldest. While
-/// the caller waits it runs only this scope's jobs and what they fork. For a fixed number of
-/// branches, [`join`](crate::join) is cheaper.
+/// the caller waits it runs only this scope's jobs, what they fork and, if it is a worker,
+/// `broadcast` jobs. For a fixed number of branches, [`join`](crate::join) is cheaper.
 ///
 /// # Examples
 ///

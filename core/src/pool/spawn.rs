@@ -7,7 +7,7 @@ use crate::scheduler::parts::{self, Label, Order};
 ///
 /// A worker runs the jobs that it spawned newest first; other workers take the oldest. Jobs from
 /// outside the pool start in the order they arrive. A thread that is waiting in a `join`, scope or
-/// loop never runs a detached job.
+/// loop never runs such a job.
 ///
 /// # Examples
 ///

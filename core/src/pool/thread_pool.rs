@@ -38,8 +38,8 @@ impl ThreadPool {
     /// Runs `op` on one of this pool's threads and waits for it. Parallel calls inside `op` use
     /// this pool.
     ///
-    /// A worker of another pool that calls this runs, while it waits, only jobs that `op` sends back
-    /// to its own pool. A panic in `op` is resumed here.
+    /// A worker of another pool that calls this runs, while it waits, only `broadcast` jobs and the
+    /// jobs that `op` sends back to the worker's pool. A panic in `op` is resumed here.
     ///
     /// # Examples
     ///

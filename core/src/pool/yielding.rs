@@ -18,8 +18,8 @@ pub(super) fn yield_on(thread: &Context, anywhere: bool) -> Yield {
 /// Runs one pending job of the current pool, if there is one: this thread's newest, or else
 /// another thread's. Returns `None` outside a job.
 ///
-/// Unlike every other wait, this may run a job that is unrelated to the caller, so hold no lock
-/// that such a job might want.
+/// Unlike the wait in a `join` or scope, this may run any job, however unrelated to the caller, so
+/// hold no lock that such a job might want.
 ///
 /// # Examples
 ///

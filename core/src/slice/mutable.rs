@@ -255,8 +255,9 @@ pub trait ParallelSliceMut<T: Send> {
 
     /// Sorts the slice by the keys that `f` gives. Equal items may change their order.
     ///
-    /// Keys that are primitive 32- or 64-bit integers are faster than others, here and in
-    /// [`par_sort_by_key`](Self::par_sort_by_key). They take up to 96 KiB of scratch space a thread.
+    /// Keys that are primitive 32- or 64-bit integers take a faster path: here if the CPU has
+    /// AVX-512, and in [`par_sort_by_key`](Self::par_sort_by_key) with AVX2 as well. That path uses
+    /// up to 96 KiB of scratch space for each thread.
     ///
     /// ```
     /// use nearfork::prelude::*;

@@ -11,7 +11,8 @@ const STEPS_PER_NANO: u64 = 2;
 /// The most items that one task of a linear pass handles.
 pub(super) const PASS_LEN: usize = threshold(8192);
 
-/// No sort of this many items goes near the pool, as none of rayon's does.
+/// Up to this many items, `comparing` sorts without entering the pool. `fork` runs up to this many
+/// steps on the calling thread.
 pub(super) const MAX_SERIAL_LEN: usize = threshold(2000);
 
 /// A length at which a sort changes its way. Miri is too slow to reach the real ones.

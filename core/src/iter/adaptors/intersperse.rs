@@ -20,7 +20,7 @@ impl<I: ParallelIterator<Item: Clone>> Intersperse<I> {
     }
 }
 
-// No `opt_len`: the positions that `drive` passes on are the base's, not indices of the output.
+// No `opt_len`: the positions that `__feed` passes on are the base's, not indices of the output.
 impl<I: ParallelIterator<Item: Clone>> ParallelIterator for Intersperse<I> {
     type Item = I::Item;
 

@@ -1,4 +1,5 @@
-//! The consumers behind the methods that end a loop.
+//! The sinks behind the methods that end a loop, such as `sum` and `find_any`. A `Sink` is the
+//! engine's counterpart of rayon's `Consumer`.
 
 mod aggregate;
 mod fallible;

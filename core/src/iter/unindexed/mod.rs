@@ -1,4 +1,5 @@
-//! Sources whose length is unknown until they have run. They choose their own forks.
+//! Sources whose length is unknown until they have run. The engine's driver cuts `split`;
+//! `par_bridge` and the tree walks make their own forks.
 
 mod bridge;
 mod split;

@@ -1,14 +1,18 @@
 //! The split deque of a thread's pending `join` arms. `deque.md` says why it is right.
 //!
-//! Arms live in their `join`'s stack frame, linked from a thread-local that only the owner writes.
+//! A pending *arm* is the second closure of a `join` whose first is still running. It lives in the
+//! `join`'s stack frame, on a linked list that only its own thread, the *owner*, changes.
 //! *Publishing* an arm copies its address into the [`Deque`], which lies under a lock; thieves take
-//! only published arms. The *split point* sends the owner to that lock: it is zero when a thief
-//! wants attention, and otherwise the lowest address of a published arm, so that leaving a
-//! published arm meets the lock too.
+//! only published arms.
 //!
-//! The invariant behind every `unsafe` block here: an arm that is reachable from the list, read
-//! by its owner or after a barrier that followed the closing of the split point, cannot be left
-//! without taking the lock.
+//! The *split point* is an address that tells the owner when to take that lock. While it is *open*,
+//! it is the lowest address of a published arm, so the owner locks before it leaves such an arm. A
+//! thief that wants more arms *closes* it, by setting it to zero, so the owner locks at its next
+//! link or unlink.
+//!
+//! The invariant behind every `unsafe` block here: the owner cannot leave an arm that is on its
+//! list without taking the lock, if the list was read under the lock by the owner itself, or by a
+//! thief that closed the split point and then issued a barrier.
 
 #![allow(unsafe_code)]
 

@@ -1,8 +1,9 @@
 //! What a thread waits for, and which jobs descend from it.
 //!
-//! A [`Latch`] stands for work that some thread will wait for: a stolen arm, a scope, an `install`
-//! or a `broadcast`. Its parent is the latch that its waiter was working for. A waiter may run
-//! exactly the jobs whose chain of parents leads to its latch.
+//! A [`Latch`] stands for work that some thread, its *waiter*, will wait for: a stolen arm, a
+//! scope, an `install` or a `broadcast`. Its parent is the latch of the job that the waiter was
+//! running. Apart from broadcast jobs, a waiter runs only jobs of its latch and of that latch's
+//! descendants. `waiting.md` says why.
 
 use super::cancel::CancelScope;
 use crate::scheduler::sys::{

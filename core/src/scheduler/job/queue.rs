@@ -1,9 +1,9 @@
-//! Queues of spawned jobs. Each holds one scope's jobs, so a waiter can find the jobs that it may
-//! run without looking at the others.
+//! Queues of spawned jobs. A queue holds the jobs of one scope, or only detached jobs, so a waiting
+//! thread can find the jobs that it may run without looking at the others.
 //!
-//! Each thread has a set of queues under its own lock, oldest first, and each pool has one for jobs
-//! from outside. A scope counts its non-empty queues, not its jobs, so spawning into an existing
-//! queue writes nothing shared.
+//! Each thread has a set of queues under its own lock, oldest first. Each of the pool's injectors
+//! is such a set too. A scope's latch counts its non-empty queues, not its jobs, so a spawn into an
+//! existing queue leaves that shared count alone.
 
 use super::{AncestorFilter, Ancestry, Job, Label, Latch, LatchGuard};
 use crate::scheduler::sys::{Arc, Moment};

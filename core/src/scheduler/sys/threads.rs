@@ -1,5 +1,5 @@
-//! What the system says that another thread of this process is doing. Nothing but a pool that has
-//! stalled asks.
+//! Thread ids, and what the system says that another thread of this process is doing. A pool asks
+//! for the latter only when its threads seem to have stalled.
 
 use super::sync::{Relaxed, unmodelled::AtomicUsize};
 

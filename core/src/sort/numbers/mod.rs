@@ -1,8 +1,9 @@
 //! The tuned path for plain 32- and 64-bit integers and floats.
 //!
-//! Flipping some bits turns every such type into a signed [`word`] with the same order. So there is
-//! one [`quick`]sort and one [`kernel`] for each width and instruction set. Their entry points are
-//! not generic, so they are compiled once, in this crate.
+//! Flipping some bits turns every such type into a signed integer, a [`word`], with the same order.
+//! So there is one [`quick`]sort for each width, and one [`kernel`] of serial steps for each width
+//! and instruction set. Sort and argsort enter through functions that are not generic, so they are
+//! compiled once, in this crate. Selection is generic, and is compiled where it is used.
 
 mod argsort;
 #[allow(unsafe_code)]
