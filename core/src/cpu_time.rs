@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-/// Totals since each began.
+/// Processor time used so far, by this thread, its process and that process's children.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CpuTime {
     /// Of the calling thread.

@@ -3,8 +3,9 @@
 use std::io::Write;
 use std::sync::Mutex;
 
-/// What `parse` makes of a variable that is set and not empty. If it makes nothing, a line on stderr
-/// says once what is `expected`.
+/// Reads and parses the variable `name`. It gives `None` if the variable is unset or empty, or if
+/// `parse` refuses it. A refusal also prints a warning on stderr, once, that says what is
+/// `expected`.
 pub(crate) fn setting<T>(
     name: &'static str,
     expected: &str,

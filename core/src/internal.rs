@@ -24,7 +24,7 @@ pub mod timeline {
     pub use crate::scheduler::clock::exact_nanos as now;
     pub use crate::scheduler::trace::{Entry, Event, Recording, Tape};
 
-    /// One for each worker, then one for all other threads.
+    /// The pool's lists of events: one for each worker, then one that all other threads share.
     pub fn tapes(pool: &crate::ThreadPool) -> impl ExactSizeIterator<Item = &Tape> {
         pool.registry().counters.iter().map(|counters| &counters.tape)
     }

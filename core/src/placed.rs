@@ -27,8 +27,8 @@ pub fn first_touch<T: Send>(len: usize, item: impl Fn(usize) -> T + Sync + Send)
     build(len, item, |_| ())
 }
 
-/// Builds `[item(0), item(1), ...]` with its pages dealt round the nodes, for data that every
-/// thread reads at random.
+/// Builds `[item(0), item(1), ...]` with its pages spread over the nodes in turn, for data that
+/// every thread reads at random.
 ///
 /// The nodes are those of the CPUs that the current pool may use, less any that a cpuset or a memory
 /// policy, such as `numactl --membind` sets, leaves out. Where none is left, or the system refuses,
@@ -57,7 +57,8 @@ fn build<T: Send, Policy>(
         // The allocator may have used these pages before.
         os::release_pages(memory);
         let _policy = set_policy(memory);
-        // A misplaced page stays so. Hence no share is split for thieves, and no worker may drift.
+        // A page stays on the node that first touches it. So each share is a single item, which no
+        // thief can split, and its worker is held on its home node while it touches the pages.
         let shares = memory.par_chunks_mut(len.div_ceil(crate::current_num_threads()).max(1));
         shares.with_affinity().for_each(|share| held_at_home(|| os::touch_pages(share)));
     }

@@ -1,11 +1,12 @@
-//! Other crates' types as sources.
+//! `IndexedSource`: a way to make a parallel iterator of one's own type without the plumbing
+//! traits.
 
 use super::engine::{Piece, exact_iterator};
 use super::sources::declare::indexed_source;
 
 /// A sequence that can be cut at any index. [`from_source`] makes a parallel iterator of it.
 ///
-/// A loop that finds more or fewer items in a part than the length and the cuts promised panics.
+/// A loop panics if a part yields more or fewer items than `len` and `split_at` promised.
 ///
 /// ```
 /// use nearfork::iter::{FromSource, IndexedSource, from_source};

@@ -1,4 +1,4 @@
-//! The methods of parallel iterators that know where each item is.
+//! `IndexedParallelIterator`: the methods that need each item's index.
 
 use super::engine::PieceCallback;
 use super::indexed_adaptors::*;
@@ -481,10 +481,10 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// Splits the loop by its length alone, so that sums, folds, reductions and scans give the
     /// same bits on any number of threads.
     ///
-    /// The loop still runs in parallel. The setting covers the adaptors before and after it and
-    /// the inner loops of a later `flat_map`. The other side of a later `chain` needs its own, as
-    /// does a loop started inside a closure. Write it after any adaptor of another crate's. The bits may differ from a serial loop's, and between
-    /// versions of this crate.
+    /// The loop still runs in parallel. The setting covers the adaptors before and after it and the
+    /// inner loops of a later `flat_map`. The other side of a later `chain` needs its own, as does
+    /// a loop started inside a closure. Write it after any adaptor of another crate's. The bits may
+    /// differ from a serial loop's, and between versions of this crate.
     ///
     /// ```
     /// # use nearfork::prelude::*;
@@ -498,10 +498,11 @@ pub trait IndexedParallelIterator: ParallelIterator {
     /// Sends the same range of indices to the same worker, and so the same caches and NUMA node, on
     /// every pass over input of this length.
     ///
-    /// Each worker gets an equal share. Work is stolen only to balance, and leaves its node only
-    /// after a thief has been idle for half of the loop's time. Every worker is woken, so use it
-    /// for repeated passes of tens of microseconds or more. [`first_touch`](crate::placed::first_touch)
-    /// puts a vector's pages where such a loop wants them.
+    /// Each worker gets an equal share. Other workers steal from it only to even out the load, and
+    /// one on another node only after it has been idle for half of the time that the loop has run.
+    /// Every worker is woken, so use it for repeated passes of tens of microseconds or more.
+    /// [`first_touch`](crate::placed::first_touch) puts a vector's pages where such a loop wants
+    /// them.
     ///
     /// ```
     /// # use nearfork::prelude::*;

@@ -1,8 +1,9 @@
 //! Parallel iterators that choose their own splits.
 //!
 //! Bring the traits into scope with `use nearfork::prelude::*`, and write `par_iter()` for
-//! `iter()`. A loop starts at once on the calling thread and times itself as it goes: a small one
-//! costs about what the serial loop does, and a large one is shared among the pool's threads.
+//! `iter()`. By default a loop starts at once on the calling thread and times itself as it goes: a
+//! small one costs about what the serial loop does, and a large one is shared among the pool's
+//! threads.
 //!
 //! ```
 //! use nearfork::prelude::*;

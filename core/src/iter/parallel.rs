@@ -1,4 +1,4 @@
-//! The methods of every parallel iterator.
+//! `ParallelIterator`: the methods of every parallel iterator.
 
 use super::adaptors::*;
 use super::engine::{self, Position, Sink, then_drop};
@@ -14,8 +14,9 @@ use std::mem::needs_drop;
 /// An iterator whose items are processed by many threads.
 ///
 /// Closures run in no particular order, but results are combined in the order of the items:
-/// `collect` keeps that order and `reduce` needs no commutativity. If a closure panics, no new
-/// block of items starts, and the panic is resumed in the caller.
+/// `collect` keeps that order and `reduce` needs no commutativity. A thread runs adjacent items in
+/// *blocks*, usually of a few microseconds. If a closure panics, no new block starts, and the panic
+/// is resumed in the caller.
 ///
 /// Other crates implement this trait through [`plumbing`](super::plumbing).
 pub trait ParallelIterator: Sized + Send {
@@ -264,8 +265,9 @@ pub trait ParallelIterator: Sized + Send {
     /// Calls `report` with the number of items that have just finished, once for each block.
     ///
     /// A block is a few microseconds of work, or one slow item. It has finished when the rest of
-    /// the loop has consumed it; before `chunks` and its kin, when it is in its chunk. `report`
-    /// runs on the thread that ran the block, and is never given zero.
+    /// the loop has consumed it. If `chunks` or a similar adaptor follows, an item has finished
+    /// once it is in its chunk. `report` runs on the thread that ran the block, and is never given
+    /// zero.
     ///
     /// ```
     /// # use nearfork::prelude::*;
@@ -445,8 +447,9 @@ pub trait ParallelIterator: Sized + Send {
 
     /// Folds stretches of adjacent items, and yields one value for each stretch.
     ///
-    /// A new stretch starts where work is stolen. If the value owns memory and items become much
-    /// slower, as in a growing product, each thread makes about 16. So their number varies.
+    /// A new stretch starts where work is stolen, so their number varies. If the value owns memory
+    /// and items become much slower, as in a growing product, each thread also cuts its share into
+    /// about 16 stretches.
     ///
     /// ```
     /// # use nearfork::prelude::*;

@@ -1,8 +1,9 @@
 //! Prefix scans.
 //!
-//! In the first pass each run scans its own stretch of items, as if nothing came before it. The
-//! second pass combines each later stretch with the total of those to its left. The leftmost is
-//! already right, so a loop from which nothing was stolen does just the serial loop's work.
+//! In the first pass each thread scans the stretch of adjacent items that it started with or stole,
+//! as if nothing came before it. The second pass combines each later stretch with the total of
+//! those to its left. The leftmost is already right, so a loop from which nothing was stolen does
+//! just the serial loop's work.
 
 use super::engine::{Position, Sink, Source, Wants, drive_indexed};
 use super::plumbing::unindexed_methods;
@@ -14,7 +15,8 @@ use std::borrow::BorrowMut;
 use std::sync::{Mutex, PoisonError};
 use std::{iter, mem};
 
-/// A slice is scanned this much for each thread at a time, so that the second pass finds it in cache.
+/// A slice is scanned in windows of this many bytes for each thread, so that the second pass finds
+/// a window in the cache.
 const WINDOW_BYTES: usize = 4 << 20;
 
 /// With nobody to steal, blocks end only to notice a cancellation.
@@ -79,7 +81,8 @@ fn in_place<const EXCLUSIVE: bool, T: Clone + Send + Sync>(
     })
 }
 
-/// The serial loop, for a pool of one thread. It is so tight that even blocks and their forks show.
+/// The serial loop, for a pool of one thread. It is so fast that the engine's blocks and forks
+/// would slow it measurably.
 fn alone<const EXCLUSIVE: bool, T: Clone + Send>(
     values: &mut [T],
     init: Option<T>,

@@ -8,8 +8,9 @@
 /// [`max_extra_threads`](crate::ThreadPoolBuilder::max_extra_threads). At that bound, or outside any
 /// job, `f` simply runs.
 ///
-/// The thread's [index](crate::current_thread_index) may be lent meanwhile, and is the same again
-/// afterwards. Asking for it inside `f` takes it back for the rest of `f`.
+/// Another thread may use this one's [index](crate::current_thread_index) meanwhile, but this
+/// thread has the same index again after `f`. If `f` asks for the index, the thread waits to get it
+/// back, and keeps it for the rest of `f`.
 ///
 /// # Examples
 ///

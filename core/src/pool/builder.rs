@@ -131,16 +131,18 @@ impl<S> ThreadPoolBuilder<S> {
     }
 
     /// Bounds the spare threads that [`blocking`](crate::blocking) and [`max_wait`](Self::max_wait)
-    /// start; the default is 256. A spare that ends a cycle of `install`s may exceed it.
+    /// start; the default is 256. A pool may exceed it to run an `install` that would otherwise
+    /// deadlock, as when two pools install into each other.
     pub fn max_extra_threads(mut self, max: usize) -> Self {
         self.options.settings.max_extra_threads = Some(max);
         self
     }
 
-    /// Starts any detached or outside job on a spare thread once it has been queued this long.
+    /// Starts a job on a spare thread once it has been queued this long, if it is detached or was
+    /// sent from outside the pool.
     ///
-    /// Without it, such a job waits for a worker to finish what it is doing, which may be a whole
-    /// batch. With it, the system's own scheduler shares the cores between the two.
+    /// Without it, such a job waits for a worker to finish what it is doing, which may be a long
+    /// parallel loop. With it, the operating system shares the cores between the job and that loop.
     ///
     /// # Examples
     ///
@@ -158,7 +160,8 @@ impl<S> ThreadPoolBuilder<S> {
     }
 
     /// Makes workers run the detached jobs and tasks that they spawn oldest first, as
-    /// [`spawn_fifo`](crate::spawn_fifo) does. That suits events, where newest first suits recursion.
+    /// [`spawn_fifo`](crate::spawn_fifo) does. That suits a stream of events; the default, newest
+    /// first, suits recursion.
     pub fn fifo_spawns(mut self) -> Self {
         self.options.settings.fifo = true;
         self
@@ -230,9 +233,9 @@ impl<S> ThreadPoolBuilder<S> {
     /// Sets whether threads that call into the global pool wait, as rayon's do, instead of running
     /// items themselves. It overrides `NEARFORK_CALLER`. The callers of other pools always wait.
     ///
-    /// Choose this if items must not run on the calling thread, as when that belongs to an async
-    /// runtime and they block on it. Each call then costs a wake, and the pool's size is never
-    /// exceeded for a caller's sake.
+    /// Choose this if items must not run on the calling thread, as when it belongs to an async
+    /// runtime and the items call that runtime's `block_on`. Each call then costs a wake, and the
+    /// pool's size is never exceeded for a caller's sake.
     ///
     /// # Examples
     ///

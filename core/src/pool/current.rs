@@ -39,9 +39,9 @@ pub fn current_num_threads() -> usize {
 /// one of the pool's workers, such as the caller of a parallel loop, has the index of the worker
 /// whose place it takes.
 ///
-/// A thread that has no such place, as inside [`blocking`](crate::blocking), waits for one. If
-/// every thread that has one stays blocked for three seconds, the pool assumes a deadlock and
-/// returns an index that is in use.
+/// A thread that holds no index at the moment, as inside [`blocking`](crate::blocking), waits for
+/// one. If every thread that holds one stays blocked for three seconds, the pool assumes a deadlock
+/// and returns an index that is in use.
 ///
 /// # Examples
 ///

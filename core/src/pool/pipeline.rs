@@ -93,7 +93,7 @@ where
     })
 }
 
-/// The items in flight, and the work of mapping them.
+/// What the caller shares with its helper jobs: the map, and the items between source and sink.
 struct Line<T, U, M> {
     map: M,
     threads: usize,

@@ -8,7 +8,7 @@ impl Topology {
     /// Starts a rayon pool with a thread for each CPU that can run at once, kept to this
     /// topology's CPUs.
     ///
-    /// It needs the feature `rayon`, which Cargo refuses together with a patch of rayon-core by
+    /// It needs the feature `rayon`, which Cargo refuses in a program that patches rayon-core with
     /// nearfork's stand-in. A patched program has only nearfork's pools, so it has no use for this.
     ///
     /// With `pin`, thread `i` is bound exactly as worker `i` of a nearfork pool is. Without, it may

@@ -13,7 +13,8 @@ use std::time::Duration;
 pub struct Stats {
     /// Times that a thread took work from another. One steal may move several jobs of a scope.
     pub steals: u64,
-    /// The steals that needed a barrier, because the owner was inside a long leaf.
+    /// The steals of work that the thief had to expose itself, with a memory barrier, because the
+    /// victim was running long code that does not fork.
     pub forced_steals: u64,
     /// Times that a thread went to sleep, idle or in a wait.
     pub sleeps: u64,

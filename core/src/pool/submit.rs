@@ -10,8 +10,8 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
 
-/// A worker keeps this many wakes in a row to itself; then one goes to the back of the pool's
-/// queue, so that futures which keep waking each other cannot starve the rest.
+/// A worker queues this many woken futures in a row for itself. The next goes to the back of the
+/// pool's queue, so that futures which keep waking each other cannot starve the rest.
 const LOCAL_WAKES: u8 = 15;
 
 /// Queues a closure on the current pool, as [`spawn`](crate::spawn) does, and returns a handle on
@@ -43,8 +43,8 @@ pub(super) fn submit_in<T: Send + 'static>(
 /// Runs a future on the current pool, and returns a handle on its result.
 ///
 /// A future that a worker wakes is next polled by that worker, unless an idle one steals it. One
-/// that wakes itself goes behind the jobs that were sent from outside. The pool has no reactor or timers of its
-/// own: it suits futures that mostly compute, and await channels or other tasks.
+/// that wakes itself goes behind the jobs that were sent from outside. The pool has no reactor or
+/// timers of its own: it suits futures that mostly compute, and await channels or other tasks.
 ///
 /// # Examples
 ///
@@ -108,7 +108,8 @@ fn schedule(registry: &Arc<Registry>, runnable: Runnable, info: ScheduleInfo) {
 
     thread_local!(static AGAIN: Cell<Option<Runnable>> = const { Cell::new(None) });
 
-    // With no worker to queue for, the poll that is ending goes round again, and does not recurse.
+    // With no worker, a future that woke itself would be polled inside its own poll. So it is left
+    // for the loop below, which polls it again.
     if info.woken_while_running && !registry.idle.has_a_worker() && AGAIN.try_with(|_| ()).is_ok() {
         return AGAIN.set(Some(runnable));
     }

@@ -130,7 +130,8 @@ impl<T> Promise<T> {
     }
 }
 
-/// The duty to finish a task. Dropped, it makes the task fail rather than hang.
+/// Held by whoever has started a task and must finish it. Dropping it fails the task, so that a
+/// joiner does not hang.
 pub(crate) struct Started<T>(Option<Arc<Shared<T>>>);
 
 impl<T> Started<T> {

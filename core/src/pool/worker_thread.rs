@@ -4,7 +4,7 @@ use crate::scheduler::parts::{Context, Registry, run_worker};
 use std::sync::Arc;
 use std::{fmt, io, thread};
 
-/// A worker in need of a thread. A [spawn handler](crate::ThreadPoolBuilder::spawn_handler) must
+/// A worker that has no thread yet. A [spawn handler](crate::ThreadPoolBuilder::spawn_handler) must
 /// start one and call [`run`](Self::run) on it.
 pub struct ThreadBuilder {
     pub(super) registry: Arc<Registry>,

@@ -1,5 +1,8 @@
-//! Jobs, stealing, sleeping and slots. `ownership.md` says who owns what, and in which order locks
-//! nest.
+//! The work-stealing scheduler. `ownership.md` says who owns what, and in which order locks nest.
+//!
+//! Unlike in rayon, a pool's workers are not the only threads that run its jobs. The book's
+//! `pools.md` defines the terms for that: *caller*, *spare* and *slot*. A *fork* here is a `join`
+//! or the split of a loop, and its *arms* are the two closures; the system call is `fork()`.
 //!
 //! Imports and method calls point only down this table.
 //!
@@ -34,7 +37,7 @@ mod timeline;
 mod tuning;
 mod worker;
 
-// All that algorithms use.
+// What iterators, sorts and other algorithms may use.
 pub use deque::Second;
 pub use job::Team;
 pub use ops::{

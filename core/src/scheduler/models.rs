@@ -4,9 +4,10 @@
 //! RUSTFLAGS="--cfg nearfork_loom" cargo test --release -p nearfork-core --lib models
 //! ```
 //!
-//! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell. A timed
-//! park may end at any point, and takes the thread's clock past every period, so a poller polls
-//! once after each use of the pool and a spare lingers once.
+//! Loom reports a lost wake-up as a deadlock, and a missing ordering as a race on a cell. In a
+//! model a timed park may end at any point, and moves the thread's clock past every time-out. So
+//! each loop of timed sleeps runs once: a polling worker looks once after each use of the pool, and
+//! an idle spare waits once for a new duty.
 
 use super::idle::{Idle, Start, Urgency};
 use super::job::{Job, Label, LatchGuard, Order};

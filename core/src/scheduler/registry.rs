@@ -1,4 +1,4 @@
-//! The parts of a pool, and its threads' handles.
+//! `Registry`, which holds the parts of one pool and starts its threads.
 
 use crate::scheduler::idle::{Idle, Start};
 use crate::scheduler::shared::{Settings, Shared, layout::Inherited};
@@ -10,12 +10,15 @@ use std::cell::Cell;
 /// What a thread that the pool starts does.
 pub type Main = fn(Arc<Registry>, Start);
 
-/// Aligned, since every detached job writes its reference count, and searchers read its fields.
+/// One pool's state, which its handle and all its threads share. It is aligned so that its
+/// reference count, which detached jobs write, shares no cache line with the fields that searching
+/// threads read.
 #[repr(align(128))]
 pub struct Registry {
     shared: Arc<Shared>,
     pub idle: Arc<Idle>,
-    /// The mask of the thread that made the pool, which its threads get, whoever starts them.
+    /// The CPU mask of the thread that made the pool. The pool's threads get it, whichever thread
+    /// starts them.
     pub inherited: Inherited,
     pub succession: Succession<Self>,
     main: Main,
@@ -89,7 +92,8 @@ impl Registry {
         std::iter::from_fn(next).for_each(|thread| _ = thread.join());
     }
 
-    /// Gives up one user's share: the pool's handle has the first. The threads end after the last.
+    /// Counts out one user of the pool: its handle, or a `TerminateGuard`. The threads end after
+    /// the last.
     pub fn let_go(&self) {
         if self.remove_user() && self.succession.is_of_this_process() {
             self.idle.notify_ending();

@@ -1,4 +1,4 @@
-//! Recording what a pool's threads do, and when. Nothing here is touched by a fork.
+//! Recording what a pool's threads do, and when. A fork's fast path records nothing.
 //!
 //! Each worker has a *tape*, a list of events, and callers and spares share one. While recording is
 //! off, noting an event costs one load from the cache line of the thread's own counters.
@@ -40,7 +40,7 @@ pub struct Recording {
 #[derive(Default)]
 #[allow(missing_debug_implementations)]
 pub struct Tape {
-    /// A hint that spares the lock, which guards the data.
+    /// Lets `note` skip the lock while recording is off. The lock guards the data.
     is_on: AtomicBool,
     recording: Mutex<Recording>,
 }

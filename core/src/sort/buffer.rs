@@ -3,8 +3,8 @@
 use crate::topology::os::HugePages;
 use std::mem::MaybeUninit;
 
-/// Faulting a buffer in by small pages takes longer than a merge into it. This much holds a few huge
-/// ones.
+/// A buffer this large holds a few huge pages, and asks for them: faulting it in by small pages
+/// would take longer than a merge into it.
 const MIN_BYTES_FOR_HUGE_PAGES: usize = 6 << 20;
 
 /// Room for items. It never drops any.

@@ -7,11 +7,11 @@ use super::tasks::MAX_SERIAL_LEN;
 use super::{few_runs, insertion, quick, runs, strays, tasks};
 use crate::scheduler::{self, clock::Moment};
 
-/// More runs are partitioned sooner than they are merged in place.
+/// The most runs that the unstable sort merges in place. With more, quicksort is faster.
 const MAX_RUNS: usize = 12;
 const MAX_BULKY_RUNS: usize = 3;
 
-/// Fewer items are not searched for runs, nor sampled for strays.
+/// Fewer items are not searched for runs, nor sampled to see whether they are nearly sorted.
 const MIN_SEARCHED_LEN: usize = tasks::threshold(8192);
 
 pub(crate) fn stable<T: Send>(items: &mut [T], order: &impl Order<T>) {
@@ -83,8 +83,8 @@ fn is_done_at_once<T>(items: &mut [T], order: &impl Order<T>) -> bool {
     size_of::<T>() == 0 || items.len() <= FEW
 }
 
-/// Wakes threads if comparisons are dear, which the forks' estimates cannot know. The clock decides
-/// only that, never the order of equal items.
+/// Times a few comparisons, and wakes threads if they are slow: the estimates in `tasks` assume
+/// cheap ones. The clock decides only that, never the order of equal items.
 fn announce_cost<T>(items: &[T], order: &impl Order<T>) {
     const PAIRS: usize = 16;
 

@@ -1,7 +1,7 @@
-//! The partition of small items. It lifts a block off each end of the slice, and then moves every
-//! item once, to the room at one end or the other.
+//! The partition of small items. It moves a block from each end of the slice to a buffer, which
+//! leaves room at both ends. Then it moves every item once, to the front or the back.
 //!
-//! No branch depends on an item, and no load on an earlier store, as those of Lomuto's partition do.
+//! No branch depends on an item. Unlike in Lomuto's partition, no load depends on an earlier store.
 
 use super::prefetch::{self, Prefetcher};
 use std::hint::select_unpredictable;
@@ -65,8 +65,8 @@ fn times(count: usize, mut step: impl FnMut()) {
     (0..count % 4).for_each(|_| step());
 }
 
-/// Moves the items that `is_low` accepts to the front, and counts them. They take some space. Each is
-/// tested once, before it is placed.
+/// Moves the items that `is_low` accepts to the front, and counts them. `T` must not be zero-sized.
+/// Each item is tested once, before it is placed.
 #[inline(always)]
 pub(super) fn partition<T>(items: &mut [T], is_low: impl Fn(&T) -> bool) -> usize {
     let (len, Range { start, end }) = (items.len(), items.as_mut_ptr_range());

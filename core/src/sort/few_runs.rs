@@ -1,5 +1,6 @@
 //! The unstable sort of input that forms a few long runs, rising or falling. It works in place, and
-//! needs O(n) comparisons apart from sorting the leaves in which a run ends.
+//! needs O(n) comparisons apart from sorting a few *leaves*. The slice is tested in 64 equal
+//! leaves, and one that neither rises nor falls is sorted.
 
 use super::monotonic::Test;
 use super::order::Order;

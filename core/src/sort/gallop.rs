@@ -1,4 +1,4 @@
-//! A search that is quick when its answer is small.
+//! Exponential search, which is quick when its answer is near the start.
 
 /// Counts the leading indices below `len` that `accepts` takes, in time logarithmic in the count.
 /// Whatever `accepts` answers, the result is at most `len`.

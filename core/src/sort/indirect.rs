@@ -1,4 +1,4 @@
-//! Sorting indices in place of items: argsort, and the sort by cached keys.
+//! Sorting indices instead of items: argsort, and the sort by cached keys.
 
 use super::buffer::Buffer;
 use super::comparing::{stable, unstable};

@@ -1,4 +1,4 @@
-//! Insertion sort, which moves items through a gap in place of swaps.
+//! Insertion sort. It shifts items into a gap instead of swapping them.
 
 use super::order::Order;
 use std::mem::ManuallyDrop;

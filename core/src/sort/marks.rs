@@ -1,10 +1,10 @@
-//! Testing items a block at a time, with a bit for each. No item moves meanwhile.
+//! Testing a block of up to 64 items into a bit mask, its *marks*. No item moves meanwhile.
 
 use super::order::Order;
 use super::partition::Front;
 use super::prefetch::BLOCK_LEN;
 
-/// The way that a pass goes through memory. Caches fetch ahead only while it keeps to it.
+/// The direction in which a pass reads memory. The CPU prefetches only while a pass keeps to one.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Way {
     Up,

@@ -1,8 +1,8 @@
 //! Merging sorted runs back and forth between a slice and a buffer about half as long.
 //!
 //! Every step here moves its items to their destination whether it returns or unwinds, and an item
-//! is compared only where it lives, never after it was copied. So a comparison that panics, lies
-//! or changes its arguments can spoil the order and nothing else.
+//! is compared only where it lives, never after it was copied. So a comparison that panics, is
+//! inconsistent or changes its arguments can spoil the order and nothing else.
 
 use super::buffer::Buffer;
 use super::gallop::gallop;

@@ -1,10 +1,11 @@
 //! Parallel sorting and selection. The book's chapter on sorting gives each algorithm's costs.
 //!
 //! The sorts ask only for `T: Send`, so two threads must never see one item at once. Each thread
-//! that partitions has a pivot of its own, and a merge is cut in two before it is shared. Numbers,
-//! argsort and selection have `Sync` items, and need no such care.
+//! that partitions has a pivot of its own, and a merge is cut in two before it is shared. Sorts of
+//! numbers, argsort and selection have `Sync` items, and need no such care.
 //!
-//! Imports point only down this table.
+//! A *run* here is a stretch of items that only rises or only falls. Imports point only down this
+//! table.
 //!
 //! | Part | Modules |
 //! |---|---|

@@ -1,12 +1,13 @@
-//! Items in their own order: numbers take their tuned path, and all others are compared.
+//! Sorting and selecting by `Ord`: primitive integers go to `numbers`, and other types to the
+//! comparison sorts.
 
 use super::comparing::{stable, unstable};
 use super::order::Natural;
 use super::{indirect, numbers, runs, select};
 
 pub(crate) fn stable_natural<T: Ord + Send>(items: &mut [T]) {
-    // Equal numbers cannot be told apart, so any sort of them is stable. But theirs works in place,
-    // where merging long runs takes longer.
+    // Equal numbers cannot be told apart, so any sort of them is stable. But `numbers` works in
+    // place, so it is slower at merging long runs than the stable sort is.
     if numbers::is_number::<T>() && runs::are_several(items, &Natural) || !numbers::try_sort(items)
     {
         stable(items, &Natural);

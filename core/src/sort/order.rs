@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-/// A comparison. No algorithm relies on it to be a total order, but for the order of its result.
+/// A comparison. If it is not a total order, the result's order is unspecified, but nothing else
+/// goes wrong.
 pub(crate) trait Order<T>: Sync {
     fn less(&self, a: &T, b: &T) -> bool;
 

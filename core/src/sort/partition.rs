@@ -151,10 +151,10 @@ pub(super) fn chunk_len(len: usize, threads: usize) -> usize {
     if threads == 1 { len } else { len.div_ceil(threads * CHUNKS_PER_THREAD).max(MIN_CHUNK_LEN) }
 }
 
-/// While parts of `len` items are longer than this there are too few for all threads, so they share
-/// each partition.
+/// The longest part that one thread partitions alone, in a sort of `len` items. While parts are
+/// longer there are too few for all threads, so the threads share each partition.
 pub(super) fn longest_unshared(len: usize, threads: usize) -> usize {
-    /// A shorter slice is partitioned sooner than other threads could help.
+    /// One thread finishes partitioning a shorter slice before others could help.
     const MIN_LEN: usize = tasks::threshold(1 << 17);
 
     // The margin keeps the halves of an uneven split from being shared out again.

@@ -1,4 +1,5 @@
-//! Samples, and choosing a pivot: medians of three, nested, over a sample that grows with the slice.
+//! Taking samples, and choosing a pivot by nested medians of three. The sample grows with the
+//! slice.
 
 use super::order::Order;
 use std::hint::select_unpredictable;

@@ -1,16 +1,18 @@
 //! Fetching what items point to, such as the bytes of strings, before they are compared.
 //!
 //! A comparison that follows a pointer waits for memory, and the CPU overlaps few such waits by
-//! itself. But no type tells where its pointers are, nor whether the order follows them. So one block
-//! in many is timed without help. If it was slow, then for the next ones every word that looks like
-//! an address is prefetched. None of this can change a result.
+//! itself. But no type tells where its pointers are, nor whether the order follows them. So one
+//! block of items in many, a *trial*, is timed without prefetching. If it was slow, then in the
+//! next blocks every word that looks like an address is prefetched. None of this can change a
+//! result.
 
 use crate::scheduler::clock::Moment;
 
 /// The items that a partition tests between two calls of [`Prefetcher::before`].
 pub(super) const BLOCK_LEN: usize = 64;
 
-/// The blocks from one trial to the next: if it was slow, which may have been chance, and if not.
+/// The blocks from one trial to the next: `PERIOD` after a slow trial, which may have been chance,
+/// and `QUICK_PERIOD` after a quick one.
 const PERIOD: u32 = 32;
 const QUICK_PERIOD: u32 = 256;
 

@@ -1,8 +1,9 @@
 //! The unstable sort in place: a quicksort with parallel halves.
 //!
-//! Threads cannot share a pivot, but they can share a partition: each chunk gets a pivot of its
-//! own, and these are neighbours in a sorted sample. The two sides then overlap in the few items
-//! that lie between the pivots, which a short merge puts right once both are sorted.
+//! Items need not be `Sync`, so threads cannot share a pivot. But they can share a partition: each
+//! chunk gets a pivot of its own, and these are neighbours in a sorted sample. The two sides then
+//! overlap in the few items that lie between the pivots, which a short merge puts right once both
+//! are sorted.
 
 use super::monotonic::{self, Ties};
 use super::order::Order;
@@ -11,10 +12,10 @@ use super::sample::Sample;
 use super::{pivot, rotating, short, tasks};
 use crate::simd::Level;
 
-/// The short sort takes this many items sooner than a partition would help.
+/// Up to this many items, `short::sort` is faster than another partition.
 const SHORT_LEN: usize = if cfg!(miri) { 12 } else { 64 };
 
-/// It moves each item only once, so it takes more bulky ones.
+/// That sort moves each item only once, so its limit is higher for large items.
 const BULKY_SHORT_LEN: usize = 2 * SHORT_LEN;
 
 /// Many small tasks let the threads finish together.
@@ -100,7 +101,7 @@ impl<O> Sorter<'_, O> {
             let last_equal = self.round_first(items, Front::LessOrEqual, front.is_none());
             return self.sort(&mut items[last_equal + 1..], None, depth - 1);
         }
-        // With narrower vectors, that way beats only merging.
+        // Without AVX-512, `sort_fast` is faster than merging but not than partitioning.
         let may_be_fast = order.fast_len().is_some_and(|fast_len| len <= fast_len)
             && Level::detect() == Level::Avx512;
         if may_be_fast && !Sample::of(items, order).has_ties && order.sort_fast(items) {

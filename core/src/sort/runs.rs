@@ -1,4 +1,5 @@
-//! The merge sort: turning a slice into sorted runs, and choosing how to merge them.
+//! The stable merge sort. It cuts a slice into *leaves*, turns each into sorted runs in parallel,
+//! and chooses how to merge those.
 
 use super::order::Order;
 use super::sample::Sample;
@@ -25,7 +26,7 @@ pub(super) struct Leaf<'a, T> {
 /// Where a run starts, and whether it has yet to be reversed.
 pub(super) type Start = (usize, bool);
 
-/// Sorts stably, with no help but that of the merges' forks.
+/// Sorts stably. Only its merges can use other threads.
 pub(super) fn sort<T: Send>(items: &mut [T], order: &impl Order<T>) {
     let mut bounds = Vec::new();
     carve(items, &mut bounds, order);
@@ -42,7 +43,8 @@ pub(super) fn merge_all<T: Send>(
     order: &impl Order<T>,
 ) {
     let (len, middle) = (items.len(), bounds[1]);
-    // One thread shifts the first run sooner than all can take it through a buffer and back.
+    // The first run is nearly the whole. One thread shifts it faster than all threads could move it
+    // to a buffer and back.
     if middle < len && len - middle <= len / (8 * threads) {
         let later: Vec<_> = bounds[1..].iter().map(|bound| bound - middle).collect();
         merge::runs(&mut items[middle..], &later, order);

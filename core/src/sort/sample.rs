@@ -18,7 +18,7 @@ pub(super) struct Sample {
 }
 
 impl Sample {
-    /// Takes the median for the pivot. There are nine `items` or more, and they take some space.
+    /// Takes the median for the pivot. There are nine `items` or more, and `T` is not zero-sized.
     pub(super) fn of<T>(items: &[T], order: &impl Order<T>) -> Self {
         Self::near(items, items.len() / 2, order)
     }

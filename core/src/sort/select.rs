@@ -5,7 +5,7 @@ use super::partition::Front;
 use super::sample::Sample;
 use super::{partition, pivot, short, tasks};
 
-/// One thread selects among fewer items sooner than a second could help.
+/// Among fewer items, one thread finishes before a second could help.
 pub(super) const MIN_LEN: usize = tasks::threshold(1 << 15);
 
 /// Partitions may visit this many times the length before pivots are chosen for the worst case.
@@ -94,7 +94,7 @@ fn bring_pivot_to_front<T>(items: &mut [T], index: usize, order: &impl Order<T>)
 }
 
 fn serial<T>(mut items: &mut [T], mut index: usize, order: &impl Order<T>) {
-    /// The short sort takes this many items sooner than a partition would help.
+    /// Up to this many items, `short::sort` is faster than another partition.
     const SHORT_LEN: usize = 24;
 
     let mut allowance = items.len().saturating_mul(PASSES);

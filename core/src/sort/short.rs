@@ -1,8 +1,8 @@
 //! The stable sort of a short slice, without branches on its order.
 //!
 //! It sorts references, and moves each item once after the last comparison. So a comparison that
-//! panics, lies or changes its arguments can spoil the order and nothing else. std's sorts are no
-//! use here: they panic when they notice a lie.
+//! panics, is inconsistent or changes its arguments can spoil the order and nothing else. std's
+//! sorts are no use here: they may panic on an inconsistent one.
 
 use super::monotonic;
 use super::order::{Natural, Order};
@@ -47,7 +47,7 @@ impl<'a, T> Ranking<'a, T> {
     }
 }
 
-/// Sorts at most [`MAX_LEN`] items, which take some space.
+/// Sorts at most [`MAX_LEN`] items. `T` must not be zero-sized.
 #[inline(never)]
 pub(super) fn sort<T>(items: &mut [T], order: &impl Order<T>) {
     let (len, mut ranking) = (items.len(), Ranking::new());
@@ -94,7 +94,7 @@ fn indices_of<T>(items: &[T], sorted: &[&T]) -> [u8; MAX_LEN] {
     indices
 }
 
-/// Where `item` is among `items`, which take some space.
+/// Where `item` is among `items`. `T` must not be zero-sized.
 pub(super) fn index_of<T>(items: &[T], item: &T) -> usize {
     (ptr::from_ref(item).addr() - items.as_ptr().addr()) / size_of::<T>()
 }

@@ -1,4 +1,5 @@
-//! The stable sort of items that make no long runs, on one thread.
+//! The stable sort of a stretch that has no long runs. It partitions while many items tie, and
+//! otherwise sorts short blocks and merges them.
 
 use super::order::Order;
 use super::partition::Front;

@@ -1,9 +1,9 @@
 //! The unstable sort of nearly sorted input. It works in place, and takes linear time apart from
 //! sorting the *strays*: the items that are out of order.
 //!
-//! One pass drops both items of every descent (Cook and Kim's method), which leaves a sorted run.
-//! The dropped items are sorted and merged back in by swaps. Both steps are serial, so the slice is
-//! first partitioned into a part for each thread.
+//! One pass sets aside both items of each neighbouring pair that is out of order (Cook and Kim's
+//! method), which leaves a sorted run. Those items are sorted and merged back in by swaps. Both
+//! steps are serial, so the slice is first partitioned into a part for each thread.
 
 use super::gallop::gallop;
 use super::order::Order;
@@ -14,7 +14,7 @@ use super::{partition, pivot};
 /// The pass gives up once more than one item in this many is a stray.
 const RARITY: usize = 10;
 
-/// Strays that are forgiven at the start.
+/// The strays that the pass allows beyond that share, so that a few near the start do not end it.
 const GRACE: usize = 32;
 
 /// Tells from a sample whether nearly all `items`, of some hundreds or more, are in order. Items that

@@ -1,5 +1,6 @@
-//! Forks that are told how much work they hold. Unlike loops, they ignore cancellation, so they
-//! unwind only if a closure panics.
+//! The forks that the sorts use. Each is told how much work it holds, so that it can stay on its
+//! thread or wake others. Unlike loops, they ignore cancellation, so they unwind only if a closure
+//! panics.
 //!
 //! Work is counted in steps: one comparison or move of one item, about half a nanosecond.
 
@@ -15,7 +16,8 @@ pub(super) const PASS_LEN: usize = threshold(8192);
 /// steps on the calling thread.
 pub(super) const MAX_SERIAL_LEN: usize = threshold(2000);
 
-/// A length at which a sort changes its way. Miri is too slow to reach the real ones.
+/// A length at which a sort changes its method. It is smaller under Miri, which is too slow to
+/// reach the real ones.
 pub(super) const fn threshold(len: usize) -> usize {
     if cfg!(miri) { len / 64 } else { len }
 }

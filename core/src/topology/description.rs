@@ -67,7 +67,8 @@ impl Description {
         self.cpus.iter().zip(claims).map(assign).collect()
     }
 
-    /// A CPU in several nodes stays in the first; one in none joins its nearest relative's.
+    /// A CPU in several nodes stays in the first; one in none joins the node of a CPU with which it
+    /// shares a core, cache or package.
     fn reconcile_nodes(&mut self, levels: [&[Option<usize>]; 4]) -> Vec<usize> {
         if self.nodes.is_empty() {
             self.nodes.push(Node { id: 0, cpus: Vec::new(), distances: Vec::new() });

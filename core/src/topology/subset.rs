@@ -1,4 +1,4 @@
-//! Parts of a machine.
+//! Narrowing a `Topology` to some of its CPUs, nodes or cores.
 
 use super::description::{Description, sorted};
 use super::{Topology, TopologyError};

@@ -1,4 +1,4 @@
-//! One iterator after another.
+//! `chain`: one iterator after another.
 
 use super::splits_as;
 use crate::iter::engine::{Piece, Position, Run, Sink, Source, adapt, combined, exact_iterator};
@@ -27,7 +27,8 @@ impl<A: ParallelIterator, B: ParallelIterator<Item = A::Item>> ParallelIterator 
         let (a_len, b_len) = this.lens().unwrap_or((1, 1));
         let (a_at, b_at) = (at.part(0, a_len), at.part(a_len, b_len));
         if a_len == 0 {
-            // It is run even so: `skip` has closures to call, and one of a pair its partner to fill.
+            // An empty side still runs: a `skip` may have closures to call, and one half of an
+            // `unzip` fills the other half's collection.
             let acc = this.a.feed_to(sink, acc, &a_at);
             return this.b.feed_to(sink, acc, &b_at);
         }

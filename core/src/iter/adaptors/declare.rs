@@ -114,7 +114,7 @@ macro_rules! stage {
 }
 pub(super) use stage;
 
-/// The constants by which an adaptor passes on what its bases say about splitting.
+/// Declares an adaptor's `__AFFINITY` and `__RUNS_CLOSURES`: each is true if it is for any base.
 macro_rules! splits_as {
     ($($base:ty),+) => {
         const __AFFINITY: bool = $(<$base>::__AFFINITY)||+;
@@ -123,7 +123,8 @@ macro_rules! splits_as {
 }
 pub(in crate::iter) use splits_as;
 
-/// The rest of a sink that hands items on to `self.sink` and keeps nothing of its own in a run.
+/// Declares all of `Sink` but `feed`, for a sink that hands its items on to `self.sink` and adds
+/// nothing to the accumulator.
 macro_rules! runs_of_inner_sink {
     ($inner:ident) => {
         runs_of_inner_sink!($inner, without is_full);

@@ -1,4 +1,4 @@
-//! Adaptors that make one item of each.
+//! Adaptors that turn each item into exactly one item, such as `map` and `cloned`.
 
 use super::{Template, stage};
 use crate::iter::engine::{self, Mapping, Position, Sink};

@@ -1,4 +1,4 @@
-//! Keeping some items.
+//! `filter` and `filter_map`.
 
 use super::{adaptor, runs_of_inner_sink};
 use crate::iter::ParallelIterator;
@@ -19,7 +19,8 @@ adaptor! {
     }
 }
 
-/// For `filter_map`. std's `filter` leaks the accumulator if a refused item's destructor panics.
+/// Turns a predicate into a closure for std's `filter_map`. std's `filter` would leak the
+/// accumulator if the destructor of a refused item panicked.
 #[inline]
 fn kept_by<T>(keep: impl Fn(&T) -> bool) -> impl Fn(T) -> Option<T> {
     move |item| if keep(&item) { Some(item) } else { None }

@@ -1,4 +1,4 @@
-//! Loops within loops.
+//! `flat_map` and `flatten`, whose inner loops are parallel, and their sequential `_iter` forms.
 
 use super::{adaptor, runs_of_inner_sink};
 use crate::iter::collect::{Buffers, fixed_len};

@@ -1,4 +1,5 @@
-//! One value for each run of adjacent items.
+//! `fold` and its variants, which yield one value for each run: the adjacent items that one thread
+//! feeds into one accumulator.
 
 use super::{Template, adaptor};
 use crate::iter::ParallelIterator;

@@ -1,4 +1,5 @@
-//! Adaptors of any parallel iterator.
+//! Adaptors of any parallel iterator. Most wrap the loop's sink and pass it on to their base, much
+//! as rayon's wrap a consumer. `engine/engine.md` defines *sink*, *block*, *run* and *piece*.
 
 mod chain;
 mod declare;

@@ -1,4 +1,4 @@
-//! Counting finished items, block by block.
+//! `report_progress`, which counts finished items block by block.
 
 use super::stage;
 use crate::iter::engine::{self, ItemStage, Position, Sink, Stage};

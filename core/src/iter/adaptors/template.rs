@@ -1,4 +1,4 @@
-//! A value that every run gets a clone of.
+//! The initial value of adaptors such as `map_with` and `fold_with`, which each run clones.
 
 use std::sync::{Mutex, PoisonError};
 

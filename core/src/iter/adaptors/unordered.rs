@@ -1,4 +1,5 @@
-//! Adaptors that start or stop all threads at once, wherever in the input each one is.
+//! Adaptors whose threads share a flag or a count, such as `take_any` and `while_some`. Which items
+//! they pass depends on timing, not on the order of the input.
 //!
 //! Their flags and counters guard no other memory, so every access is relaxed.
 
@@ -122,7 +123,7 @@ impl<'a, T> Stage<T> for Fuse<'a> {
     type State = Option<Fuse<'a>>;
 
     fn new_state(&self) -> Self::State {
-        // A loop that a destructor runs during unwinding would blow it at once.
+        // A loop that a destructor runs during unwinding would otherwise count as having panicked.
         (!thread::panicking()).then(|| Fuse(self.0))
     }
 

@@ -1,4 +1,4 @@
-//! std's collections as targets.
+//! Collecting into std's collections, and extending them.
 
 use super::{Buffers, FromParallelIterator, ParallelExtend, buffers, extended, in_place};
 use crate::iter::sinks::Aggregate;

@@ -1,4 +1,5 @@
-//! `Result` and `Option` as targets: the collection, or the failure that a serial loop would meet.
+//! Collecting into a `Result` or an `Option`. It holds the collection, or else the failure that a
+//! serial loop would meet first.
 
 use super::FromParallelIterator;
 use crate::iter::engine::{Leftmost, Position, Sink, Source, then_drop};

@@ -1,4 +1,4 @@
-//! Collecting a known number of items straight into their places.
+//! Collecting a known number of items: each is written straight to its index in the vector.
 
 use super::pages::prefer_huge_if_large;
 use crate::iter::ParallelIterator;
@@ -67,9 +67,10 @@ pub(super) fn flatten<I: ParallelIterator, G: IntoIterator<Item: Send>>(
     vec
 }
 
-/// Uninitialised memory. A run writes only to the indices of the positions that it is fed, each
-/// once, and no two runs are fed the same index: see [`Position::part`]. Other crates' plumbing
-/// never makes a position, so whatever it does, the worst is a surplus or a gap, and both panic.
+/// The sink that fills a vector's spare capacity. A run writes only to the indices of the positions
+/// that it is fed, each once, and no two runs are fed the same index: see [`Position::part`]. Other
+/// crates' plumbing never makes a position, so whatever it does, the worst is a surplus or a gap,
+/// and both panic.
 struct Slots<'a, T> {
     base: *mut T,
     len: usize,
@@ -156,7 +157,8 @@ impl<'a, T: Send> Sink<T> for Slots<'a, T> {
         self.empty_at(at.indices().start)
     }
 
-    /// Folds, since that is the fast way through any iterator. `zip` is fast only for std's own.
+    /// Uses `fold`, which is fast for any iterator. A `zip` with the slots is fast only for std's
+    /// own.
     #[inline]
     fn feed(&self, acc: Self::Acc, items: impl Iterator<Item = T>, at: &Position<'_>) -> Self::Acc {
         let Some(end) = self.end_of_block(&acc, at.indices()) else { return acc };

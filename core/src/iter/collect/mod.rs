@@ -1,4 +1,4 @@
-//! From parallel iterators to collections.
+//! From parallel iterators to collections. A *target* is a type that can be collected into.
 
 mod collections;
 mod fallible;

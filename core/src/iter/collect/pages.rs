@@ -1,4 +1,4 @@
-//! The pages under a vector that is being filled.
+//! Asking for huge pages for a large vector that is about to be filled.
 
 use crate::topology::os::{self, HugePages};
 
@@ -13,7 +13,8 @@ pub(crate) fn prefer_huge_if_large<T>(vec: &mut Vec<T>) -> Option<HugePages> {
     if is_large { HugePages::under(vec) } else { None }
 }
 
-/// For a vector that is filled later, when no advice can be left standing.
+/// Touches a large vector's pages now, as huge ones, for a caller that cannot keep the result of
+/// `prefer_huge_if_large` while it fills the vector.
 pub(super) fn fault_in_if_large<T>(vec: &mut Vec<T>) {
     if let Some(_advice) = prefer_huge_if_large(vec) {
         os::touch_pages(vec.spare_capacity_mut());

@@ -1,4 +1,4 @@
-//! Two targets filled in one pass.
+//! Filling two collections in one pass, for `unzip`, `partition` and their kin.
 //!
 //! Two vectors are written directly. Any other target chooses its own sink, and shows it only to
 //! the iterator that it is extended with. So the left target is extended with a [`Lefts`], which
@@ -49,7 +49,8 @@ pub(crate) trait Halves: Sized {
     }
 }
 
-/// Each sink pulls its items, so the halves of one block wait here, in cache, for their turn.
+/// A sink takes a block's items as one iterator, so the block's halves are buffered here, and then
+/// fed to each sink in turn.
 type Staging<T> = (Vec<<T as Halves>::Left>, Vec<<T as Halves>::Right>);
 
 impl<A: Send, B: Send> Halves for (A, B) {

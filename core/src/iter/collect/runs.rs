@@ -1,6 +1,7 @@
 //! Collecting an unknown number of items: one buffer for each run, joined at the end.
 //!
-//! Buffers grow by half, so that all of them and the result together stay below 2.5 times its size.
+//! A full buffer grows by half, so all the buffers and the result together stay below 2.5 times the
+//! size of the result.
 
 use super::in_place;
 use super::pages::{fault_in_if_large, prefer_huge_if_large};
@@ -11,8 +12,8 @@ use crate::parcel::Parcel;
 use std::mem::{self, MaybeUninit};
 use std::slice;
 
-/// The first allocation of a run: nearly the largest that allocators keep in their per-thread caches,
-/// and like a [`Parcel`] no round size.
+/// The first allocation of a run. It is nearly the largest that allocators keep in their per-thread
+/// caches and, for the same reason as a [`Parcel`], not a round size.
 const FIRST_BYTES: usize = 1000;
 
 /// A run up to this size is copied onto its left neighbour rather than kept as a buffer.
@@ -146,7 +147,8 @@ fn make_room<T>(buffer: &mut Vec<T>, more: usize) {
     }
 }
 
-/// Pushes onto a vector through copies of its fields, which unlike them can stay in registers.
+/// Pushes onto a vector through local copies of its pointer, length and capacity, which the
+/// compiler can keep in registers.
 struct Pusher<'a, T> {
     buffer: &'a mut Vec<T>,
     base: *mut T,

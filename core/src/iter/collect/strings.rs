@@ -1,4 +1,4 @@
-//! Strings as targets: each run builds a part, and the parts are joined once.
+//! Collecting into strings: each run builds a part, and the parts are joined once at the end.
 
 use super::{FromParallelIterator, ParallelExtend, extended};
 use crate::iter::{IntoParallelIterator, ParallelIterator};

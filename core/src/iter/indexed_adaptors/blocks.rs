@@ -1,4 +1,5 @@
-//! One loop as a series of parallel loops.
+//! `by_exponential_blocks` and `by_uniform_blocks`, which run one loop as a series of parallel
+//! loops. These blocks are not the engine's: it cuts each of them further.
 
 use crate::iter::adaptors::adaptor;
 use crate::iter::engine::{Piece, PieceCallback, Policy, Portions, Position, Sink, Source};

@@ -1,4 +1,4 @@
-//! One item for each group of adjacent items.
+//! `chunks` and `fold_chunks`, which make one item of each group of adjacent items.
 
 use super::indexed;
 use crate::iter::IndexedParallelIterator;

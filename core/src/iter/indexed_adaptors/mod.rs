@@ -1,4 +1,5 @@
-//! Adaptors of indexed parallel iterators.
+//! Adaptors of indexed parallel iterators. Most wrap their base's `Piece`, the engine's counterpart
+//! of rayon's `Producer`.
 
 mod blocks;
 mod chunks;

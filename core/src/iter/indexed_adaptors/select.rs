@@ -1,4 +1,4 @@
-//! Adaptors that keep items by their index.
+//! `take`, `skip` and `step_by`, which keep items by their index.
 
 use super::chunks::{Gather, Grouped};
 use super::indexed;
@@ -106,7 +106,8 @@ impl<T> Gather<T> for First {
     }
 }
 
-/// The same items from one iterator for each block, which passes over each of the others.
+/// `step_by` over a base that runs closures. It steps through one iterator for each block, so that
+/// the closures can also run on the items that are left out.
 struct Stepping<P>(Grouped<P, First>);
 
 adapt! {

@@ -1,4 +1,4 @@
-//! Another crate's unindexed consumer as a sink.
+//! Wraps another crate's unindexed consumer as a `Sink`, so that the engine can feed it.
 //!
 //! A run takes all its blocks in one folder, and nobody knows beforehand where runs will start. So
 //! each folder leaves a spare consumer behind it, for the items up to the next folder. A new folder

@@ -1,7 +1,7 @@
-//! Another crate's unindexed producer on the driver.
+//! Runs another crate's unindexed producer on the engine's driver.
 //!
-//! It has no length, so the driver pretends that it has a fixed number of *units*, and that each
-//! split halves them. Only timing a block shows how much work a unit is.
+//! The producer has no length, so the driver pretends that it has a fixed number of *units*, and
+//! that each split halves them. Only timing a block shows how much work a unit is.
 
 use super::UnindexedProducer;
 use super::sink_folder::SinkFolder;
@@ -15,7 +15,8 @@ const SMALL_RUN_BYTES: usize = 256;
 
 pub(super) struct Unindexed<P>(pub(super) P);
 
-/// A pending half. Dropping this drops it, which a fork does where a second panic is caught.
+/// The half that a fork leaves pending. Dropping the slot drops the half, so that after a panic the
+/// fork drops it, and catches any second panic.
 struct Slot<'a, P>(&'a mut Option<P>);
 
 impl<P> Drop for Slot<'_, P> {

@@ -1,7 +1,8 @@
-//! The plumbing methods of our own iterators.
+//! `drive`, `drive_unindexed` and `with_producer` for this crate's own iterators.
 //!
-//! Each first checks whether the consumer is one of our sinks in a wrapper, and if so feeds the
-//! sink directly. So a type that only passes its consumer on to one of our iterators costs nothing.
+//! Each `drive` first checks whether the consumer is one of our sinks in a wrapper, and if so feeds
+//! the sink directly. So a type that only passes its consumer on to one of our iterators costs
+//! nothing.
 
 use super::bridges::bridge_piece;
 use super::{Consumer, ProducerCallback};
@@ -24,7 +25,8 @@ pub fn offer_piece<P: Piece, CB: ProducerCallback<P::Item>>(
     CB::__piece(callback, piece, len, Policy::ADAPTIVE)
 }
 
-/// An iterator that is pushed into a sink which came back through another crate's code.
+/// One of our iterators, as the source for one of our sinks that another crate's code has passed
+/// back to it as a consumer.
 pub(crate) struct Native<I>(pub(crate) I);
 
 impl<I: ParallelIterator> Source<I::Item> for Native<I> {

@@ -10,10 +10,10 @@
 //! | A source without one | [`UnindexedProducer`] | [`bridge_unindexed`] |
 //! | An adaptor, or the end of a loop | [`Consumer`], [`Folder`], [`Reducer`] | the base's `drive` or `drive_unindexed` |
 //!
-//! The bridges split by time, as this crate's own sources do, if the consumer is this crate's.
-//! Otherwise they halve the input a few times for each thread. A producer that lies about its
-//! length, or a consumer that is split oddly, can cause a panic or a wrong result, but never
-//! undefined behaviour.
+//! If the consumer is this crate's, the bridges time the loop and size its parts to match, as this
+//! crate's own sources do. Otherwise they halve the input until there are a few parts for each
+//! thread. A producer that lies about its length, or a consumer that is split oddly, can cause a
+//! panic or a wrong result, but never undefined behaviour.
 //!
 //! # Examples
 //!

@@ -1,4 +1,4 @@
-//! One of our pieces as a producer, for another crate's callback.
+//! Wraps a `Piece` as a `Producer`, for another crate's callback.
 
 use super::with_state::items_with_state;
 use super::{Folder, Producer, ProducerCallback};

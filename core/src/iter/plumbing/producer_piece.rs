@@ -1,4 +1,4 @@
-//! Another crate's producer as a piece.
+//! Wraps another crate's `Producer` as a `Piece`, so that the engine can cut it or zip it.
 
 use super::sink_folder::SinkFolder;
 use super::{Producer, ProducerCallback};

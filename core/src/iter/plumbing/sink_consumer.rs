@@ -1,4 +1,4 @@
-//! One of our sinks as a consumer, for another crate's iterator to drive.
+//! Wraps a `Sink` as a `Consumer`, for another crate's iterator to drive.
 //!
 //! Each consumer owns a range of the loop, and however it is split, the parts' ranges are disjoint.
 //! That is all that collecting in place relies on.

@@ -1,4 +1,4 @@
-//! One run of one of our sinks as a folder.
+//! Wraps a `Sink` and one run's accumulator as a `Folder`, for another crate's producer to fill.
 
 use super::Folder;
 use super::traits::one_by_one;
@@ -6,11 +6,12 @@ use crate::iter::engine::{Position, Sink};
 use std::borrow::Borrow;
 use std::iter;
 
-/// A folder that has taken this many items looks at other runs' answers once for as many more.
+/// After this many items, a folder checks other runs' answers only once in every this many.
 const STRETCH: usize = 32;
 
-/// Feeds the range `at` to a sink. A producer moves its folder about, so the range is borrowed where
-/// it can be. A `SHORT` one is a block of the driver's, in which a full sink can be noticed late.
+/// Feeds the range `at` to a sink. A producer moves its folder about, so the range is borrowed
+/// where it can be. With `SHORT` the range is one of the driver's blocks, which is brief enough to
+/// feed whole, with no test of `full` between items.
 pub(super) struct SinkFolder<'a, S, A, At, const SHORT: bool> {
     sink: &'a S,
     acc: A,

@@ -1,8 +1,8 @@
 //! Running a producer into another crate's consumer.
 //!
-//! Such a consumer must be split before it is given an item, and each part makes a folder, which may
-//! hold a large accumulator. So it cannot be cut into short blocks. It is halved into a few leaves
-//! for each thread, and a part that is stolen is halved as often again.
+//! Such a consumer must be split before it is given an item, and each part makes a folder, which
+//! may hold a large accumulator. So it cannot be cut into short blocks. It is halved into a few
+//! leaves for each thread, and a stolen part is halved that many times again, much as in rayon.
 
 use super::{Consumer, Folder, Producer, Reducer, UnindexedConsumer, UnindexedProducer};
 use crate::iter::engine::{self, Pace, Policy, Position, then_drop};
@@ -38,8 +38,8 @@ fn plant<R: Send>(grow: impl FnOnce(Tree<'_>) -> Option<R> + Send) -> R {
     result.expect("only a panic abandons a loop")
 }
 
-/// Once the loop is abandoned its methods return `None`. A consumer that missed items could panic,
-/// and so hide the cause.
+/// Halves a producer and a consumer together. After a panic its methods return `None` and complete
+/// no more folders, since a consumer that missed items could panic too, and hide the cause.
 #[derive(Clone, Copy)]
 struct Tree<'a> {
     /// How often the whole, or a stolen part, is halved.

@@ -1,4 +1,5 @@
-//! A piece's iterator together with the state that it borrows, as a producer must return it.
+//! Bundles a `Piece`'s iterator with the state that it borrows, such as `map_init`'s, because
+//! `Producer::into_iter` must return one self-contained value.
 
 use crate::iter::engine::Piece;
 use std::mem::MaybeUninit;

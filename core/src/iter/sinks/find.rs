@@ -16,7 +16,7 @@ macro_rules! one_answer {
     };
 }
 
-/// Is `Option::or`, but does not leak the one answer if the other's destructor panics.
+/// Like `Option::or`, but it does not leak the kept answer if the other's destructor panics.
 #[inline]
 fn first_of<T>(preferred: Option<T>, other: Option<T>) -> Option<T> {
     if preferred.is_some() { then_drop(preferred, other) } else { other }

@@ -1,8 +1,8 @@
 //! Input that can be cut only at certain places, such as after a separator.
 //!
-//! The driver divides by units (bytes or elements) and knows nothing of those places. A division
-//! searches forward for the next one, and both parts remember what it has seen. So no unit is
-//! searched twice, however rare the places are.
+//! The engine's driver cuts at a count of bytes or elements, its *units*, and knows nothing of
+//! those places. So a cut searches forward for the next such place, and both parts remember how far
+//! it looked. No unit is searched twice, however rare the places are.
 
 use crate::iter::engine::{Policy, Portion, Portions, Position, Sink, Source};
 use std::ops::Range;
@@ -46,7 +46,8 @@ pub(super) struct Block<S> {
     pub(super) offset: usize,
     /// Whether the whole input ends with it. Any other block is empty or ends at a cut.
     pub(super) is_last: bool,
-    /// No delimiter starts at or after this index, but the one that the block was cut after.
+    /// The input from this index on has been searched. It holds no delimiter except the one that
+    /// ends the block.
     pub(super) unsearched: usize,
 }
 

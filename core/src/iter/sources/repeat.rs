@@ -1,4 +1,4 @@
-//! Iterators that yield one value no times, once, some times or for ever.
+//! `empty`, `once`, `repeat_n` and `repeat`.
 
 use super::declare::{indexed_source, wrapper};
 use super::option;
@@ -103,7 +103,7 @@ impl<T: Clone + Send> ParallelIterator for Repeat<T> {
     type Item = T;
 
     fn __feed<S: Sink<T>>(this: Self, sink: &S, mut acc: S::Acc, at: &Position<'_>) -> S::Acc {
-        // A lap can end only where `usize` is narrow.
+        // Each lap has `usize::MAX` items, so one ends in practice only where `usize` has 32 bits.
         for lap in 0.. {
             let at = at.part(lap, 1);
             if is_over(sink, &acc, &at) {

@@ -1,4 +1,4 @@
-//! Counting through integers and characters.
+//! What both kinds of range share: counting through integers and characters.
 
 use crate::iter::engine::{Piece, Policy, Portions, Position, Run, Sink};
 

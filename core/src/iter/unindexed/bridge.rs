@@ -1,7 +1,7 @@
-//! A sequential iterator as a source, shared under a lock.
+//! `par_bridge`: a sequential iterator that threads share under a lock.
 //!
-//! Up to one puller for each thread takes items from the source, one at a time: the next may be
-//! slow, or may not come until this one has been run.
+//! Each thread that joins in, a *puller*, takes one item at a time. It takes no batch, because the
+//! next item may be slow to come, or may not come until this one has been run.
 
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Pace, Position, Run, Sink, is_over};
@@ -14,11 +14,11 @@ use std::{hint, iter};
 /// How often a puller reads the clock to see whether it should call for help.
 const LOOK_NANOS: u32 = 20_000;
 
-/// An item that runs in less costs more to hand from core to core than sharing it gains.
+/// An item that runs in fewer nanoseconds costs more to hand from core to core than sharing gains.
 const CHEAP_NANOS: u64 = 64;
 
-/// After a cheap item a helper stands back for the time of as many as the others have just taken,
-/// up to this number. So it returns at once if they are stuck in slow ones.
+/// After a cheap item, a helper pauses for `CHEAP_NANOS` for each item that other pullers took
+/// since its last, up to this many. So it hardly pauses while they are stuck in slow items.
 const LONGEST_REST: usize = 128;
 
 /// Gives `par_bridge` to sequential iterators.
@@ -27,7 +27,8 @@ pub trait ParallelBridge: Sized {
     ///
     /// One thread at a time calls `next`, and nothing is read ahead, so an item from a channel is
     /// never kept waiting for the next. `next` runs under a lock, so it should not ask for its
-    /// [thread's index](crate::current_thread_index). To keep the order, use [`pipeline`](crate::pipeline()).
+    /// [thread's index](crate::current_thread_index). To keep the order, use
+    /// [`pipeline`](crate::pipeline()).
     ///
     /// ```
     /// # use nearfork::prelude::*;
@@ -59,7 +60,8 @@ impl<Iter: Iterator<Item: Send> + Send> ParallelIterator for IterBridge<Iter> {
             return at.guard(|| pull_alone(this.iter, sink, acc, at));
         }
         let source = Mutex::new(Source { iter: this.iter, taken: Some(0) });
-        // Were a helper to grow it, each thread would free a block of the other's.
+        // Allocated in full here. If a helper grew it, each thread would free memory that the other
+        // had allocated (see `parcel.rs`).
         let mut pullers = Vec::with_capacity(threads + 1);
         pullers.push(thread::current().id());
         let bridge = Bridge { source, pullers: Mutex::new(pullers), at };

@@ -1,4 +1,4 @@
-//! Data that a closure divides.
+//! `split`: a parallel iterator over the parts into which a closure divides some data.
 
 use crate::iter::ParallelIterator;
 use crate::iter::engine::{Policy, Portion, Portions, Position, Sink, Source};

@@ -8,7 +8,7 @@ const LARGEST_ACC: usize = 256;
 /// Recursion goes no deeper than this before it leaves the rest to the stack of tasks.
 const MAX_DEPTH: usize = 24;
 
-/// How many levels one call of it takes, so that most leaves cost none.
+/// How many levels of the tree one recursive call handles, so that most leaves need no call.
 const LEVELS: usize = 3;
 
 /// An entry of the stack, whose last comes first in the walk.
@@ -39,7 +39,8 @@ impl<B, const PREFIX: bool> Order<B, PREFIX> {
     }
 }
 
-/// A stack, and how many of its tasks may yet be run. A reference to it iterates over the nodes.
+/// One block of a walk: a stack, and its *credit*, the number of tasks that the block may still
+/// run. A mutable reference to it iterates over the nodes.
 pub(super) struct Block<'a, N, B, const PREFIX: bool> {
     pub(super) order: &'a Order<B, PREFIX>,
     pub(super) stack: &'a mut Vec<Task<N>>,
@@ -87,7 +88,7 @@ where
         }
     }
 
-    /// Recursion spares the nodes their way over the stack.
+    /// Walks by recursion, so that most nodes are never pushed onto the stack.
     #[inline]
     fn fold<A, F: FnMut(A, N) -> A>(self, mut acc: A, mut f: F) -> A {
         if const { size_of::<A>() > LARGEST_ACC } {
@@ -126,7 +127,8 @@ where
     }
 }
 
-/// A walk by recursion. Once its credit is zero, it stacks what is left, upside down.
+/// A walk by recursion. Once its credit is zero, it pushes the remaining tasks in walk order, and
+/// its caller reverses them.
 struct Descent<'a, N, A, B, F, const PREFIX: bool> {
     order: &'a Order<B, PREFIX>,
     f: &'a mut F,

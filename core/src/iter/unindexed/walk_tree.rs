@@ -1,4 +1,4 @@
-//! Trees that a closure unfolds.
+//! `walk_tree` and its ordered forms. To *unfold* a node is to ask the closure for its children.
 //!
 //! A thread walks with an explicit stack, in blocks sized by time. Before each block it halves the
 //! stack repeatedly and forks the halves, so thieves can take all but the top.
@@ -122,7 +122,8 @@ impl Budget {
 
     fn renew_if_spent(&mut self) {
         if self.credit == 0 || !self.offering && self.pace.is_overdue() {
-            // Only yields count: cheap unfolding must not lure slow items into one block.
+            // Only yields count: unfolding may be cheap where items are slow, and would make the
+            // next block too long.
             self.credit = self.pace.next_block(self.yielded);
             (self.yielded, self.offering) = (0, true);
         }

@@ -16,8 +16,9 @@ use std::thread::{self, JoinHandle, ThreadId};
 use std::time::{Duration, Instant};
 use std::{io, mem, ptr};
 
-/// A job may call its argument, to count as done before it hands over its result. Whoever has that
-/// result then finds the counts up to date and the job's place free.
+/// A queued closure. It may call its argument to be counted as done before it hands over its
+/// result. The thread that receives the result then finds the counts up to date, and room for
+/// another job.
 pub(super) type Job = Box<dyn FnOnce(&mut dyn FnMut()) + Send>;
 
 #[derive(Clone, Default)]
@@ -61,7 +62,7 @@ pub(super) enum Obstacle {
     NoThread(io::Error),
 }
 
-/// The right to queue one job.
+/// The held lock of a queue that has room and a thread for one more job.
 pub(super) struct Place<'a>(Locked<'a>);
 
 impl Place<'_> {
@@ -259,7 +260,8 @@ fn sleep<'a>(mut state: Locked<'a>, bell: &Arc<Condvar>, timeout: Option<Duratio
         None => bell.wait(state).unwrap_or_else(PoisonError::into_inner),
         Some(left) => bell.wait_timeout(state, left).unwrap_or_else(PoisonError::into_inner).0,
     };
-    // Whoever rings a bell takes it off the list, and then usually drops it before this.
+    // `bell` is this thread's condition variable. A waker takes it off the list, and has usually
+    // dropped it by now, so the search is seldom needed.
     if Arc::strong_count(bell) > 1
         && let Some(at) = state.idle.iter().position(|other| Arc::ptr_eq(other, bell))
     {

@@ -1,4 +1,8 @@
-//! `join`'s fast path: two stores and a test before the first arm, one store and two tests after.
+//! The fork: `join`, and `fork`, its counterpart for loops.
+//!
+//! The fast path links the second arm into the thread's list, runs the first arm, and unlinks the
+//! second again. That costs two stores and a test before the first arm, and one store and two tests
+//! after it. Everything else goes through `Host`.
 
 use super::local::{CLOSED, Frame, Local, out_of_order};
 use crate::scheduler::profile;
@@ -7,7 +11,7 @@ use crate::scheduler::tuning::FENCED_BATCH;
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
 use std::panic::resume_unwind;
 
-/// An arm whose type is forgotten. It is told whether it moved to another thread.
+/// An arm behind a `dyn` reference. Its argument says whether it moved to another thread.
 pub type Erased<'a> = &'a mut (dyn FnMut(bool) + Send);
 
 /// The slow paths of a fork, which need the rest of the scheduler. Those that run while an arm is
@@ -144,7 +148,8 @@ unsafe fn unlink<H: Host>(frame: *const Frame) -> bool {
     frame.addr() >= split && at_split::<H>(frame)
 }
 
-/// The outermost `join` of a thread, or a measured one. All of them share one copy of the fork.
+/// Runs a `join` that is outside any job, or that is being profiled. It erases the arms' types, so
+/// that all such calls share one compiled copy of the fork.
 #[cold]
 #[inline(never)]
 fn join_unlinked<H: Host, RA: Send, RB: Send>(

@@ -1,4 +1,5 @@
-//! The half of a deque that a fork touches: a thread-local list of arms, and the split point.
+//! The thread-local half of a deque: the list of pending arms, and the split point. A fork's fast
+//! path touches nothing else.
 
 use crate::scheduler::sys::{
     Acquire, AtomicBool, AtomicPtr, AtomicUsize, Barrier, MODELLED, Relaxed, Release, SeqCst,
@@ -8,7 +9,8 @@ use crate::scheduler::tuning::FENCED_BATCH;
 use std::cell::Cell;
 use std::ptr;
 
-/// The split point that sends every link and unlink to the slow path, and the one that sends none.
+/// `CLOSED` is the split point that sends every link and unlink to the slow path. `WIDE_OPEN` sends
+/// none.
 pub(super) const CLOSED: usize = 0;
 pub(super) const WIDE_OPEN: usize = usize::MAX;
 
@@ -158,8 +160,9 @@ pub fn forget_arms() {
     });
 }
 
-/// Guards state that is pushed on a thread round user code. A stackful coroutine can leave such
-/// calls in any order; the first that is left too early ends the process.
+/// Checks that calls which set thread-local state around user code end in the reverse of the order
+/// in which they began. A stackful coroutine can end them in any order; the guard of the first that
+/// ends too early aborts the process.
 pub struct Nested(usize, *const Frame);
 
 impl Nested {

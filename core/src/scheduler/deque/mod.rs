@@ -10,9 +10,9 @@
 //! thief that wants more arms *closes* it, by setting it to zero, so the owner locks at its next
 //! link or unlink.
 //!
-//! The invariant behind every `unsafe` block here: the owner cannot leave an arm that is on its
-//! list without taking the lock, if the list was read under the lock by the owner itself, or by a
-//! thief that closed the split point and then issued a barrier.
+//! The invariant behind every `unsafe` block here: the owner must take the lock before it leaves a
+//! published arm. The same holds for any arm that a thief finds on the list after it has closed the
+//! split point and then issued a barrier.
 
 #![allow(unsafe_code)]
 
@@ -29,7 +29,7 @@ use crate::scheduler::sys::{Arc, Moment};
 use local::{Local, WIDE_OPEN};
 use std::ptr;
 
-/// How much of the list other threads can see.
+/// How much of the owner's list of arms is published, and so visible to other threads.
 #[derive(Clone, Copy, Default)]
 enum View {
     /// Every pending arm is published, and the split point is closed: the next fork will announce
@@ -60,7 +60,7 @@ struct Published {
 #[derive(Default)]
 struct Segment {
     ancestry: Ancestry,
-    /// Of its own ancestry and all outer segments'.
+    /// A filter of its own ancestry and that of all outer segments.
     ancestors: AncestorFilter,
     /// Inside `sequential`: arms are never published.
     private: bool,
@@ -68,7 +68,7 @@ struct Segment {
     start: usize,
     /// Its oldest arm that is not stolen.
     next: usize,
-    /// How many are not.
+    /// How many of its published arms are not stolen.
     available: usize,
     outer_head: *const Frame,
 }
@@ -83,7 +83,7 @@ pub struct Deque {
     /// Empty only until it has an owner.
     segments: Vec<Segment>,
     available: usize,
-    /// When the oldest of those was published.
+    /// When the oldest arm that is still available was published.
     since: Moment,
     serial: u64,
     /// Its thread's id, or zero until it has one.
@@ -108,7 +108,7 @@ impl Deque {
         self.segments.last()?.ancestry.as_deref()
     }
 
-    /// Of every latch that the owner's arms may belong to.
+    /// A filter of every latch that the owner's arms may belong to.
     pub fn ancestors(&self) -> AncestorFilter {
         self.segment().ancestors
     }
@@ -122,7 +122,7 @@ impl Deque {
         self.since
     }
 
-    /// Call it when that arm may have changed.
+    /// Updates `since`. Call it when the oldest available arm may have changed.
     fn note_oldest(&mut self) {
         self.since = Thief(self).oldest(|_| true).map(|offer| offer.since).unwrap_or(self.since);
     }

@@ -1,4 +1,5 @@
-//! What only a deque's own thread may do.
+//! What only a deque's own thread may do: publish its arms, take them back, and begin and end
+//! segments.
 
 use super::local::{CLOSED, Frame, Local, WIDE_OPEN};
 use super::{Deque, Segment, View};
@@ -30,7 +31,7 @@ impl OwnerKey {
     }
 }
 
-/// A locked deque in its owner's hands.
+/// The owner's access to its deque, while it holds the lock.
 pub struct Owner<'a> {
     deque: &'a mut Deque,
     local: &'a Local,
@@ -65,7 +66,7 @@ impl<'a> Owner<'a> {
     }
 
     /// Opens the split point, after publishing every arm if asked to. Returns whether the view was
-    /// whole, in which case threads may have gone to sleep on the strength of that.
+    /// whole, in which case other threads may have gone to sleep because they saw no work here.
     #[inline]
     pub fn open(&mut self, publish: bool) -> bool {
         self.local.use_barrier(Barrier::current());

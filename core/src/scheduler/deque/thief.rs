@@ -1,11 +1,13 @@
-//! What any thread may do to a deque: steal a published arm, request more, and force the answer.
+//! What any thread may do to a deque: steal a published arm, ask the owner to publish more, and
+//! publish them itself if the owner does not answer.
 
 use super::local::{CLOSED, Frame};
 use super::{Deque, Published, View};
 use crate::scheduler::job::{Latch, LatchGuard, Team};
 use crate::scheduler::sys::{Arc, Barrier, Moment, Parker};
 
-/// Names one closing of one deque's split point.
+/// A thief's request that an owner publish its arms. It names one closing of one deque's split
+/// point.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Request {
     deque: *const Deque,
@@ -15,7 +17,8 @@ pub struct Request {
     barrier: Barrier,
 }
 
-/// A request that was made before a barrier of the kind that it names.
+/// Proof that a barrier of the right kind was issued after this request, so that the thief may read
+/// the owner's list.
 pub struct Covered(Request);
 
 /// Issues one barrier for the requests of all these owners, and returns those that it covers.
@@ -62,7 +65,7 @@ impl StolenArm {
     }
 }
 
-/// A locked deque in any thread's hands.
+/// Any thread's access to a deque, while it holds the lock.
 pub struct Thief<'a>(pub &'a mut Deque);
 
 impl Thief<'_> {

@@ -3,7 +3,7 @@
 use crate::scheduler::sys::{Acquire, Arc, AtomicBool, Cancellation, Release};
 use std::time::Instant;
 
-/// What all clones of one token share.
+/// The state that all clones of one `CancelToken` share.
 #[derive(Debug, Default)]
 pub struct Signal {
     cancelled: AtomicBool,

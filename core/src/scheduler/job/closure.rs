@@ -14,7 +14,7 @@ pub struct Job {
     pub(super) arrival: u64,
 }
 
-/// Names a job while it is queued.
+/// Identifies a queued job, so that a thread that joins its `Task` can find it in the queue.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Label(usize);
 

@@ -12,14 +12,14 @@ use crate::scheduler::sys::{
 use crate::scheduler::tuning::SHALLOW;
 use std::mem::MaybeUninit;
 
-/// The latch that running code works for; `None` for a detached job or an outside call.
+/// The latch of the job that is running; `None` in a detached job or a call from outside the pool.
 pub type Ancestry = Option<Arc<Latch>>;
 
 #[repr(C)]
 pub struct Latch {
     parent: Ancestry,
-    /// A farther ancestor, spaced like skew-binary digits, so that any ancestor is found in
-    /// logarithmic time.
+    /// A skip pointer to a farther ancestor. The skips have skew-binary lengths, so any ancestor is
+    /// found in logarithmic time.
     shortcut: Ancestry,
     depth: usize,
     ancestors: AncestorFilter,
@@ -40,8 +40,8 @@ const _: () = {
     assert!(*rare.start() <= size && size <= *rare.end());
 };
 
-/// A Bloom filter of some latches and all their ancestors. It lets a waiter pass over strangers
-/// without taking their locks.
+/// A Bloom filter of some latches and all their ancestors. A waiter uses it to skip threads that
+/// have only unrelated work, without taking their locks.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct AncestorFilter(pub u64);
 
@@ -74,7 +74,8 @@ impl AncestorFilter {
 #[derive(Clone, Default)]
 pub struct Heritage {
     pub cancel: Option<Arc<CancelScope>>,
-    /// When the enclosing `with_affinity` loop began. Its work is slow to leave its node.
+    /// When the enclosing `with_affinity` loop began. Thieves on other nodes wait before they take
+    /// its work.
     pub affine: Option<Moment>,
 }
 
@@ -100,7 +101,7 @@ impl Latch {
         Self::under(Heritage::of(parent.as_deref()).clone(), parent, waiter)
     }
 
-    /// A latch with another heritage than its parent's.
+    /// A latch whose heritage differs from its parent's.
     pub fn under(heritage: Heritage, parent: Ancestry, waiter: Arc<Parker>) -> Arc<Self> {
         let shortcut = match parent.as_ref().map(|parent| (parent.depth, &parent.shortcut)) {
             Some((from, Some(via))) if from - via.depth == via.depth - depth(&via.shortcut) => {
@@ -126,7 +127,7 @@ impl Latch {
         })
     }
 
-    /// Whether `new` would make the same of this parent.
+    /// Whether `Latch::new` would give a child of `parent` this latch's parent and heritage.
     #[inline]
     pub fn is_plain_child_of(&self, parent: &Ancestry) -> bool {
         self.parent.as_ref().map(Arc::as_ptr) == parent.as_ref().map(Arc::as_ptr)

@@ -18,8 +18,8 @@ pub enum Order {
     OldestFirst,
 }
 
-/// Jobs that one latch waits for or, with no guard, detached ones. In a set only the newest
-/// may be empty, and only until `tidy`.
+/// The jobs of one latch or, if it has no guard, detached jobs. Among a thread's queues only the
+/// newest may be empty, and only until `tidy` is called.
 pub struct Queue {
     guard: Option<LatchGuard>,
     order: Order,
@@ -30,7 +30,8 @@ pub struct Queue {
     reserved: bool,
     /// How many arms its thread had ever published when it was last added to. Those are older.
     after_arms: u64,
-    /// Of its latch and those of all older queues; perhaps of some that have gone, too.
+    /// A filter of its latch and those of all older queues. It may still hold latches whose queues
+    /// have gone.
     ancestors: AncestorFilter,
 }
 
@@ -97,7 +98,8 @@ pub struct Taken {
     pub guard: Option<LatchGuard>,
     /// More jobs of the same latch, for the taker's own queues.
     pub batch: Option<Box<Queue>>,
-    /// A broadcast job may be a stranger to its taker's wait, and so may its scope's other jobs.
+    /// Whether it is a broadcast job. Such a job, and the other jobs of its scope, may be unrelated
+    /// to what the taker is waiting for.
     pub is_pinned: bool,
 }
 
@@ -121,7 +123,7 @@ impl Queues {
         self.detached > 0
     }
 
-    /// Of every latch that its jobs belong to.
+    /// A filter of every latch that its jobs belong to.
     #[inline]
     pub fn ancestors(&self) -> AncestorFilter {
         self.queues.back().map_or_else(AncestorFilter::default, |queue| queue.ancestors)
@@ -131,7 +133,8 @@ impl Queues {
         self.queues.iter()
     }
 
-    /// Queues a job as the newest, after that many arms. Returns whether that opened a queue.
+    /// Queues a job as the newest. `arms` is how many arms its thread has ever published. Returns
+    /// whether that opened a queue.
     #[inline(always)]
     pub fn push(&mut self, latch: Option<&Arc<Latch>>, order: Order, job: Job, arms: u64) -> bool {
         let is_its =
@@ -181,7 +184,7 @@ impl Queues {
         self.queues.push_back(queue);
     }
 
-    /// Adds jobs that were stolen, after that many arms.
+    /// Adds jobs that were stolen. `arms` is as in `push`.
     pub fn add_batch(&mut self, batch: Queue, arms: u64) {
         self.add(Queue { after_arms: arms, ..batch });
     }
@@ -205,9 +208,11 @@ impl Queues {
         Some(Taken { job: self.pop_at(index)?, guard, batch: None, is_pinned: false })
     }
 
-    /// The owner's next job of a latch that cannot be missed meanwhile, or its next detached one,
-    /// if that is among its newest. With `stay_open` the newest queue stays even if that empties it,
-    /// so that in a chain of jobs none has to open or announce one.
+    /// Takes the owner's next job of `latch`, or its next detached job, if one of its newest queues
+    /// has one. It takes no guard, so the caller must wait for the latch or hold a guard of it.
+    ///
+    /// With `stay_open` the newest queue stays even if it is now empty. In a chain of jobs that
+    /// each spawn the next, none then has to open a queue or notify sleepers.
     #[inline(always)]
     pub fn pop_of(&mut self, latch: Option<&Arc<Latch>>, stay_open: bool) -> Option<Job> {
         let is_next =
@@ -228,8 +233,8 @@ impl Queues {
         self.pop_at(self.queues.len() - 1 - age)
     }
 
-    /// Closes the queue that `pop_of` left open, unless it has been added to. All but that and
-    /// `push` expect this to have been done.
+    /// Closes the queue that `pop_of` left open, unless it has been added to. Every method but
+    /// `pop_of` and `push` expects that this has been done.
     #[inline]
     pub fn tidy(&mut self) {
         if self.queues.back().is_some_and(|newest| newest.jobs.is_empty()) {

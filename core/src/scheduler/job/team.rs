@@ -1,6 +1,8 @@
-//! The workers among whom a piece of work is to be dealt. It is only ever a hint.
+//! The workers among whom a part of a loop is to be dealt (see `ops/deal.rs`). A team is only a
+//! hint: any thief may still take the work.
 
-/// Neighbours in a pool's lineup, which is a circle. The default is no team.
+/// `size` workers in a row from `first` on, in the circular order of `shared/lineup.rs`. The
+/// default is no team.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Team {
     pub first: u16,

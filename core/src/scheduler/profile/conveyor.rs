@@ -7,7 +7,8 @@
 use super::{Event, Path, Trace, is_on, report};
 use std::collections::VecDeque;
 
-/// Does nothing unless the thread is being measured.
+/// Told of each pull, map and sink of one pipeline or bridge. It does nothing unless the thread is
+/// being measured.
 pub(crate) struct Conveyor(Option<Box<Paths>>);
 
 #[derive(Default)]

@@ -1,13 +1,14 @@
-//! What the first run of a measurement leaves to the later ones.
+//! The timings that a measurement keeps from one run of the program to the next.
 //!
-//! An interrupt lengthens whichever strand it lands in, and the span, being a maximum, would find
-//! it in every run. It seldom lands in the same strand twice, so each strand counts at the shortest
-//! time that any run gave it. Only long strands are remembered; the rest are known to be short.
+//! An interrupt lengthens whichever strand it lands in, and since the span is a maximum, some
+//! interrupt would inflate it in every run. An interrupt seldom lands in the same strand twice, so
+//! each strand counts at the shortest time that any run gave it. Only long strands are remembered;
+//! the rest are known to be short.
 
 /// Strands up to this length are not worth remembering.
 const SHORT_NANOS: f64 = 100.0;
 
-/// Past this many long strands, the meaning of "long" doubles.
+/// When more strands than this are remembered, the threshold for a long one doubles.
 const MOST_STRANDS: usize = 1 << 18;
 
 #[derive(Debug)]
@@ -67,7 +68,7 @@ impl History {
         }
     }
 
-    /// Takes this run's next lap, and returns the first run's.
+    /// Takes the time of this run's next block of a loop, and returns that of the first run's.
     pub(super) fn lap(&mut self, nanos: u64) -> u64 {
         if self.is_first_run {
             self.laps.push(nanos.try_into().unwrap_or(u32::MAX));

@@ -1,8 +1,9 @@
 //! Measuring work and span while a program runs sequentially.
 //!
-//! The split point stays at zero, so every fork takes the slow path and reports here, and the fast
-//! path needs no extra code. A *strand* is the code between two reports. Work is the sum of all
-//! strands, and span the longest chain of strands that must run one after another.
+//! During a measurement the deque's split point stays closed, so every fork takes the slow path and
+//! reports here, and the fast path needs no extra code. A *strand* is the code between two reports.
+//! Work is the total time of all strands, and span that of the longest chain of strands that must
+//! run one after another.
 
 mod conveyor;
 mod history;
@@ -20,7 +21,8 @@ use std::mem::ManuallyDrop;
 const_thread_local! {
     /// The cores that this thread pretends to have.
     static PRETENDED: Cell<Option<usize>> = Cell::new(None);
-    /// The measurement that it is in. With no destructor, this costs no check.
+    /// The measurement that it is in. It has no destructor, so an access need not check whether the
+    /// thread is ending.
     static TRACE: ManuallyDrop<RefCell<Option<Box<Trace>>>> = ManuallyDrop::new(RefCell::new(None));
 }
 
@@ -35,7 +37,8 @@ pub struct Costs {
     pub steal_nanos: f64,
     /// What it costs more if that thread sleeps.
     pub wake_nanos: f64,
-    /// Idle threads stay awake for this long, and a shorter branch is a matter of grain.
+    /// How long idle threads stay awake. The ideal times also take a branch shorter than this for
+    /// one that could be split more finely.
     pub brief_nanos: f64,
 }
 
@@ -43,7 +46,7 @@ pub struct Costs {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Path {
     pub span: f64,
-    /// The same, were everything stolen that could be.
+    /// The same, with the cost of a steal added wherever work could be stolen.
     pub burdened: f64,
 }
 
@@ -55,7 +58,8 @@ impl Path {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Totals {
-    /// Noise in the correction for reports can take this below the span, or below zero.
+    /// The time of all strands, less the cost of their reports. Noise in that correction can take
+    /// it below the span, or below zero.
     pub work_nanos: f64,
     /// The work without the strands that came out below zero. It is what `times` share out.
     pub shared_nanos: f64,
@@ -172,7 +176,7 @@ pub fn set_aside(cores: Option<usize>) -> impl Drop {
     })
 }
 
-/// Measures `f`, whose forks no thief may be able to see.
+/// Measures `f`. The caller must make sure that no thief can see its forks.
 pub fn record(costs: Costs, clock: Clock, history: &mut History, f: &mut dyn FnMut()) -> Totals {
     let (totals, earlier) = (Totals::default(), std::mem::take(history));
     // The pool is taken to be asleep at the start.

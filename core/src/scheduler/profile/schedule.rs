@@ -1,8 +1,9 @@
 //! How long the measured program would take on each of several core counts.
 //!
-//! Work and span alone leave a factor of two open, because they do not say whether the serial parts
-//! overlap the parallel ones. So the time is built up with the program: steps in a row add, and a
-//! region that forks takes as long as its longest branch or as its work shared out, whichever is more.
+//! Work and span alone give the time only to within a factor of two, because they do not say
+//! whether the serial parts overlap the parallel ones. So the times are computed as the program
+//! runs: those of consecutive steps add up, and a region that forks takes as long as its longest
+//! branch or as its work shared out, whichever is more.
 
 use super::Costs;
 use std::array::from_fn;
@@ -46,7 +47,7 @@ impl Times {
         let Section { work, span, lull } = section;
         let wake = if lull > costs.brief_nanos { costs.wake_nanos } else { 0.0 };
         let serial_share = span / work.max(1.0);
-        // A section uses no more cores than pay.
+        // More cores never make a section slower: it takes the best time of any count so far.
         let mut least = work;
         for (at, cores) in CORES.map(|cores| cores as f64).into_iter().enumerate() {
             let (even, doublings) = (work / cores, (at + 1) as f64);

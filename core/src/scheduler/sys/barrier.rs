@@ -1,7 +1,8 @@
 //! The process-wide barrier, which a thief issues so that forks need no fence of their own.
 //!
-//! A process starts on real fences. It turns to the system's barrier once that is ready, and back
-//! for good if the barrier is refused or slow. Each owner follows at its next slow path.
+//! At first, owners and thieves both use ordinary fences. The process turns to the system's barrier
+//! once it has registered for it, and turns back for good if the barrier is refused or slow. Each
+//! deque's owner follows when it next takes the slow path.
 
 use super::clock::exact_nanos;
 use super::process::fork_safe;
@@ -15,7 +16,8 @@ const REGISTERING: usize = 1;
 const READY: usize = 2;
 const GIVEN_UP: usize = 3;
 
-/// Only advice to owners: a forced publish goes by what its owner said under the lock.
+/// Which of the stages above the process is in. It only advises owners: a thief that forces a
+/// publish uses the barrier that the owner recorded under its lock.
 static STAGE: AtomicUsize = AtomicUsize::new(UNREGISTERED);
 
 /// How an owner's store to its list is ordered before its load of its split point.
@@ -85,7 +87,7 @@ impl Barrier {
     }
 
     /// Notes forks that paid for a real fence. Registering takes many milliseconds, which even the
-    /// end of the process waits for, so it is begun only when they have cost as much.
+    /// end of the process waits for, so it starts only once those fences have cost about as much.
     pub fn count_fenced_forks(forks: usize) {
         static FORKS: AtomicUsize = AtomicUsize::new(0);
         if STAGE.load(Relaxed) == UNREGISTERED

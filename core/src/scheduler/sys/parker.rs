@@ -1,5 +1,5 @@
-//! Where one thread sleeps. `std::thread::park` will not do: it would eat wake-ups meant for an
-//! executor further down the same stack.
+//! `Parker`, on which one thread sleeps. `std::thread::park` will not do: it would consume wake-ups
+//! meant for an async executor further down the same stack.
 
 use super::sync::{AcqRel, Acquire, Arc, AtomicU8, Condvar, Mutex, Relaxed, unpoisoned};
 

@@ -1,5 +1,6 @@
-//! Life after `fork()`. A child has only the thread that forked, and its copies of the parent's
-//! locks may be held for ever. So it touches none: each pool is succeeded by a fresh one.
+//! Keeping pools usable in the child of a `fork()`. A child has only the thread that forked, and
+//! its copies of the parent's locks may be held for ever. So it takes none of them: the first use
+//! of a pool in the child makes a fresh one in its place.
 
 use super::sync::{Arc, OnceLock, Relaxed, SeqCst, unmodelled::AtomicUsize, unmodelled_local};
 use super::unwind::Finally;
@@ -16,8 +17,9 @@ const FORKING: usize = 1 << (usize::BITS / 2);
 /// For how many milliseconds a thread waits for a fork.
 const FORK_NAPS: u32 = 200;
 
-/// Wraps the main function of a thread that is about to be started. Before and after it the thread
-/// takes a lock of std's, without which no thread of a child could start, so forks wait meanwhile.
+/// Wraps the main function of a thread that is about to be started. The thread takes one of std's
+/// locks as it starts and as it ends. A child that inherited that lock held could start no thread,
+/// so `fork()` waits at those times.
 pub fn fork_safe<R>(main: impl FnOnce() -> R) -> impl FnOnce() -> R {
     unmodelled_local!(static ENDING: Cell<Option<InStd>> = const { Cell::new(None) });
     let starting = InStd::enter();
@@ -62,7 +64,8 @@ pub fn generation() -> usize {
     GENERATION.load(Relaxed)
 }
 
-/// The part of a `T` that knows its process, and leads to its successor in a forked child.
+/// A field of a pool `T`. It records which process made the pool and, in a forked child, holds the
+/// pool that replaces it.
 pub struct Succession<T>(usize, OnceLock<Arc<T>>);
 
 impl<T> Default for Succession<T> {

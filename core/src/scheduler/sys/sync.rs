@@ -27,7 +27,7 @@ pub use std::sync::{Arc, OnceLock, atomic::compiler_fence};
 /// would outlive a model.
 #[cfg(not(nearfork_sim))]
 pub use std::sync::atomic as unmodelled;
-/// Likewise for thread-locals.
+/// Thread-locals that loom does not see.
 #[cfg(not(nearfork_sim))]
 pub use std::thread_local as unmodelled_local;
 #[cfg(nearfork_sim)]

@@ -3,7 +3,7 @@
 
 use super::sync::{Relaxed, unmodelled::AtomicUsize};
 
-/// In the order in which they suggest that a thread will never go on by itself.
+/// What a thread is doing. The later the variant, the less likely the thread is to go on by itself.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Activity {
     Running,
@@ -60,7 +60,8 @@ pub fn activity(_thread: usize) -> Activity {
     Activity::Unknown
 }
 
-/// The start of one of a thread's files. It allocates nothing, as a call that does not should not.
+/// Reads the start of one of a thread's files in `/proc`. It allocates nothing, so that a parallel
+/// call that needs no allocation makes none while it waits.
 #[cfg(target_os = "linux")]
 fn read<'a>(thread: usize, file: &str, buffer: &'a mut [u8; 64]) -> Option<&'a [u8]> {
     use std::io::{Cursor, Read, Write};

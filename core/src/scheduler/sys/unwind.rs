@@ -16,7 +16,8 @@ pub fn catch<R>(f: impl FnOnce() -> R) -> Result<R, Payload> {
     catch_unwind(AssertUnwindSafe(f))
 }
 
-/// Drops a value that lost to a panic. If its destructor panics too, that one loses as well.
+/// Drops a value that a panic has made useless. A panic in its destructor is caught and dropped
+/// too.
 pub fn discard<T>(value: T) {
     let mut outcome = catch(|| drop(value));
     while let Err(payload) = outcome {
@@ -27,7 +28,7 @@ pub fn discard<T>(value: T) {
 /// The payload with which cancelled work unwinds.
 pub struct Cancellation;
 
-/// Of two panics keeps the first, unless that is a mere cancellation, which must hide no fault.
+/// Of two panics keeps the first, unless that is a cancellation, which must not hide a real panic.
 pub fn graver(first: Payload, second: Payload) -> Payload {
     let (kept, lost) = if first.is::<Cancellation>() { (second, first) } else { (first, second) };
     discard(lost);

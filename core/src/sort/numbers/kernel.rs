@@ -1,4 +1,4 @@
-//! Choosing the table that this CPU can run, and calling it safely.
+//! Choosing the `Table` of functions for this CPU's instruction set, and calling them safely.
 
 use super::table::Table;
 use super::word::{Below, Coding, Word};

@@ -8,10 +8,11 @@ use crate::sort::{few_runs, monotonic, partition, pivot, strays, tasks};
 /// Shorter slices are sorted by one thread, with no call into the pool.
 const MIN_FORK_LEN: usize = tasks::threshold(1 << 13);
 
-/// More runs are sorted from scratch sooner than they are merged in place.
+/// The most runs that are merged in place. With more, sorting from scratch is faster.
 const MAX_RUNS: usize = 4;
 
-/// More threads sort nearly sorted words from scratch sooner than they can mend them.
+/// The most threads for which `strays` handles nearly sorted words. More threads are faster at
+/// sorting them from scratch.
 const MAX_THREADS_FOR_STRAYS: usize = 2;
 
 /// Sorting takes a kernel this many times less work than a sort by comparisons.

@@ -1,4 +1,4 @@
-//! Every instruction set that this machine has, against std.
+//! Checks the kernels of every instruction set that this machine has against std's sort.
 
 #[path = "../../../../benches/workloads/keys.rs"]
 mod keys;

@@ -16,7 +16,7 @@ impl CpuFolder {
         self.0.join(format!("cpu{cpu}/{name}"))
     }
 
-    /// The CPUs that are online by the machine's list or by their own word.
+    /// The CPUs that are online, by the machine's list or by their own `online` file.
     pub(super) fn online(&self) -> Vec<usize> {
         let listed = files::whole_list(&self.0.join("online"));
         let is_unlisted = |cpu| listed.as_ref().is_none_or(|all| all.binary_search(cpu).is_err());

@@ -1,10 +1,12 @@
-//! The order of positions, by which a search knows what it can skip.
+//! Comparing positions in a loop. A search uses this to skip the blocks that cannot hold a better
+//! answer than the one that it has.
 
 use super::Position;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-/// The offset of an item that belongs to a whole range. No block starts there.
+/// The offset of an item that stands for a whole range, such as a fold's result. No block starts
+/// there.
 const SUMMARY: usize = usize::MAX;
 
 impl Position<'_> {
@@ -52,8 +54,8 @@ impl Position<'_> {
 /// The leftmost position at which a loop found its answer; what lies right of it can be skipped.
 #[derive(Debug, Default)]
 pub(crate) struct Leftmost {
-    /// How many indices lie from its start on. It only spares the lock: a stale value costs one
-    /// needless block.
+    /// `usize::MAX` less the answer's first index, so that the default of zero means no answer. It
+    /// lets most blocks skip the lock; a stale value costs one needless block.
     from_start: AtomicUsize,
     path: Mutex<Option<Vec<usize>>>,
 }
@@ -83,7 +85,7 @@ impl Leftmost {
 /// The rightmost position at which a loop found its answer; what lies left of it can be skipped.
 #[derive(Debug, Default)]
 pub(crate) struct Rightmost {
-    /// One past its first index. It only spares the lock, as in [`Leftmost`].
+    /// One past its first index. It lets most blocks skip the lock, as in [`Leftmost`].
     past_start: AtomicUsize,
     path: Mutex<Vec<usize>>,
 }

@@ -1,4 +1,5 @@
-//! Slices as items, chunks and windows, all of which are found by arithmetic.
+//! Iterators over a slice's items, chunks and windows. Arithmetic finds each one, so all are
+//! indexed.
 
 use super::iterator_of;
 use crate::iter::IntoParallelIterator;

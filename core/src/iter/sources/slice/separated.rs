@@ -1,4 +1,4 @@
-//! Subslices whose ends a predicate decides.
+//! `par_split`, `par_chunk_by` and their kin: subslices whose ends a predicate decides.
 
 use super::iterator_of;
 use crate::iter::ParallelIterator;

@@ -1,7 +1,8 @@
 //! Finding the characters that a pattern accepts, 64 bytes at a time.
 //!
-//! Testing a whole window of bytes into a bit mask needs no branches, so it is vectorised, and a
-//! match then costs a count of zeros. A loop over characters mispredicts about once for each match.
+//! Testing a whole window of bytes into a bit mask needs no branches, so it is vectorised, and each
+//! match is then found by counting the mask's trailing zeros. A loop over characters would
+//! mispredict a branch about once for each match.
 
 use std::ops::Range;
 

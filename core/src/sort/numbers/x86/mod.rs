@@ -56,7 +56,8 @@ const fn is_wide<W>() -> bool {
     size_of::<W>() == 8
 }
 
-/// For each set of eight lanes, their numbers and then those of the other lanes.
+/// For each mask of eight lanes, a shuffle: the numbers of the lanes in the mask, then of the
+/// others.
 static SPLITS: [[u8; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut set = 0usize;
