@@ -4,8 +4,8 @@
 //! cargo run --release --example kmeans -- examples/data/digits.csv
 //! ```
 //!
-//! The file is as for `knn`. The first distinct rows are the first centres. The labels take no
-//! part: they only show what each cluster has caught.
+//! It reads the same files as the `knn` example. The first distinct rows are the first centres. The
+//! clustering ignores the labels, which only show what each cluster holds.
 
 mod common;
 

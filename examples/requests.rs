@@ -1,5 +1,5 @@
-//! Serves simulated requests from tokio beside a batch, on each kind of pool, and prints how long
-//! they took.
+//! Serves simulated requests from tokio while long parallel loops run, on each kind of pool, and
+//! prints how long the requests took.
 //!
 //! ```sh
 //! cargo run --release --example requests

@@ -1,4 +1,5 @@
-//! Small fork-join computations, each with a serial twin to measure it against.
+//! Small fork-join computations for measuring a scheduler, each with a serial version to compare
+//! with.
 
 use std::{error::Error, fmt};
 

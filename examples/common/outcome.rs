@@ -1,4 +1,4 @@
-//! How an example ends.
+//! Printing an example's error, and choosing its exit code.
 
 use std::{error::Error, process::ExitCode};
 

@@ -1,4 +1,4 @@
-//! Words that were probably meant to be one.
+//! Finding categories that are probably two spellings of one word.
 
 use std::collections::BTreeMap;
 

@@ -1,4 +1,4 @@
-//! All that turns another file into the same features and labels, and its stored form.
+//! What `--save-fit` stores: all that is needed to give another file the same features and labels.
 
 use std::{collections::HashSet, fs, path::Path};
 

@@ -1,4 +1,4 @@
-//! Telling a numeric column from one of text, and doubting the cells that fit neither.
+//! Telling a numeric column from one of text, and refusing the cells that fit neither.
 
 use std::collections::BTreeSet;
 

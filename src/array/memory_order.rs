@@ -1,4 +1,5 @@
-//! Turning an array so that its logical order runs forwards through memory, and back.
+//! Reordering and reversing an array's axes so that its logical order runs forwards through memory,
+//! and undoing that.
 
 use ndarray::{ArrayBase, Axis, Dimension, RawData};
 use std::cmp::Reverse;

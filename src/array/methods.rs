@@ -17,7 +17,8 @@ pub trait ParallelArray<A, D: Dimension>: Sealed<A, D> {
     ///
     /// That is fast where rows are slices, and slow where it jumps about in memory, as in a
     /// column-major array. To combine arrays element by element use [`par_zip`](super::par_zip),
-    /// which follows their layout, checks their shapes, and vectorises any number of them.
+    /// which follows their layout, checks their shapes, and vectorises any number of them. A `zip`
+    /// of these iterators keeps up with it only if the rows are slices of 32 elements or more.
     ///
     /// ```
     /// # use {ndarray::array, nearfork::prelude::*};

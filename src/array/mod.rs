@@ -1,4 +1,4 @@
-//! Parallel loops over arrays: the language's own, and ndarray's.
+//! Parallel loops over Rust's arrays, `[T; N]`, and over ndarray's.
 //!
 //! With the default feature `ndarray`, `par_zip` runs that crate's `Zip`, and three traits of the
 //! [main prelude](crate::prelude) give its arrays and views their methods: `ParallelReduce`,

@@ -1,7 +1,7 @@
 //! ndarray's `Zip` as a parallel iterator.
 //!
-//! A `Zip` hides its producers and its shape. It can be halved along its outermost axis and folded,
-//! so the driver halves it, and each block is ndarray's own serial loop.
+//! A `Zip` hides its producers and its shape, but it can be halved along its outermost axis and
+//! folded. So the parallel loop halves it, and runs ndarray's own serial loop on each part.
 
 use crate::iter::ParallelIterator;
 use crate::iter::plumbing::{Folder, UnindexedConsumer, UnindexedProducer, bridge_unindexed};

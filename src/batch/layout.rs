@@ -1,4 +1,4 @@
-//! Putting each row's cells side by side.
+//! Copying an array into row-major order.
 
 use crate::prelude::*;
 use ndarray::{Array, ArrayView, ArrayViewMut, Axis, Dimension, Slice};

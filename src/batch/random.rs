@@ -1,4 +1,5 @@
-//! Keyed random numbers. The book defines them, and no release may change them.
+//! Random numbers that a key of a few words determines. The book's page "Seeds and stored formats"
+//! defines them, and no release may change them.
 
 /// The odd number nearest to 2^64 divided by the golden ratio.
 const GAMMA: u64 = 0x9e37_79b9_7f4a_7c15;

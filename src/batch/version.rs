@@ -1,4 +1,4 @@
-//! The first field of everything that is stored.
+//! The `version` field of the stored types that have only one format.
 
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 //!
 //! | Block | Lives in | Packed by | Read by |
 //! |---|---|---|---|
-//! | A slab of `a` | L3 | all threads | all threads |
+//! | A slab of `a` | L3 | the threads that share that cache | the same threads |
 //! | A block of `b` | L2 | the thread that took its columns | that thread, and any that steals rows from it |
 //! | A strip of `a`, one tile high | L1 | | one thread |
 //! | A tile of `c` | registers | | one thread |

@@ -1,4 +1,4 @@
-//! Where to cut a length.
+//! Where to cut a matrix's side into halves or blocks.
 
 use std::ops::Range;
 

@@ -1,5 +1,19 @@
 //! Chooses how to compute a product.
 //!
+//! The kernel keeps a *tile* of the result in vector registers: usually 6 rows of 4 vectors with
+//! AVX-512, or of 2 with AVX2. The shape decides which operands are packed for it (see `plan`):
+//!
+//! | Shape | Method |
+//! |---|---|
+//! | Up to 42 on each side with 32 KiB of L1, or 64 with 48 KiB | Row-major operands are read where they are. |
+//! | Large | `b` is packed in blocks, and `a` too if it is much reused or scattered in memory: see `blocked`. |
+//! | Up to 48 rows | If the rows of `b` are slices, it is not packed. |
+//! | Up to 4 columns (2 with AVX2), as in matrix by vector | Vectors run along the inner dimension. |
+//! | A small result and a long inner dimension | The inner dimension is halved, up to 8 times, and the partial results are added. |
+//!
+//! Where it helps, a reversed axis is read forwards, by reversing it in both matrices that share
+//! it.
+//!
 //! The bits of a result depend on the method and on where its sums are cut. Both are chosen from
 //! the shape and strides of the whole product. Only then are rows and columns divided, which may
 //! depend on the number of threads.

@@ -1,4 +1,4 @@
-//! Matrix multiply and transpose for [`ndarray`] arrays and views, on all of the pool's threads.
+//! Matrix multiply and transpose for [`ndarray`] arrays and views, on the current pool.
 //!
 //! Views may have any strides: transposed, sliced, reversed or broadcast. Every function may be
 //! called inside a parallel loop, and gives the same bits on any number of threads.

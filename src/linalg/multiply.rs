@@ -11,8 +11,9 @@ use ndarray::{Array2, Ix2};
 /// Multiplies two matrices into a new, row-major one.
 ///
 /// NaN and infinity propagate as in a plain loop. The result has the same bits on any number of
-/// threads, and equal rows of `a` give equal rows of it wherever they lie.
-/// Rounding may differ between processors, and between shapes or layouts that hold the same values.
+/// threads. Equal rows of `a` give equal rows of it wherever they lie, and equal columns of `b`
+/// equal columns. Rounding may differ between processors, and between shapes or layouts that hold
+/// the same values.
 ///
 /// # Examples
 ///
@@ -48,7 +49,11 @@ pub fn matmul<T: Element>(
 /// Sets `c` to `alpha * a * b + beta * c`.
 ///
 /// If `beta` is zero, what `c` held is ignored, even NaN. A zero `alpha` is no special case: NaN
-/// and infinity in `a` or `b` still reach `c`. Rounding is as for [`matmul`].
+/// and infinity in `a` or `b` still reach `c`. If `a` has no columns, `c` becomes `beta * c`.
+///
+/// Rounding is as for [`matmul`]. If `a` has `k` columns, the tests require each element to be
+/// within `(k + 2) ε (|alpha| |a| |b| + |beta| |c|)` of a plain triple loop's, where `ε` is the
+/// type's `EPSILON`.
 ///
 /// # Examples
 ///

@@ -11,6 +11,8 @@ mod sealed {
 
 /// An array to read: a view, or a reference to any array or view.
 ///
+/// Pass `a.view()` or `&a`. Rust cannot infer the type of an `.into()` here.
+///
 /// It is sealed: no other crate can implement it.
 pub trait Input<T, D>: sealed::Sealed<T, D> {
     #[doc(hidden)]

@@ -1,4 +1,5 @@
-//! Processors without a kernel of ours: ndarray multiplies the leaves.
+//! The multiply for processors that have no kernel here: threads divide the result, and ndarray
+//! computes each part.
 
 use super::cuts::steps;
 use super::float::Float;

@@ -1,4 +1,7 @@
-//! Copying a matrix into another layout.
+//! The transpose, as a copy of a matrix into another layout.
+//!
+//! `copy::by_blocks` halves the longer side until a block fits L1. Blocks of `f32` and `f64` are
+//! then transposed in vector registers.
 
 use super::error::LinalgError;
 use super::kernel::Vectorized;

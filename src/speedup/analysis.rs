@@ -1,4 +1,4 @@
-//! From samples to a report. Nothing here reads a clock.
+//! Turning a sweep's timings into a report. Nothing here reads a clock.
 
 use super::estimate::FEWEST_SAMPLES;
 use super::rounds::{Plan, Sample, Samples, Turn};

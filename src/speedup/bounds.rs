@@ -1,5 +1,5 @@
-//! The forecast's range for a stored profile that has a work and a span but no modelled
-//! times for each core count.
+//! The forecast's band for a saved profile that has a work and a span, but no modelled time for
+//! each core count.
 
 use super::Profile;
 use std::ops::RangeInclusive;

@@ -1,4 +1,4 @@
-//! Why there is no report.
+//! Why a sweep or a profile failed, or a saved report could not be read.
 
 use super::text::one_line;
 use std::{error::Error, fmt, process::ExitStatus};

@@ -105,6 +105,21 @@ impl Profile {
     /// machine below it: [`Report::forecast`] allows for them. Above [`cores`](Self::cores) it is
     /// pessimistic for code that splits by the thread count.
     ///
+    /// # The model
+    ///
+    /// The times of parts that follow one another add up. A parallel section with work *W* and span
+    /// *S* uses only as many cores, *P*, as make it faster, and takes the sum of these times:
+    ///
+    /// | For | Time |
+    /// |---|---|
+    /// | The work | The larger of *W / P* and *S* |
+    /// | Spreading it | 3.5 µs for each doubling of the threads, or about 20 µs if the pool has fallen asleep |
+    /// | Threads that end at different times | Up to *S* / 2 |
+    ///
+    /// The costs of spreading are constants, which keeps forecasts steady from run to run. The band
+    /// allows for 0.95 to 1.15 times the program's own time, plus 0.75 to 1.45 times the cost of
+    /// sharing it among the threads.
+    ///
     /// # Panics
     ///
     /// If `cores` is zero.

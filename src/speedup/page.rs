@@ -1,4 +1,4 @@
-//! Reports as one web page, which loads nothing and runs nothing.
+//! Reports as one web page, which has no scripts and needs no other file.
 
 use super::text::one_line;
 use super::{Report, Summary};

@@ -54,8 +54,10 @@ pub struct Profile {
 impl Profile {
     /// Measures `f`, split as it would be on `cores` cores.
     ///
-    /// `f` runs nine times on the calling thread, and should do the same each time. In three of the
-    /// runs a fork costs about half a microsecond, which is not counted.
+    /// `f` runs nine times on the calling thread, and should do the same each time. Three runs are
+    /// split for one core, and six for `cores`. Three of those six read the clock at every fork,
+    /// and the cost of doing so is subtracted. Each stretch between forks counts at the shortest of
+    /// its three timings, so that an interrupt does not lengthen the span.
     ///
     /// # Errors
     ///

@@ -1,8 +1,8 @@
 //! The runs behind a profile, and how they are combined.
 //!
 //! A *traced* run reads the clock at every fork. With the cost of those reads subtracted, it gives
-//! the span and the work. If forks are so frequent that the reads cost over 2% of the work, the
-//! work is taken from an untraced run instead.
+//! the span and the work. If the reads cost over 2% of the work, or the traced runs fork
+//! differently from each other, the work is taken from an untraced run instead.
 
 use super::forecast::{BRIEF, Delay};
 use super::{Profile, SpeedupError, Timer};
@@ -20,9 +20,9 @@ const SMALL_CORRECTION: f64 = 0.02;
 /// Runs differed if their strands' shortest times add up to less than this share of the fastest run.
 const STEADY_SHARE: f64 = 0.7;
 
-/// About what two cores of an AMD EPYC take. The first is fitted to the simulator's short loops on 64
-/// cores. They are not measured for each profile: a forecast is for another machine anyway, and a
-/// measurement varies severalfold with where the system puts two threads.
+/// Typical costs; `awake` is fitted to the simulator's short loops on 64 cores. They are not
+/// measured for each profile: a forecast is for another machine anyway, and a measurement varies
+/// severalfold with where the system puts two threads.
 const STEAL_COST: StealCost = StealCost { awake: 3.5e-6, asleep: 20e-6 };
 
 /// The seconds that it takes to move work to another thread, and to hear that it has ended.

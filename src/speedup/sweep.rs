@@ -41,8 +41,9 @@ impl Sweep<'_, (), ()> {
     ///
     /// Each `{threads}` in it becomes the thread count, and `RAYON_NUM_THREADS`,
     /// `NEARFORK_NUM_THREADS` and `OMP_NUM_THREADS` are set to the count too. The run on one thread
-    /// stands for the serial code. The program gets no input, and its output is shown only if it
-    /// fails. The curve is named `command`, and has no profile and no timeline.
+    /// stands for the serial code. The program gets no input, and its output is hidden. If a run
+    /// fails, the sweep ends with an error that holds its status and its last ten lines of output.
+    /// The curve is named `command`, and has no profile and no timeline.
     ///
     /// # Examples
     ///
@@ -66,8 +67,8 @@ impl Sweep<'_, (), ()> {
 impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     /// Describes a sweep of one problem on more and more threads.
     ///
-    /// `serial` should be the best code that does not fork. `parallel` is called inside a pool of
-    /// each size.
+    /// `serial` should be the best code that does not fork. Each thread count has a pool of its
+    /// own, built beforehand, and `parallel` is called in that pool's `install`.
     pub fn strong(
         name: impl Into<String>,
         mut input: impl FnMut() -> I + 'a,

@@ -27,7 +27,8 @@ const DEAREST_FORK: f64 = 100e-9;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// It uses three quarters of the measured cores, and half of those that it was profiled for.
+    /// It uses three quarters of the cores' worth of work that the machine gave it, and half of the
+    /// cores that it was profiled for.
     ScalesWell,
     /// Cores wait for a serial part or a long item. Split that.
     TooLittleParallelism,

@@ -7,7 +7,7 @@
 //! mpirun -n 3 $stream FILE --label class --resume first
 //! ```
 //!
-//! The second run has other ranks, and delivers exactly the rows that the first has left.
+//! The second run has three ranks, and delivers exactly the rows that the first did not.
 
 mod checkpoint;
 #[path = "../../minibatch/launcher.rs"]

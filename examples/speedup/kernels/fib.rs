@@ -1,4 +1,4 @@
-//! Nothing but forks.
+//! Fibonacci numbers by plain recursion, which does nothing but fork.
 
 use super::{Forms, Kernel};
 use crate::{Report, Result, Runner};

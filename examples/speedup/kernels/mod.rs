@@ -1,4 +1,5 @@
-//! The computations that the example measures. To add one, write a file and list it in [`ALL`].
+//! The *kernels*: the computations that the example measures. To add one, write a file and list it
+//! in [`ALL`].
 
 #[cfg(feature = "ndarray")]
 mod batch;

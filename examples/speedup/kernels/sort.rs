@@ -1,4 +1,4 @@
-//! A stable sort by comparisons: the same leaves as std's, then parallel merges.
+//! A stable sort of records by an integer key. The serial form is std's `sort_by_key`.
 
 use super::{Forms, Kernel, grouped, scrambled};
 use crate::{Report, Result, Runner};

@@ -1,4 +1,4 @@
-//! What the kernels ask of the processor beyond the compilation target. Neither changes a result.
+//! Wider vectors than the compilation target has, and prefetching. Neither changes a result.
 
 /// Runs `work` out of line, compiled for AVX2 if the processor has that. Only what is inlined into
 /// it gains, so the closure should be `#[inline(always)]`.

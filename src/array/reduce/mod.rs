@@ -103,9 +103,11 @@ pub trait ParallelReduce<A: Sync, D: Dimension>: Sealed<A, D> {
         Some(along([array; 2], axis, &Sum::<false>, |sum| sum / len, A::zero))
     }
 
-    /// Returns the variance: the squared distances from the mean, added up and divided by `ddof`
-    /// less than their number. That is 0 for a population, and 1 for a sample of one. It gives `None`
-    /// unless there are more than `ddof` elements.
+    /// Returns the variance: the sum of the squared distances from the mean, divided by `n - ddof`
+    /// for `n` elements. Pass 0 as `ddof` for a whole population, and 1 for a sample. It gives
+    /// `None` unless there are more than `ddof` elements.
+    ///
+    /// It subtracts the mean before it squares, so a large mean costs no accuracy.
     ///
     /// ```
     /// # use {ndarray::array, nearfork::prelude::*};

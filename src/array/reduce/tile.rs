@@ -1,4 +1,5 @@
-//! One or two views of one shape as a stack of planes, and the rectangles that those are cut into.
+//! Sees one or two views of the same shape as a stack of *planes*, which have two axes. A *tile* is
+//! a rectangle of a plane.
 
 use ndarray::{ArrayRef, Axis, Dimension};
 use std::{marker::PhantomData, slice};

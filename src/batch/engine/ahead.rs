@@ -1,4 +1,4 @@
-//! A queue of jobs that the pool works on in the background, and that are taken in order.
+//! A queue of jobs that the pool runs in the background. The consumer takes their results in order.
 
 use super::backlog::{Backlog, Step};
 use super::pace::QUICK;

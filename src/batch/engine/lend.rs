@@ -1,4 +1,4 @@
-//! Working ahead of a callback, on data that is only borrowed.
+//! Building batches from borrowed data while a callback uses earlier ones.
 
 use nearfork_core::__internal::is_sequential;
 use std::cell::RefCell;

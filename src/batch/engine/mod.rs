@@ -1,4 +1,7 @@
-//! What every loader and stream shares: working ahead of the consumer, oldest batch first.
+//! What every loader and stream shares: building batches before they are wanted, oldest first.
+//!
+//! The *consumer* is the thread that takes the batches. The *window* is the number of batches that
+//! may be queued, in the making or ready at one time.
 
 mod ahead;
 mod backlog;

@@ -8,6 +8,9 @@ use std::cmp::Reverse;
 ///
 /// A missing value is a NaN. Unless it is imputed, fitting skips it and scaling passes it through.
 ///
+/// A column of nothing but NaN is not dropped from the output. If such a column is scaled and not
+/// imputed, its offset is 0 and its scale 1.
+///
 /// # Examples
 ///
 /// ```
@@ -93,14 +96,17 @@ impl Column {
 
     /// Subtracts the mean and divides by the population standard deviation.
     ///
-    /// A column that is constant, to within the rounding of its sum, is only centred.
+    /// A constant column is only centred. A column of `n` numbers counts as constant if its
+    /// variance is within the rounding error of computing it: `var <= n*eps*var + (n*mean*eps)^2`,
+    /// where `eps` is `f64::EPSILON`.
     pub const fn standardize() -> Self {
         Self { impute: None, step: Step::Standardize }
     }
 
     /// Maps the fitted range to 0 to 1. Later values outside it are not clipped.
     ///
-    /// A constant column is only shifted to 0.
+    /// A constant column is only shifted to 0. A column counts as constant if
+    /// `max - min < 10 * f64::EPSILON`.
     pub const fn min_max() -> Self {
         Self { impute: None, step: Step::MinMax }
     }

@@ -18,6 +18,9 @@ const CELLS_PER_JOB: usize = 1 << 15;
 /// The output keeps the order of the columns, with each one-hot column widened in its place. Clones
 /// share the fitted values.
 ///
+/// All arithmetic is in `f64`, and an `f32` output is rounded once, at the end. The bits do not
+/// depend on the thread count, the array's layout or the CPU's vector instructions.
+///
 /// # Examples
 ///
 /// ```

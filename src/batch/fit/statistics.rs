@@ -12,8 +12,10 @@ const BLOCK: usize = 256;
 
 /// The count, mean, variance and range of each column of a table, without its NaNs.
 ///
-/// Merge those of chunks to fit a [`Preprocessor`](super::Preprocessor) on data that is larger than
-/// memory, or spread over machines. The same chunks merged in the same order give the same bits.
+/// To fit a [`Preprocessor`](super::Preprocessor) on data that is spread over machines, take
+/// `Statistics::of` each part, `merge` the results, and call `Preprocessor::from_statistics`. The
+/// same parts merged in the same order give the same bits. Statistics are not enough for one-hot
+/// columns, medians or most frequent values.
 ///
 /// # Examples
 ///

@@ -1,7 +1,8 @@
 //! Cropping, flipping and normalising images.
 //!
-//! An image is done in bands of lines that fit the first cache. The next band's input and output
-//! are fetched meanwhile: a large batch fits no cache, and its stores would each wait for memory.
+//! The kernel works on an image in bands of lines that fit the L1 cache, and meanwhile prefetches
+//! the next band's input and output. A large batch fits no cache, so each store would otherwise
+//! wait for memory.
 
 use super::resize::{Scale, resize};
 use crate::batch::RowRng;

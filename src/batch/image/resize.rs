@@ -1,4 +1,4 @@
-//! Bilinear resizing. In shrinking the triangle widens, so that every pixel counts.
+//! Bilinear resizing. To shrink an image, the filter widens so that every source pixel counts.
 
 use crate::batch::vector;
 use std::ops::Range;

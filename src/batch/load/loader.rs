@@ -104,8 +104,9 @@ impl<X, Y> Built<X, Y> {
 impl<X: Send, Y: Send> Loader<'_, X, Y> {
     /// Sets how many batches may exist besides those that the consumer has taken or finished with.
     ///
-    /// The default is four for each thread of the pool, and at least two. Large batches get
-    /// fewer, since several threads work on one: about 32 MiB for each thread, or 4 MiB in an iterator.
+    /// The default is four for each thread of the pool. Large batches get fewer, since several
+    /// threads work on one: as many as fill 32 MiB for each thread, or 4 MiB in an iterator, but at
+    /// least two. The size of what `samples` makes is not known, and does not count.
     ///
     /// # Errors
     ///
@@ -117,8 +118,9 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
 
     /// Lends each batch to `consume`, on this thread, while the next ones are built.
     ///
-    /// The memory of a batch is used again for a later one, in this epoch and the next: the loader
-    /// keeps a window's worth until it and its clones are dropped.
+    /// The loader builds later batches in the memory of earlier ones, in this epoch and the next.
+    /// It keeps about as many as `prefetch` allows until it and its clones are dropped. Features
+    /// that `samples` or `map_rows` makes are allocated anew for each batch.
     ///
     /// # Errors
     ///

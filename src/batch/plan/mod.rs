@@ -52,8 +52,8 @@ pub struct Plan {
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
 #[non_exhaustive]
 pub enum Remainder {
-    /// Short shards repeat a row from the start of the epoch, flagged as
-    /// [`padding`](BatchRows::padding).
+    /// Short shards repeat a row from the start of the epoch, which [`padding`](BatchRows::padding)
+    /// counts.
     Pad,
     /// Long shards lose their last row.
     Drop,
@@ -237,7 +237,10 @@ impl Plan {
         self.settings.shard_batches(self.sampling.places(&self.settings))
     }
 
-    /// The batches of the epoch with this `number`. A shuffled one holds four bytes for each row.
+    /// The batches of the epoch with this `number`.
+    ///
+    /// A plan and its epoch together take 4 bytes a row for a shuffle (8 from 2^32 rows on), 8 for
+    /// weights, and 16 for buckets. Buckets take 8 more during this call.
     pub fn epoch(&self, number: u64) -> Epoch {
         Epoch::new(self, self.start_of(number))
     }
@@ -286,9 +289,12 @@ impl Plan {
 
     /// Like [`resume`](Self::resume), but from any rank's cursor, with any world size and batch size.
     ///
-    /// Every old rank must have used as many batches as the cursor's rank, as in synchronous training.
-    /// The new ranks share the rest of the epoch. No row is lost or repeated, except as their
-    /// [`Remainder`] and `drop_last` ask.
+    /// Every old rank must have used as many batches as the cursor's rank, as in synchronous
+    /// training. The new ranks share the rest of the epoch. No row is lost or repeated, except as
+    /// their [`Remainder`] and `drop_last` ask.
+    ///
+    /// Buckets stay sorted for the old world size and batch size, so the rest of this epoch may
+    /// need more padding.
     ///
     /// # Errors
     ///

@@ -22,10 +22,16 @@ type Build<X> = Arc<dyn Fn(&Picked<'_>) -> Result<X> + Send + Sync>;
 
 /// Makes batches of type `X` from numbered chunks, such as files or row groups, that you read.
 ///
-/// A *buffer* is a few chunks that are in memory together. An epoch groups the chunks into buffers, and
-/// deals those out to the ranks. The current pool reads the next buffer while you use the batches of this
-/// one. So memory and the time to the first batch depend on the size of a buffer, and not on the number
-/// of chunks. A chunk must hold the same rows whenever it is read; chunks may differ in length.
+/// A *buffer* is a few chunks that are in memory together. An epoch groups the chunks into buffers,
+/// and deals those out to the ranks. The current pool reads the next buffer while you use the
+/// batches of this one. So memory and the time to the first batch depend on the size of a buffer,
+/// and not on the number of chunks. A chunk must hold the same rows whenever it is read; chunks may
+/// differ in length.
+///
+/// Memory usually holds up to three buffers, plus 8 bytes for each of their rows. It can hold more
+/// in two cases. If a buffer has at most half as many chunks as the pool has threads, the pool
+/// reads further ahead, up to one chunk for each thread. And a queued batch keeps its buffers until
+/// it is built, which matters if a buffer holds fewer batches than `prefetch` allows.
 ///
 /// # Examples
 ///
@@ -161,9 +167,9 @@ impl<X: Send + 'static> Stream<X> {
 
     /// Shuffles each epoch through buffers of at most `buffer_chunks`, and sets the seed.
     ///
-    /// The chunks are divided into up to `buffer_chunks` runs of neighbours. A buffer takes one chunk at
-    /// random from each run, and shuffles their rows together. So it samples the whole data set, and
-    /// batches are mixed even if that is sorted by class. Memory holds up to three buffers.
+    /// The chunks are divided into up to `buffer_chunks` runs of neighbours. A buffer takes one
+    /// chunk at random from each run, and shuffles their rows together. So it samples the whole
+    /// data set, and batches are mixed even if that is sorted by class.
     ///
     /// # Errors
     ///
@@ -259,8 +265,9 @@ impl<X: Send + 'static> Stream<X> {
 
     /// Like [`resume`](Self::resume), but with any world size and batch size, given a cursor of every old rank.
     ///
-    /// Each new rank must get the same `cursors`, in any order. They share the buffers that are left,
-    /// so no row is lost or repeated, however far each old rank had come.
+    /// Each new rank must get the same `cursors`, in any order. They share the buffers that are
+    /// left, so no row is repeated, and none is lost except to `drop_last`, however far each old
+    /// rank had come. A buffer is never divided between ranks, so they may get uneven amounts.
     ///
     /// # Errors
     ///
