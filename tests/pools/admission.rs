@@ -1,7 +1,7 @@
 //! When a caller gets to run, where nearfork promises more than rayon.
 
 use crate::on_nearfork::programs::harness::*;
-use crate::support::watchdog::watchdog;
+use crate::support::watchdog::{wait_until, watchdog};
 use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 
@@ -34,6 +34,57 @@ fn callers_go_ahead_when_the_running_items_wait_for_them() {
     with_sizes(&child(program), &SIZES);
 }
 
+/// Each round would take a second if only a starved thread's complaint got it a slot.
+#[test]
+fn callers_that_never_rest_leave_room_for_arms_and_detached_jobs() {
+    let program = |size: usize| {
+        let (pairs_ended, all_ended) = (Counter::default(), Counter::default());
+        let call_until = |ended: &Counter| {
+            while ended.get() == 0 {
+                Form::Join.each(16, &|_| ());
+            }
+        };
+        thread::scope(|threads| {
+            (1..size).for_each(|_| _ = threads.spawn(|| call_until(&all_ended)));
+            threads.spawn(|| (pairs_ended.wait_for(1), call_until(&all_ended)));
+            for _ in 0..30 {
+                let both = Barrier::new(2);
+                Form::Join.each(2, &|_| _ = both.wait());
+            }
+            pairs_ended.add();
+            for _ in 0..30 {
+                let ran = Counter::default();
+                nearfork::spawn(ran.adder());
+                ran.wait_for(1);
+            }
+            all_ended.add();
+        });
+    };
+    with_sizes(&child(program), &[2, 3]);
+}
+
+#[test]
+fn a_slot_that_a_caller_frees_for_good_goes_to_a_worker() {
+    let program = |_| {
+        for form in forms() {
+            let (entered, items, helped) = <(Counter, Counter, Counter)>::default();
+            thread::scope(|threads| {
+                threads.spawn(|| {
+                    in_a_job(|| (entered.add(), wait_until(|| items.get() + helped.get() >= 4)))
+                });
+                entered.wait_for(1);
+                let caller = thread::current().id();
+                form.each(BATCH, &|_| match thread::current().id() == caller {
+                    true => item(&items, &helped),
+                    false => helped.add(),
+                });
+            });
+            assert!(items.get() < BATCH / 8, "the caller ran {} items alone", items.get());
+        }
+    };
+    with_sizes(&child(program), &[2]);
+}
+
 const BATCH: usize = 10_000;
 
 /// Asserts that calls of every form end while most of the items of `batch` have yet to start.
@@ -44,6 +95,9 @@ fn assert_short_calls_overtake(size: usize, batch: impl Fn(&Counter, Counter) + 
             threads.spawn(|| batch(&started, answered.clone()));
             started.wait_for(4 * size);
             let before = started.get();
+            // The last follows a long call, and so is in less of a hurry.
+            form.each(2, &|_| ());
+            in_a_job(|| thread::sleep(std::time::Duration::from_millis(5)));
             form.each(2, &|_| ());
             let passed = started.get() - before;
             answered.add();

@@ -15,10 +15,14 @@ fn root() -> PathBuf {
 
 /// The name and code of each file of a layer, without comments and tests.
 fn sources(layer: &str) -> Vec<(String, String)> {
-    let files = match fs::read_dir(root().join(layer)) {
-        Ok(folder) => folder.map(|entry| entry.unwrap().path()).collect(),
-        Err(_) => vec![root().join(format!("{layer}.rs"))],
-    };
+    fn files_in(path: PathBuf) -> Vec<PathBuf> {
+        match fs::read_dir(&path) {
+            Ok(folder) => folder.flat_map(|entry| files_in(entry.unwrap().path())).collect(),
+            Err(_) => vec![path],
+        }
+    }
+    let folder = Some(root().join(layer)).filter(|it| it.is_dir());
+    let files = files_in(folder.unwrap_or_else(|| root().join(format!("{layer}.rs"))));
     let read = |file: PathBuf| {
         let text = fs::read_to_string(&file).unwrap();
         let lines = text.lines().take_while(|line| !line.starts_with("mod tests"));

@@ -209,10 +209,17 @@ pub const OVERTAKING: usize = 16;
 /// How long no new caller may start before running threads make room for one.
 pub const OVERDUE: u64 = 300_000;
 
-/// For how long the last worker sees whether callers get on without it. While they do not, the time
-/// between its trials doubles between these.
+/// A caller that is back within the first time may wait up to the second, if its last call was long.
+pub const AT_ONCE: u64 = 500_000;
+pub const MOST_PATIENCE: u64 = 4_000_000;
+
+/// How often a thread offers its core to the caller that woke it. The system may decline an offer.
+pub const OFFERS: usize = 4;
+
+/// The least time for which the last worker sees whether callers get on without it. While they do
+/// not, the time between its trials doubles between these multiples of a trial's length.
 pub const TRIAL: u64 = 150_000;
-pub const TRIAL_GAP: [u64; 2] = [3_000_000, 48_000_000];
+pub const TRIAL_GAP: [u64; 2] = [20, 320];
 
 /// How long a thread waits for a slot whose holder gets on, before that one stands back; and for
 /// how long it then does.

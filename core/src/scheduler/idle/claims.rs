@@ -56,6 +56,8 @@ pub struct Claim {
     /// The slot that it had, and whether no other will do.
     pub favourite: usize,
     pub insists: bool,
+    /// See [`Turn::patience`](super::turn::Turn::patience).
+    pub patience: u64,
 }
 
 #[derive(Default)]
@@ -72,7 +74,7 @@ pub struct Claims {
     overtaken: usize,
     /// Whether the oldest has waited so long that running threads should make room.
     overdue: bool,
-    /// Whether calls have been seen to end unaided, and none has been overdue since.
+    /// Whether calls have been seen to end unaided, and none has stayed overdue since.
     are_trusted: bool,
 }
 
@@ -132,10 +134,16 @@ impl Claims {
         self.overdue
     }
 
+    /// Whether every new caller can see that many nanoseconds pass in which none starts.
+    pub fn can_wait(&self, nanos: u64) -> bool {
+        self.new.iter().all(|claim| claim.patience > nanos)
+    }
+
     /// Marks the oldest new caller overdue, if none has started since `admitted` was read.
     pub fn mark_overdue(&mut self, admitted: usize) {
-        self.overdue = admitted == self.admitted && !self.new.is_empty();
+        // No thread has made room since the last mark, so all may be blocked.
         self.are_trusted &= !self.overdue;
+        self.overdue = admitted == self.admitted && !self.new.is_empty();
     }
 
     pub fn are_trusted(&self) -> bool {

@@ -126,19 +126,32 @@ impl Courtesy {
             && (!self.idle.shared.is_large() || self.idle.takes_the_errand())
     }
 
-    /// Now and then, leaves the callers to themselves for a moment. If a whole call goes by, each
-    /// is better off with a slot of its own than with a helper.
+    /// Now and then, leaves the callers to themselves for as long as two calls should take. If a whole
+    /// one goes by, each is better off with a slot of its own than with a helper.
     #[cold]
     fn calls_end_unaided(&self) -> bool {
-        let admitted =
-            || self.idle.read(|state| (state.wary.is_none()).then(|| state.claims.admitted()));
+        let look = || {
+            self.idle.read(|state| {
+                let oldest = state.claims.oldest_new().map_or(0, |it| it.patience);
+                state.wary.is_none().then_some((state.claims.admitted(), oldest))
+            })
+        };
         let is_due = self.last_trial.get().is_none_or(|(last, gap)| last.has_aged(gap));
-        let Some(before) = (is_due && clock::RUNS).then(admitted).flatten() else { return false };
-        clock::spin_for(TRIAL, || false);
-        let unaided = admitted().is_some_and(|now| now.wrapping_sub(before) > 1);
-        let failed = self.last_trial.get().filter(|_| !unaided);
-        let gap = failed.map_or(TRIAL_GAP[0], |(_, gap)| TRIAL_GAP[1].min(2 * gap));
-        self.last_trial.set(Some((Moment::now(), gap)));
+        let Some((before, patience)) = (is_due && clock::RUNS).then(look).flatten() else {
+            return false;
+        };
+        let (start, length) = (Moment::now(), TRIAL.max(patience));
+        let is_needed = || self.idle.summary().intersects(Summary::RETURNING | Summary::OVERDUE);
+        let unaided = loop {
+            clock::spin_for(TRIAL, is_needed);
+            let unaided = look().is_some_and(|(now, _)| now.wrapping_sub(before) > 1);
+            if unaided || is_needed() || start.has_aged(length) {
+                break unaided;
+            }
+        };
+        let failed = self.last_trial.get().filter(|_| !unaided).map_or(0, |(_, gap)| 2 * gap);
+        let [least, most] = TRIAL_GAP.map(|times| times * length);
+        self.last_trial.set(Some((Moment::now(), failed.clamp(least, most))));
         unaided && self.change(|it| (it.state.claims.trust(), true).1)
     }
 

@@ -23,6 +23,8 @@ mod spares;
 mod stall;
 mod state;
 mod transition;
+mod turn;
+mod watch;
 mod workers;
 
 pub use {presence::*, spares::Duty};
@@ -79,8 +81,6 @@ pub struct Idle {
     searchers: Searchers,
     /// Set while a transition is sure to come, which clears it before its fence.
     errand: CachePadded<AtomicBool>,
-    /// How many callers are between giving up a slot and returning. It is a hint.
-    leaving: CachePadded<unmodelled::AtomicUsize>,
     /// Set once a worker is known to have a thread.
     staffed: AtomicBool,
     has_given_an_index: unmodelled::AtomicBool,
@@ -98,7 +98,7 @@ impl Idle {
         let spares = Spares::with_limit(settings.max_extra_threads.unwrap_or(MOST_SPARES));
         let state = State { workers, spares, ..State::default() };
         let summary = AtomicU64::new(state.summary(&slots).bits()).into();
-        let (state, (lock_tried, news, errand, leaving, staffed, has_given_an_index, haste)) =
+        let (state, (lock_tried, news, errand, staffed, has_given_an_index, haste)) =
             (Mutex::new(state).into(), Default::default());
         let searchers = Searchers::new(shared.cores);
         Self {
@@ -111,7 +111,6 @@ impl Idle {
             summary,
             searchers,
             errand,
-            leaving,
             staffed,
             has_given_an_index,
             haste,
@@ -182,10 +181,15 @@ impl Idle {
         }
         // A pool of one has no thread for an arm but the one that forked it, until that one sleeps.
         let is_shared = urgent || !has(Summary::POLLED) && self.slots.all().len() > 1;
-        let may_wake = is_shared && has(Summary::WAKEABLE) && !has(Summary::WANTED);
+        // A caller that has left may have trusted the watcher to find its slot.
+        let is_lax = || urgent && !has(Summary::PRESSING);
+        let may_wake = is_shared
+            && has(Summary::WAKEABLE)
+            && (!has(Summary::WANTED) || is_lax() && self.slots.any_is_free());
         let may_post = self.shared.settings.max_wait.is_some() && !has(Summary::SENTRY);
         if urgent && has(Summary::REFUSED)
-            || urgency == Urgency::Unattended && (may_post || has(Summary::UNWATCHED))
+            || urgency == Urgency::Unattended
+                && (may_post || has(Summary::UNWATCHED) || has(Summary::WANTED) && is_lax())
             || may_wake && !self.searchers.any() && self.takes_the_errand()
         {
             let repaid =

@@ -5,14 +5,13 @@ use super::seat::Seat;
 use super::slots::Holder;
 use super::stall::Stall;
 use super::state::{Summary, Waiter};
+use super::watch::Watch;
 use super::workers::Worker;
 use super::{Duty, Idle, Urgency};
 use crate::scheduler::job::{Ancestry, Latch};
 use crate::scheduler::shared::{Remote, Status};
 use crate::scheduler::sys::{Arc, Moment, clock};
-use crate::scheduler::tuning::{
-    FOR_A_STRANGER, FOR_THE_POOL, GRACE, LINGER, RETRY, WATCH, fan_out,
-};
+use crate::scheduler::tuning::{FOR_A_STRANGER, GRACE, LINGER, RETRY, fan_out};
 use std::cell::Cell;
 
 /// Why a worker is searching again.
@@ -184,7 +183,7 @@ impl Presence {
 
     /// Sleeps until this worker counts as searching. It then has its slot, unless the pool stalled.
     pub fn sleep(&self, index: usize, mut next_timeout: impl FnMut() -> u64) -> Awakening {
-        let (mut awakening, mut stall) = (Awakening::AtOnce, None);
+        let (mut awakening, mut watch) = (Awakening::AtOnce, None);
         loop {
             self.remote.parker.reset();
             // Threads that are woken together should not queue for the lock.
@@ -199,7 +198,11 @@ impl Presence {
                     continue;
                 }
                 Worker::Polling => Some(next_timeout()),
-                Worker::Watching => self.watch(index, &mut stall).then_some(WATCH),
+                Worker::Watching => {
+                    let pause = watch.get_or_insert_with(|| Watch::new(self, index)).look();
+                    watch.take_if(|_| pause.is_none());
+                    pause
+                }
                 _ => None,
             };
             self.idle.shared.counters_of(&self.remote).sleeps.bump();
@@ -208,34 +211,9 @@ impl Presence {
             awakening = Awakening::Woken;
         }
         self.take_promised(index);
-        self.remote.steering.restore();
-        self.locate();
+        self.let_the_waker_out();
         self.helpers.set(fan_out(self.idle.shared.cores));
         awakening
-    }
-
-    /// Takes one look for a watching worker. Returns whether it should take another.
-    fn watch<'a>(&'a self, index: usize, stall: &mut Option<Stall<'a>>) -> bool {
-        let is_pinned = self.remote.status().contains(Status::PINNED);
-        let slots = if is_pinned { index..index + 1 } else { self.idle.slots.all() };
-        let watch = stall.get_or_insert_with(|| Stall::over(&self.idle, slots));
-        let is_wanted = self.idle.summary().intersects(Summary::NEEDED);
-        let stalled = is_wanted && watch.calls_for_the_way_out(FOR_THE_POOL);
-        if is_wanted && !stalled {
-            watch.complain_in_time();
-            return true;
-        }
-        *stall = None;
-        // If it is wanted again by now, the transition ends by waking it.
-        self.change(|it| match it.state.workers[index] {
-            Worker::Watching if stalled => {
-                it.state.wary = (it.slots.all().len() > 1 && !is_pinned).then(Moment::now);
-                it.activate(index);
-            }
-            Worker::Watching => _ = it.state.workers.set(index, Worker::Asleep),
-            _ => {}
-        });
-        false
     }
 
     /// Has a worker of a pool that is ending stop its search.

@@ -6,6 +6,7 @@ use super::claims::{Answer, Claim};
 use super::slots::Holder;
 use super::state::{Summary, Waiter};
 use super::transition::Transition;
+use super::watch::watches_closely;
 use super::workers::Worker;
 use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
@@ -55,7 +56,7 @@ impl Restorer<'_, '_, '_> {
             summary = self.publish();
             // A need that has come may have missed a slot. One that has gone may have missed some
             // work, and so may a poller that has gone or a sleeper that has become free to wake.
-            let changes = (summary ^ before) & Summary::NEEDED
+            let changes = (summary ^ before) & (Summary::NEEDED | Summary::PRESSING)
                 | (before - summary) & Summary::POLLED
                 | (summary - before) & Summary::WAKEABLE;
             if changes.is_empty() {
@@ -102,6 +103,10 @@ impl Restorer<'_, '_, '_> {
             self.state.wanted = true;
             self.post_watch();
         }
+        self.state.pressing = self.state.wanted
+            && (self.state.pressing
+                || !watches_closely(self.shared)
+                || self.sees(Status::DETACHED));
     }
 
     /// Whether a worker or a spare is at work or searching.

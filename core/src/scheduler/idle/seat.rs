@@ -6,10 +6,12 @@ use super::slots::Holder;
 use super::stall::Stall;
 use super::state::Summary;
 use super::transition::Transition;
+use super::turn::Turn;
 use crate::scheduler::shared::{Remote, Role};
-use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, store_if_changed};
+use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
+    OFFERS,
 };
 use std::cell::Cell;
 use std::ops::Range;
@@ -45,15 +47,16 @@ pub struct Seat {
     /// A worker's own slot; the last that another thread had.
     favourite: Cell<usize>,
     blocking: Cell<Blocking>,
+    turn: Turn,
 }
 
 impl Seat {
     pub fn new(idle: Arc<Idle>, remote: Arc<Remote>) -> Self {
         let thread = Holder::this_thread(remote.role == Role::Caller);
         let ticket = Ticket::new(Arc::clone(&remote));
-        let (favourite, (held, index, bound_to, blocking)) =
+        let (favourite, (held, index, bound_to, blocking, turn)) =
             (remote.worker().unwrap_or(0).into(), <_>::default());
-        Self { idle, remote, thread, ticket, held, index, bound_to, favourite, blocking }
+        Self { idle, remote, thread, ticket, held, index, bound_to, favourite, blocking, turn }
     }
 
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut Transition<'_, '_>) -> R) -> R {
@@ -120,6 +123,7 @@ impl Seat {
         let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
+            self.turn.begin(None);
             return true;
         }
         self.enter_slowly(done)
@@ -137,13 +141,18 @@ impl Seat {
     #[cold]
     fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
+        let mut last_start = Moment::now();
         let mut keep_time = || {
             let now = self.idle.read(|state| state.claims.admitted());
             let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
             if started != Some(0) {
                 stall.restart();
+                last_start = Moment::now();
                 // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
                 return stall.pause().map(|it| it * started.unwrap_or(1).isqrt().min(3) as u64);
+            }
+            if self.idle.read(|state| state.claims.can_wait(last_start.elapsed_nanos())) {
+                return stall.pause();
             }
             self.change(|it| it.state.claims.mark_overdue(now));
             // A thread with no slot may have to wait for an index, and under any lock.
@@ -154,52 +163,48 @@ impl Seat {
             }
             stall.pause()
         };
-        self.claim(true, |answer| match answer {
+        let answered = self.claim(true, |answer| match answer {
             _ if done() => Err(()),
             Answer::KeepTime => Ok(keep_time()),
             _ => Ok(None),
-        })
+        });
+        self.turn.begin(Some(Moment::now()));
+        answered
     }
 
-    /// Ends the outermost call of a caller, or the job of a thread that had no slot of its own.
-    /// Returns whether another thread was waiting for the slot.
+    /// Ends the outermost call of a caller.
     #[inline]
-    pub fn leave(&self) -> bool {
+    pub fn leave(&self) {
         // Were another thread to give the slot out, it would wake the next caller on its own CPU.
         if self.must_defer(self.idle.summary()) {
-            self.hand_over();
-            return true;
+            return self.hand_over();
         }
         let released = self.release();
         self.index.set(None);
         // Pairs with the fence in `Transition::restore`.
         let summary = Summary::from_bits_retain(self.idle.summary.load(SeqCst));
-        if released && (summary.intersects(Summary::NEEDED) || self.must_defer(summary)) {
-            self.change(|_| ());
+        if released && (summary.contains(Summary::PRESSING) || self.must_defer(summary)) {
+            self.hand_over();
         }
-        false
     }
 
+    /// Frees the slot unless it is free already, and gives it to whoever needs it.
     #[cold]
     fn hand_over(&self) {
-        self.locate();
-        self.while_leaving(|| _ = self.change(|_| self.release()));
+        self.turn.end();
+        let wake = || _ = self.change(|_| self.release());
+        self.idle.slots.while_leaving(self.favourite.get(), self.locate(), wake);
         self.index.set(None);
+        self.turn.note_return();
     }
 
-    /// Whether a caller that has given up its slot has yet to get its core back, to end its call.
-    /// While nobody queues, those that have slots do not sleep, so it could wait a whole time slice.
-    #[inline]
-    pub fn another_is_leaving(&self) -> bool {
-        clock::RUNS && self.idle.leaving.load(Relaxed) > 0
-    }
-
-    /// Runs `f`, in which this thread may lose its core.
-    #[cold]
-    pub fn while_leaving(&self, f: impl FnOnce()) {
-        self.idle.leaving.fetch_add(1, Relaxed);
-        f();
-        self.idle.leaving.fetch_sub(1, Relaxed);
+    /// Call it after a sleep. If this thread has taken the core of the caller that woke it, that one
+    /// could wait a whole time slice to end its call, so it goes first.
+    pub(super) fn let_the_waker_out(&self) {
+        self.remote.steering.restore();
+        let cpu = self.locate();
+        let is_behind = || self.held().is_some_and(|it| self.idle.slots.is_being_left_on(it, cpu));
+        (0..OFFERS).all(|_| is_behind() && give_way());
     }
 
     /// Queues for a slot, and sleeps for as long as `pause` says each time, until it has an answer
@@ -211,13 +216,13 @@ impl Seat {
     ) -> bool {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
-        let insists = index.is_some();
-        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists };
-        self.locate();
+        let (insists, patience) = (index.is_some(), self.turn.patience());
+        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, patience };
+        let cpu = self.locate();
         self.allow_steering();
         let spins = self.change(|it| {
-            // A caller does not give its slot up at once, and may need this core.
-            let is_next = it.state.claims.oldest_new().is_none() && it.slots.staff() > 0;
+            // A caller does not give its slot up at once, nor can a searcher that needs this core.
+            let is_next = it.state.claims.oldest_new().is_none() && it.slots.has_staff_beside(cpu);
             it.state.claims.add(claim, is_new);
             !is_new || is_next
         });
@@ -237,8 +242,7 @@ impl Seat {
             }
         }
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
-        self.remote.steering.restore();
-        self.locate();
+        self.let_the_waker_out();
         !is_open()
     }
 

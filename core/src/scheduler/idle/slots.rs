@@ -58,6 +58,8 @@ struct Slot {
     waits: unmodelled::AtomicBool,
     /// The CPU of its holder, or where that one will wake. It is a hint.
     place: unmodelled::AtomicUsize,
+    /// One more than the CPU of a caller that is passing it on, or zero. It is a hint.
+    left_on: unmodelled::AtomicUsize,
 }
 
 pub struct Slots {
@@ -90,6 +92,11 @@ impl Slots {
     #[inline]
     pub fn is_held_by(&self, slot: usize, thread: Holder) -> bool {
         self.holder(slot).is_some_and(|it| it.knowing(true) == thread.knowing(true))
+    }
+
+    /// Exact only after a fence.
+    pub fn any_is_free(&self) -> bool {
+        self.all().any(|slot| self.holder(slot).is_none())
     }
 
     /// Whether a worker or a spare holds it.
@@ -153,6 +160,23 @@ impl Slots {
 
     pub fn place(&self, slot: usize) -> usize {
         self.slots[slot].place.load(Relaxed)
+    }
+
+    /// Whether a worker or a spare holds a slot on another CPU than this one.
+    pub fn has_staff_beside(&self, cpu: usize) -> bool {
+        self.staff() > 0 && self.all().any(|it| self.is_staffed(it) && self.place(it) != cpu)
+    }
+
+    /// Runs `wake`, by which a caller on that CPU passes the slot on.
+    pub fn while_leaving(&self, slot: usize, cpu: usize, wake: impl FnOnce()) {
+        self.slots[slot].left_on.store(cpu.wrapping_add(1), Relaxed);
+        wake();
+        self.slots[slot].left_on.store(0, Relaxed);
+    }
+
+    /// Whether the slot's last holder has yet to return from waking the next, on that CPU.
+    pub fn is_being_left_on(&self, slot: usize, cpu: usize) -> bool {
+        self.slots[slot].left_on.load(Relaxed).checked_sub(1) == Some(cpu)
     }
 
     pub fn set_waits(&self, slot: usize, waits: bool) {

@@ -29,6 +29,8 @@ pub struct State {
     pub waiters: Vec<Waiter>,
     /// There is work, and no slot for a thread to run it in.
     pub wanted: bool,
+    /// That work cannot be left to the watcher, so the next caller that leaves must wake a thread.
+    pub pressing: bool,
     /// Some worker has a job that no other may run, and another thread has its slot.
     pub called: bool,
     /// False once no broadcast job has been seen since the last was announced.
@@ -68,6 +70,8 @@ bitflags::bitflags! {
         const TRUSTED = 1 << 12;
         const CALLED = 1 << 13;
         const NO_HELPER = 1 << 14;
+        /// A caller that leaves must give its slot out.
+        const PRESSING = 1 << 15;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
@@ -103,6 +107,8 @@ impl State {
         summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
         summary.set(Summary::OVERDUE, claims.is_overdue() || self.starved.is_some());
         summary.set(Summary::CALLED, self.called);
+        let is_pressing = self.called || *wanted && (self.pressing || !has(Worker::Watching));
+        summary.set(Summary::PRESSING, is_pressing);
         summary.set(Summary::NO_HELPER, self.has_no_helper);
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());

@@ -11,5 +11,6 @@ pub mod sync;
 #[allow(unsafe_code)]
 pub mod threads;
 pub mod unwind;
+mod yielding;
 
-pub use {barrier::Barrier, clock::Moment, parker::Parker, sync::*, unwind::*};
+pub use {barrier::Barrier, clock::Moment, parker::Parker, sync::*, unwind::*, yielding::give_way};

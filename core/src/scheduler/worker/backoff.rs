@@ -1,31 +1,11 @@
-//! The pace of a thread that finds no work.
+//! How long a thread that finds no work pauses between searches, and when it sleeps.
 
 use super::{Context, search::Look};
-use crate::scheduler::sys::{Moment, Relaxed, clock, unmodelled::AtomicU64, yield_now};
+use crate::scheduler::sys::{Moment, clock, give_way, yield_now};
 use crate::scheduler::tuning::{
-    BRIEF_SPIN, CROWDED, GLANCE, MOST_AWAY, PAUSE, SAMPLING_PAUSE, SLOW_YIELD, SPIN, TIMED_PARK,
-    most_searchers, spin_in_a_large_pool,
+    BRIEF_SPIN, GLANCE, MOST_AWAY, PAUSE, SAMPLING_PAUSE, SPIN, TIMED_PARK, most_searchers,
+    spin_in_a_large_pool,
 };
-
-/// Offers this core to other threads. Returns false instead if one has lately kept it for long.
-pub fn give_way() -> bool {
-    static CROWDED_UNTIL: AtomicU64 = AtomicU64::new(0);
-    static SPELL: AtomicU64 = AtomicU64::new(0);
-    let (before, until) = (clock::exact_nanos(), CROWDED_UNTIL.load(Relaxed));
-    if before < until {
-        return false;
-    }
-    yield_now();
-    let after = clock::exact_nanos();
-    // Threads that were delayed together count once.
-    if after - before > SLOW_YIELD && CROWDED_UNTIL.load(Relaxed) == until {
-        let ([shortest, longest], last) = (CROWDED, SPELL.load(Relaxed));
-        let spell = if before - until < last { longest.min(8 * last) } else { shortest };
-        SPELL.store(spell, Relaxed);
-        CROWDED_UNTIL.store(after + spell, Relaxed);
-    }
-    true
-}
 
 #[derive(Default)]
 pub struct Backoff {

@@ -1,6 +1,6 @@
 //! A thread's own view of the pool that it works in, and the state that it pushes round a job.
 
-use super::{backoff::give_way, search::Searcher};
+use super::search::Searcher;
 use crate::parcel::Drained;
 use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
 use crate::scheduler::idle::{Presence, Urgency};
@@ -150,8 +150,8 @@ impl Context {
             self.job.touched.set(false);
             self.registry.mark_used();
         }
-        if self.is_caller() && !self.presence.leave() && self.presence.another_is_leaving() {
-            self.presence.while_leaving(|| _ = give_way());
+        if self.is_caller() {
+            self.presence.leave();
         }
         self.job.inside.set(false);
     }

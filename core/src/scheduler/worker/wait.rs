@@ -1,9 +1,9 @@
 //! Waiting for a latch: run its descendants, spin a little, then sleep.
 
 use super::search::{Look, Nothing, Reach, Work};
-use super::{Context, backoff::Backoff, backoff::give_way, run::run};
+use super::{Context, backoff::Backoff, run::run};
 use crate::scheduler::job::Latch;
-use crate::scheduler::sys::{Arc, Moment, const_thread_local};
+use crate::scheduler::sys::{Arc, Moment, const_thread_local, give_way};
 use crate::scheduler::tuning::SPIN;
 use std::cell::Cell;
 
