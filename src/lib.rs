@@ -2,7 +2,8 @@
 //!
 //! Fork with [`join`], spawn with [`scope`], and loop with the traits of the [`prelude`].
 //! Everything in rayon's API has the same name and path here. Unlike in rayon, the calling thread
-//! runs items too, and a lock may be held across a parallel call.
+//! runs items too, and a lock may be held across a parallel call, unless that call's own jobs or a
+//! broadcast need it.
 //!
 //! ```
 //! use nearfork::prelude::*;

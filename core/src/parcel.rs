@@ -1,8 +1,8 @@
 //! Memory that one thread allocates and another may free.
 //!
-//! glibc keeps a freed block for the thread that freed it, but grows it under the lock of the thread
-//! that allocated it. If it became one of the program's vectors, two threads would from then on
-//! compete for one lock. So these blocks have a size that no new vector is likely to have.
+//! glibc caches a freed block with the thread that freed it, but reallocates it under the lock of the
+//! arena that it came from. If that thread reused it for a growing vector, two threads would keep
+//! competing for one lock. So these blocks have a size that a new vector is unlikely to ask for.
 
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut, RangeInclusive};

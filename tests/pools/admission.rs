@@ -41,13 +41,13 @@ fn callers_that_never_rest_leave_room_for_arms_and_detached_jobs() {
         let (pairs_ended, all_ended) = (Counter::default(), Counter::default());
         let call_until = |ended: &Counter| {
             while ended.get() == 0 {
-                Form::Join.each(16, &|_| ());
+                Form::Join.each(16, &|_| dawdle());
             }
         };
         thread::scope(|threads| {
             (1..size).for_each(|_| _ = threads.spawn(|| call_until(&all_ended)));
             threads.spawn(|| (pairs_ended.wait_for(1), call_until(&all_ended)));
-            for _ in 0..30 {
+            for _ in 0..100 {
                 let both = Barrier::new(2);
                 Form::Join.each(2, &|_| _ = both.wait());
             }

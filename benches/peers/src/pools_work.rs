@@ -255,7 +255,8 @@ pub fn nester(kind: &str, levels: usize) -> impl FnMut() -> (f64, f64) {
             let ((), time) = timed(|| nest(levels, &bottom));
             let bytes = top.abs_diff(bottom.into_inner());
             assert!(bytes < 256 << 20, "the innermost level did not run on this stack");
-            (time, bytes as f64 / levels as f64)
+            // Rounding down drops the frames that occur only once.
+            (time, (bytes / levels) as f64)
         })
     }
 }

@@ -1,5 +1,6 @@
-//! The scheduler's thresholds and time-outs. Times are in nanoseconds. Most affect only speed, but
-//! each `Patience` also decides when a stalled pool exceeds its size or shares an index.
+//! The scheduler's thresholds and time-outs. Times are in nanoseconds, except the milliseconds that
+//! `patience` takes. Most affect only speed, but each `Patience` also decides when a stalled pool
+//! exceeds its size or shares an index.
 
 // Stealing.
 

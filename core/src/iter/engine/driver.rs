@@ -75,7 +75,7 @@ impl<P: Portion> Source<P::Item> for Portions<P> {
         if const { !P::HALVED }
             && let Some(lap) = &mut plan.lap(len, code::<P, S>(), S::WANTS.front_first)
         {
-            Sprint::new(plan, len, lap).split(&mut run, &mut portion, whole);
+            Sprint::new(plan, lap).split(&mut run, &mut portion, whole);
         } else {
             let code = if plan.policy.is_part { 0 } else { code::<P, S>() };
             run_paced(plan, &mut run, &mut portion, whole, code);

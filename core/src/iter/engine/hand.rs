@@ -1,4 +1,4 @@
-//! One thread's part of a loop, cut into blocks as its pace says.
+//! `Hand`: one thread's part of a loop. It asks its `Pace` where to cut each block.
 
 use super::pace::Role;
 use super::plan::{Plan, Span};

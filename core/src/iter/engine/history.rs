@@ -1,6 +1,7 @@
-//! What a thread knows of its loops: how long they were when they last ran, and which it is inside.
+//! What a thread knows of its loops: how long each took when it last ran, and whether the thread is
+//! inside one now.
 //!
-//! That only chooses among the splits that the limits allow, so a wrong entry costs a little time.
+//! This only chooses among the splits that the `Policy` allows, so a wrong entry costs only time.
 
 use crate::scheduler;
 use std::cell::Cell;

@@ -1,4 +1,5 @@
-//! Which loops are probably short, and the least timing that shows when one is not.
+//! Decides whether a loop is probably short. A `Lap` then reads the clock just often enough to notice
+//! if it is not.
 
 use super::history::{self, Within};
 use super::pace::{BLOCK_NANOS, HALVED_LEN, SHARED_NANOS, SHORT_SHARE_NANOS};
@@ -9,6 +10,7 @@ pub(super) const UNTIMED_LEN: usize = 16;
 
 /// The clock is read after the first block, whenever this many times as many have run, and at the end.
 const READING_GAP: u16 = 8;
+const _: () = assert!(READING_GAP.is_power_of_two());
 
 /// Stands in for a [`Pace`](super::Pace) in a loop that runs in its largest blocks.
 pub(crate) struct Lap {

@@ -1,4 +1,4 @@
-//! Input with one item at each index.
+//! `Piece`: input with one item at each index, the engine's counterpart of rayon's `Producer`.
 
 use super::{Position, Sink};
 

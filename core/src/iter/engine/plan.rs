@@ -56,7 +56,7 @@ impl<'a> Plan<'a> {
             return None;
         }
         let has_windows = is_a_search && self.window(Span { offset: 0, len }) > 0;
-        let blocks = || len.div_ceil(self.policy.largest_block(len, 0));
+        let blocks = || len.div_ceil(self.policy.whole_block());
         (!has_windows).then(|| Lap::if_short(|| history::name_of(code, len), Some(len), blocks))?
     }
 

@@ -121,6 +121,12 @@ impl Policy {
         len.div_ceil(MIN_BLOCKS).max(safe).min(self.max_block).max(self.min_len)
     }
 
+    /// The longest block of the thread that starts the whole loop, after `resolve`.
+    #[inline]
+    pub(super) fn whole_block(&self) -> usize {
+        self.max_block.max(self.min_len)
+    }
+
     /// Fits the limits to a loop of `len` units.
     #[inline]
     pub(crate) fn resolve(&mut self, len: usize, nested: bool) {
@@ -129,7 +135,8 @@ impl Policy {
         }
         self.max_len = self.max_len.max(self.min_len.saturating_mul(2) - 1);
         // Half of one thread's even share. The shortest loops are spared a look at the pool.
-        self.max_block = if len <= 4 { 1 } else { len / (2 * crate::current_num_threads()) };
+        let share = || len / (2 * crate::current_num_threads());
+        self.max_block = if len <= MIN_BLOCKS { 1 } else { share().min(len.div_ceil(MIN_BLOCKS)) };
     }
 }
 

@@ -1,4 +1,4 @@
-//! What the driver splits.
+//! `Portion`: any input that the driver can cut, by index or not.
 
 use super::{Piece, Position, Sink, then_drop};
 

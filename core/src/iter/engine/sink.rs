@@ -1,4 +1,5 @@
-//! What consumes a loop's items.
+//! `Sink`: what consumes a loop's items. Unlike rayon's `Consumer`, it is shared by all threads and
+//! never split.
 
 use super::{Position, Runs};
 

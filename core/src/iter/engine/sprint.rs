@@ -1,4 +1,5 @@
-//! A loop that is probably short, run in its largest blocks. A thief of a part paces itself as usual.
+//! Runs a loop that is probably short in the largest blocks allowed, with no trial blocks. A thread
+//! that steals a part times its blocks as usual.
 
 use super::hand::{Theft, divide, feed, run_paced};
 use super::plan::{Plan, Span};
@@ -7,15 +8,14 @@ use super::{Lap, Portion, Run, Sink};
 /// What the thread that starts a short loop keeps from block to block.
 pub(super) struct Sprint<'a, State> {
     plan: &'a Plan<'a>,
-    block: usize,
     lap: &'a mut Lap,
     state: State,
 }
 
 impl<'a, State: Default> Sprint<'a, State> {
     #[inline]
-    pub(super) fn new(plan: &'a Plan<'a>, len: usize, lap: &'a mut Lap) -> Self {
-        Self { plan, block: plan.policy.largest_block(len, 0), lap, state: State::default() }
+    pub(super) fn new(plan: &'a Plan<'a>, lap: &'a mut Lap) -> Self {
+        Self { plan, lap, state: State::default() }
     }
 
     /// Runs a portion in the largest blocks, unless the loop turns out to be long.
@@ -27,6 +27,7 @@ impl<'a, State: Default> Sprint<'a, State> {
     ) {
         let plan = self.plan;
         while rest.is_some() {
+            let block = plan.policy.whole_block();
             if plan.at.is_abandoned()
                 || const { S::WANTS.may_fill } && run.is_over(&plan.position(span))
             {
@@ -35,17 +36,17 @@ impl<'a, State: Default> Sprint<'a, State> {
                 // A state may hold a lock that the next one needs.
                 self.state = State::default();
                 return run_paced(plan, run, rest, span, 0);
-            } else if span.len <= self.block || span.len / 2 < plan.policy.min_len {
+            } else if span.len <= block || span.len / 2 < plan.policy.min_len {
                 return feed(run, rest, &mut self.state, (plan.at, false), &{ span });
             }
             // A thief should get half, but the last few blocks are peeled off, which takes less stack.
-            let blocks = if span.len / 4 <= self.block { 1 } else { span.len / self.block / 2 };
+            let blocks = if span.len / 4 <= block { 1 } else { span.len / block / 2 };
             let front;
-            (front, span) = span.cut((blocks * self.block).min(span.len - plan.policy.min_len));
+            (front, span) = span.cut((blocks * block).min(span.len - plan.policy.min_len));
             let left = &mut divide(rest, front.len);
             let this = &mut *self;
             Theft::new(plan, run.sink, rest, (span, 1)).offer(run, move |run| {
-                match front.len <= this.block {
+                match front.len <= this.plan.policy.whole_block() {
                     true => feed(run, left, &mut this.state, (this.plan.at, false), &front),
                     false => this.split(run, left, front),
                 }
@@ -65,7 +66,7 @@ impl<'a, State: Default> Sprint<'a, State> {
         portion: &mut Option<P>,
         span: Span,
     ) {
-        // `Run::separately` would cost a short sum a tenth of its time, in indirect calls.
+        // `Run::separately` makes an indirect call, which a tiny sum would notice.
         let (guard, at) = (self.plan.at.signals.enter(), &self.plan.position(span));
         let (mut part, mut out) = (Run::start(run.sink, at), None);
         self.split(&mut part, portion, span);

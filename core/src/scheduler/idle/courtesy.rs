@@ -1,4 +1,4 @@
-//! When a thread that has a slot gives way to one that needs it.
+//! When a running thread gives its slot to a thread that is waiting for one.
 
 use super::claims::Claim;
 use super::seat::Seat;

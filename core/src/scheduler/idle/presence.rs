@@ -1,4 +1,4 @@
-//! One thread's handle to `Idle`: each way in which it sleeps.
+//! `Presence`: one thread's handle to `Idle`, with a method for each way in which it sleeps.
 
 use super::courtesy::Courtesy;
 use super::seat::Seat;

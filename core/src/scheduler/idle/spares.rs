@@ -1,4 +1,4 @@
-//! The count of spare threads.
+//! A pool's spare threads: their duties, their number, and those that sleep until the next duty.
 
 use crate::scheduler::sys::{Arc, Parker};
 

@@ -1,4 +1,4 @@
-//! Putting work under a cancellation, and taking it out from under one.
+//! Running code under a `CancelToken`, and shielding code such as a detached job from one.
 
 use super::global::with_context;
 use crate::scheduler::job::{CancelScope, Heritage, Signal};

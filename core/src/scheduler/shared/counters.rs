@@ -1,4 +1,4 @@
-//! What a pool counts. Nothing here is touched by a fork.
+//! What a pool counts. A fork's fast path counts nothing.
 
 use crate::scheduler::sys::{Relaxed, clock::exact_nanos, unmodelled::AtomicU64};
 use crate::scheduler::timeline::Tape;

@@ -1,4 +1,5 @@
-//! The order in which a loop is dealt to a pool's workers, and the invitations that do it.
+//! The order in which workers get the parts of a dealt loop (`ops/deal.rs`), and the *invitations*
+//! that tell a worker which arm to take.
 //!
 //! Nothing here is part of a protocol. An arm whose invitation is lost, late or wrong is stolen as any
 //! other is.

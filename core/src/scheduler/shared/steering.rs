@@ -1,7 +1,7 @@
 //! Choosing the CPU on which a sleeping thread wakes.
 //!
-//! On a busy machine Linux wakes a thread where it slept, even behind another thread and beside a CPU
-//! that is about to idle. So the waker narrows the sleeper's mask, and the sleeper restores it.
+//! On a busy machine Linux wakes a thread on the CPU where it slept, even if that CPU is busy and
+//! another is about to be idle. So the waker narrows the sleeper's mask, and the sleeper restores it.
 
 use super::layout::may_move_threads;
 use crate::parcel::Parcel;

@@ -1,4 +1,5 @@
-//! A thread's own view of the pool that it works in, and the state that it pushes round a job.
+//! `Context`: a thread's own view of its pool, and the state that it sets before a job and restores
+//! after it.
 
 use super::search::Searcher;
 use crate::parcel::Drained;

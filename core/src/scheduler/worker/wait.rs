@@ -1,4 +1,5 @@
-//! Waiting for a latch: run its descendants, spin a little, then sleep.
+//! Waiting for a latch: the thread runs the latch's descendants and broadcast jobs, spins a little, and
+//! then sleeps.
 
 use super::search::{Look, Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, run::run};

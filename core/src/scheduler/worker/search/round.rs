@@ -1,4 +1,4 @@
-//! One round of other threads, and each visit to one.
+//! One pass of a thief over other threads, and its attempt to steal from each.
 
 use super::{Look, Nothing, Reach, Searcher, Victim, Work, shares_a_home};
 use crate::scheduler::deque::{self, Request, Thief};
