@@ -9,7 +9,14 @@ use std::ops::{Deref, DerefMut, RangeInclusive};
 
 /// Sizes that glibc treats alike; now and then it gives 16 bytes more. A vector starts with 8 bytes or
 /// with four items, so smaller sizes are common.
-pub(crate) const RARE_SIZES: RangeInclusive<usize> = 393..=408;
+const RARE_SIZES: RangeInclusive<usize> = 393..=408;
+
+/// Whether an `Arc<T>` has such a size, with its two counts.
+#[cfg(target_pointer_width = "64")]
+pub(crate) const fn is_rare_in_an_arc<T>() -> bool {
+    let size = size_of::<([usize; 2], T)>();
+    *RARE_SIZES.start() <= size && size <= *RARE_SIZES.end()
+}
 
 /// An empty vector that has such a size until it outgrows it.
 pub(crate) fn rare_vec<T>() -> Vec<T> {

@@ -210,8 +210,10 @@ pub const OVERTAKING: usize = 16;
 /// How long no new caller may start before running threads make room for one.
 pub const OVERDUE: u64 = 300_000;
 
-/// A caller that is back within the first time may wait up to the second, if its last call was long.
+/// A call that starts this soon after the thread's last is taken to be as long.
 pub const AT_ONCE: u64 = 500_000;
+
+/// As `OVERDUE`, at most, for such a call.
 pub const MOST_PATIENCE: u64 = 4_000_000;
 
 /// How often a thread offers its core to the caller that woke it. The system may decline an offer.

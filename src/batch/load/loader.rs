@@ -120,7 +120,7 @@ impl<X: Send, Y: Send> Loader<'_, X, Y> {
     ///
     /// The loader builds later batches in the memory of earlier ones, in this epoch and the next.
     /// It keeps about as many as `prefetch` allows until it and its clones are dropped. Features
-    /// that `samples` or `map_rows` makes are allocated anew for each batch.
+    /// that `samples` makes, and the input of `map_rows`, are allocated anew for each batch.
     ///
     /// # Errors
     ///

@@ -1,7 +1,7 @@
 //! Where a loader's features and labels come from.
 
 use super::Loader;
-use super::loader::Build;
+use super::{loader::Build, spares::reuse};
 use crate::batch::engine::Turn;
 use crate::batch::error::{BatchError, Cause, Result};
 use crate::batch::{Float, ImageSteps, Preprocessor, RowRng, Table};
@@ -228,16 +228,7 @@ fn overwrite<A: Clone + Send, D: Dimension>(
     write: WriteRows<'_, A>,
 ) -> Result<Array<A, D>> {
     let rows = shape[0];
-    let mut array = match spare {
-        None => Array::from_elem(shape, filler),
-        Some(spare) => {
-            // An epoch's last batch may be short. To grow from it, `resize` alone would double.
-            let (mut cells, _) = spare.into_raw_vec_and_offset();
-            cells.reserve_exact(shape.size().saturating_sub(cells.len()));
-            cells.resize(shape.size(), filler);
-            Array::from_shape_vec(shape, cells).expect("it has that many cells")
-        }
-    };
+    let mut array = reuse(spare, shape, filler);
     let cells = array.as_slice_mut().expect("it is row-major");
     if size_of_val(cells) <= PIECE_BYTES || turn.has_batches_for_all() {
         write(0..rows, cells)?;

@@ -1,5 +1,6 @@
 //! The memory of finished batches, kept for later ones.
 
+use ndarray::{Array, Dimension};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread::ThreadId;
 
@@ -27,4 +28,18 @@ impl<T> Spares<T> {
     fn lock(&self) -> MutexGuard<'_, Vec<(ThreadId, T)>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
+}
+
+/// An array of `shape` in the memory of `spare`, whose cells it keeps. Other cells are `filler`.
+pub(super) fn reuse<A: Clone, D: Dimension>(
+    spare: Option<Array<A, D>>,
+    shape: D,
+    filler: A,
+) -> Array<A, D> {
+    let Some(spare) = spare else { return Array::from_elem(shape, filler) };
+    // An epoch's last batch may be short. To grow from it, `resize` alone would double.
+    let (mut cells, _) = spare.into_raw_vec_and_offset();
+    cells.reserve_exact(shape.size().saturating_sub(cells.len()));
+    cells.resize(shape.size(), filler);
+    Array::from_shape_vec(shape, cells).expect("it has that many cells")
 }

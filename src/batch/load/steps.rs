@@ -1,6 +1,6 @@
 //! The user's own transforms of a row.
 
-use super::Loader;
+use super::{Loader, spares::reuse};
 use crate::batch::engine::{Pace, Turn};
 use crate::batch::error::{BatchError, Result};
 use crate::batch::{BatchRows, RowRng};
@@ -81,18 +81,21 @@ impl<'a, A: Send + Sync + 'a, D: RemoveAxis + 'a, Y> Loader<'a, Array<A, D>, Y> 
         let (row_shape, step, pace) = (shape.into_dimension(), steps + 1, Pace::default());
         let cells = row_shape.size_checked().unwrap_or(usize::MAX);
         let row_bytes = row_bytes.saturating_add(cells.saturating_mul(size_of::<B>()));
-        let features = Arc::new(move |chosen: &BatchRows, turn: Turn<'_>, _| {
-            let input = earlier(chosen, turn, None)?;
-            let mut shape = E::Larger::zeros(row_shape.ndim() + 1);
-            shape[0] = chosen.rows.len();
-            (0..row_shape.ndim()).for_each(|axis| shape[axis + 1] = row_shape[axis]);
-            let mut output = Array::from_elem(shape, B::default());
-            let pairs = input.outer_iter().zip(output.outer_iter_mut());
-            for_each_row(chosen, turn, (step, &pace), pairs, |(input, output), rng| {
-                transform(input.view(), output.view_mut(), rng)
-            })?;
-            Ok(output)
-        });
+        let features = Arc::new(
+            move |chosen: &BatchRows, turn: Turn<'_>, mut spare: Option<Array<B, E::Larger>>| {
+                let input = earlier(chosen, turn, None)?;
+                let mut shape = E::Larger::zeros(row_shape.ndim() + 1);
+                shape[0] = chosen.rows.len();
+                (0..row_shape.ndim()).for_each(|axis| shape[axis + 1] = row_shape[axis]);
+                spare.iter_mut().for_each(|spare| spare.fill(B::default()));
+                let mut output = reuse(spare, shape, B::default());
+                let pairs = input.outer_iter().zip(output.outer_iter_mut());
+                for_each_row(chosen, turn, (step, &pace), pairs, |(input, output), rng| {
+                    transform(input.view(), output.view_mut(), rng)
+                })?;
+                Ok(output)
+            },
+        );
         Loader {
             features,
             labels,

@@ -106,17 +106,13 @@ impl Claims {
         Some((before.unwrap_or(0), self.new.get(before.unwrap_or(0))?))
     }
 
-    pub fn new_after(&self, before: usize) -> Option<&Claim> {
-        self.new.get(before)
-    }
-
-    /// Lets the new caller start that has so many `before` it. Returns whom to wake.
-    pub fn admit(&mut self, before: usize, answer: Answer) -> Option<Arc<Parker>> {
+    /// Lets the new caller start that has so many `before` it. It must be given its answer.
+    pub fn admit(&mut self, before: usize) -> Option<Arc<Ticket>> {
         let Claim { ticket, .. } = self.new.remove(before)?;
         self.overtaken = if before > 0 { self.overtaken + 1 } else { 0 };
         self.is_timed &= ticket.answer() != Answer::KeepTime;
         (self.admitted, self.overdue) = (self.admitted.wrapping_add(1), false);
-        Some(ticket.give(answer))
+        Some(ticket)
     }
 
     /// Has the newest keep time unless one does: it will be the last to need a successor.

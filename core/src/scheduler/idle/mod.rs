@@ -1,9 +1,10 @@
 //! The one owner of sleeping, waking and slots. `idle.md` has the states and the argument.
 //!
-//! Two rules hold between calls of this module:
+//! A thread has a *partial view* if it may have arms that it has not published (`deque.md`). Two rules
+//! hold between calls of this module:
 //!
 //! 1. If some thread has work or a partial view, and a slot is free for a worker or a spare, then
-//!    some thread is searching or polling. No slot is free while a thread that could use it waits,
+//!    some thread is searching, polling or watching. No slot is free while a thread that could use it waits,
 //!    except that in a large pool a new caller may wait for the next transition.
 //! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
 //!    queued, published or behind a partial view.

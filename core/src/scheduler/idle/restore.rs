@@ -2,7 +2,7 @@
 //! for a stall if there are none.
 
 use super::Duty;
-use super::claims::{Answer, Claim};
+use super::claims::Claim;
 use super::slots::Holder;
 use super::state::{Summary, Waiter};
 use super::transition::Transition;
@@ -142,7 +142,7 @@ impl Restorer<'_, '_, '_> {
         }
     }
 
-    fn grant(&mut self, claim: &Claim) -> Option<usize> {
+    fn take_for(&mut self, claim: &Claim) -> Option<usize> {
         let Claim { holder, favourite, insists, .. } = *claim;
         if insists {
             self.evict(|_, slot| slot == favourite);
@@ -155,10 +155,7 @@ impl Restorer<'_, '_, '_> {
     fn serve_returning(&mut self) {
         let mut claims = std::mem::take(&mut self.state.claims.returning);
         claims.retain(|claim| {
-            let Some(slot) = self.grant(claim) else { return true };
-            self.steer(&claim.ticket.remote, slot);
-            self.wakes.add(claim.ticket.give(Answer::Granted(slot)));
-            false
+            self.take_for(claim).map(|slot| self.grant(&claim.ticket, slot)).is_none()
         });
         self.state.claims.returning = claims;
     }

@@ -159,7 +159,10 @@ impl Seat {
             let asked = self.idle.has_given_an_index.load(Relaxed);
             let patience = if asked { FOR_A_NEW_CALLER_BESIDE_INDICES } else { FOR_A_NEW_CALLER };
             if stall.calls_for_the_way_out(patience) {
-                self.change(|it| it.wakes.add(it.state.claims.admit(0, Answer::GoAhead)));
+                self.change(|it| {
+                    it.wakes
+                        .add(it.state.claims.admit(0).map(|oldest| oldest.give(Answer::GoAhead)))
+                });
             }
             stall.pause()
         };

@@ -1,7 +1,7 @@
 //! A *transition*: one change, under the lock of `Idle`, to which threads sleep and which hold
 //! slots. It wakes and starts threads after it unlocks.
 
-use super::claims::Answer;
+use super::claims::{Answer, Ticket};
 use super::restore::restore;
 use super::slots::{Holder, Slots};
 use super::state::State;
@@ -99,12 +99,18 @@ impl<'a> Transition<'a, '_> {
 
     /// Gives a slot that was taken for it to the new caller that has so many `before` it.
     pub fn admit(&mut self, before: usize, slot: usize) {
-        self.state.claims.new_after(before).inspect(|claim| self.steer(&claim.ticket.remote, slot));
-        self.wakes.add(self.state.claims.admit(before, Answer::Granted(slot)));
+        let ticket = self.state.claims.admit(before);
+        ticket.inspect(|ticket| self.grant(ticket, slot));
+    }
+
+    /// Tells a thread that `slot` has been taken for it.
+    pub fn grant(&mut self, ticket: &Ticket, slot: usize) {
+        self.steer(&ticket.remote, slot);
+        self.wakes.add(ticket.give(Answer::Granted(slot)));
     }
 
     /// Sees that a sleeper who is about to be given `slot` wakes on a CPU that no other holder is on.
-    pub fn steer(&self, sleeper: &Remote, slot: usize) {
+    fn steer(&self, sleeper: &Remote, slot: usize) {
         if self.shared.steers() {
             let others = || self.slots.all().filter(|&it| it != slot && !self.is_free(it));
             let is_busy = |cpu| others().any(|it| self.slots.place(it) == cpu);

@@ -35,10 +35,7 @@ pub struct Latch {
 }
 
 #[cfg(all(target_pointer_width = "64", not(any(nearfork_loom, nearfork_sim))))]
-const _: () = {
-    let (size, rare) = (size_of::<([usize; 2], Latch)>(), crate::parcel::RARE_SIZES);
-    assert!(*rare.start() <= size && size <= *rare.end());
-};
+const _: () = assert!(crate::parcel::is_rare_in_an_arc::<Latch>());
 
 /// A Bloom filter of some latches and all their ancestors. A waiter uses it to skip threads that
 /// have only unrelated work, without taking their locks.

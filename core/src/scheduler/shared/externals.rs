@@ -12,6 +12,9 @@ type List = Arc<Threads>;
 /// [`Parcel`](crate::parcel::Parcel).
 struct Threads(Vec<Arc<Remote>>, #[expect(dead_code, reason = "it only takes up room")] [u64; 45]);
 
+#[cfg(target_pointer_width = "64")]
+const _: () = assert!(crate::parcel::is_rare_in_an_arc::<Threads>());
+
 impl Default for Threads {
     fn default() -> Self {
         Self(rare_vec(), [0; 45])

@@ -119,8 +119,7 @@ pub(crate) fn visit_the_cpus_of(threads: impl Iterator<Item = usize>) -> bool {
     let needed: BTreeSet<_> = masks.into_iter().flatten().collect();
     // Other CPUs are tried too: a thread whose mask has just changed may still be on one.
     let last = needed.iter().chain(&own).max().map_or(0, |last| last | 255);
-    let visited = (0..=last).all(|cpu| pin_current_thread(&[cpu]) || !needed.contains(&cpu));
-    pin_current_thread(&own) && visited
+    (0..=last).all(|cpu| Narrowing::new(0, |_| vec![cpu]).is_some() || !needed.contains(&cpu))
 }
 
 #[cfg(all(target_os = "linux", not(any(miri, nearfork_sim))))]
