@@ -14,6 +14,7 @@ use ndarray::{Array, Array2, ArrayBase, Axis, Data, Dimension};
 /// let padded = Padding::new(0).apply(&[vec![7, 8, 9], vec![5]]);
 /// assert_eq!(padded.values, array![[7, 8, 9], [5, 0, 0]]);
 /// assert_eq!(padded.mask, array![[true, true, true], [true, false, false]]);
+/// assert_eq!(padded.lengths, [3, 1]);
 ///
 /// let prompts = Padding::new(0).left().truncate(2)?.multiple_of(4)?;
 /// assert_eq!(prompts.apply(&[vec![7, 8, 9], vec![5]]).values, array![[0, 0, 7, 8], [0, 0, 0, 5]]);
@@ -28,7 +29,7 @@ pub struct Padding<A> {
     multiple: usize,
 }
 
-/// Sequences of one length, a row for each: see [`Padding`].
+/// Sequences of one length, a row for each: see [`Padding`] for an example.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Padded<A> {

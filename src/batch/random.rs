@@ -136,11 +136,32 @@ impl RowRng {
     }
 
     /// The row's index in the data, or for a stream in its chunk.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::RowRng;
+    ///
+    /// // Each row has a noise level of its own.
+    /// let levels = [0.0, 0.5];
+    /// let jitter = |random: &mut RowRng| levels[random.row()] * random.uniform();
+    /// assert_eq!(jitter(&mut RowRng::new(7, 0, 0)), 0.0);
+    /// assert!(jitter(&mut RowRng::new(7, 0, 1)) > 0.0);
+    /// ```
     pub fn row(&self) -> usize {
         self.row
     }
 
     /// Draws 64 random bits.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::RowRng;
+    ///
+    /// // A seed for another generator, the same in every release.
+    /// assert_eq!(RowRng::new(7, 0, 42).next_u64(), 0x5c6e_60e3_1667_910b);
+    /// ```
     #[inline]
     pub fn next_u64(&mut self) -> u64 {
         self.generator.next_u64()
@@ -159,6 +180,17 @@ impl RowRng {
     }
 
     /// Draws uniformly from `0.0..1.0`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::RowRng;
+    ///
+    /// // Masks about 15% of a row's tokens.
+    /// let mut random = RowRng::new(7, 0, 42);
+    /// let masked = (0..1000).filter(|_| random.uniform() < 0.15).count();
+    /// assert_eq!(masked, 135);
+    /// ```
     #[inline]
     pub fn uniform(&mut self) -> f64 {
         self.generator.uniform()

@@ -38,6 +38,21 @@ enum Step {
 }
 
 /// What replaces a column's NaNs. In a column without a number, all but `Constant` give 0.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::array;
+/// use nearfork::batch::{Column, Impute, Preprocessor};
+///
+/// let table = array![[1.0], [1.0], [f64::NAN], [3.0], [11.0]];
+/// let fit = |impute| Preprocessor::fit(table.view(), 0..5, &[Column::keep().impute(impute)]);
+/// assert_eq!(fit(Impute::Mean)?.fill(0), Some(4.0));
+/// assert_eq!(fit(Impute::Median)?.fill(0), Some(2.0));
+/// assert_eq!(fit(Impute::MostFrequent)?.fill(0), Some(1.0));
+/// assert_eq!(fit(Impute::Constant(-1.0))?.fill(0), Some(-1.0));
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Impute {
@@ -52,6 +67,21 @@ pub enum Impute {
 }
 
 /// What one-hot encoding does with a category that fitting did not see.
+///
+/// # Examples
+///
+/// ```
+/// use ndarray::{Array2, array};
+/// use nearfork::batch::{BatchError, Column, Preprocessor, Unknown};
+///
+/// let encode_unseen = |unknown| -> Result<Array2<f32>, BatchError> {
+///     let fitted = Preprocessor::fit(array![[3], [8]].view(), 0..2, &[Column::one_hot(unknown)])?;
+///     fitted.transform(array![[5]].view())
+/// };
+/// assert_eq!(encode_unseen(Unknown::Ignore)?, array![[0.0, 0.0]]);
+/// assert!(matches!(encode_unseen(Unknown::Error), Err(BatchError::UnknownCategory { .. })));
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]

@@ -26,6 +26,8 @@ pub trait Number<A>: sealed::Number<A> {}
 impl<A, T: sealed::Number<A>> Number<A> for T {}
 
 /// A view or an owned array of two axes that holds [`Number`]s. Leave `S` to inference.
+///
+/// See [`Loader::table`](crate::batch::Loader::table) for an example.
 pub trait Table<S>: sealed::Table<S> {}
 
 impl<S, T: sealed::Table<S>> Table<S> for T {}

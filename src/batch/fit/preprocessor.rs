@@ -30,6 +30,7 @@ const CELLS_PER_JOB: usize = 1 << 15;
 /// let table = array![[10.0, 7.0], [f64::NAN, 3.0], [30.0, 7.0]];
 /// let columns = [Column::min_max().impute(Impute::Mean), Column::one_hot(Unknown::Error)];
 /// let fitted = Preprocessor::fit(table.view(), 0..3, &columns)?;
+/// assert_eq!((fitted.input_width(), fitted.output_width()), (2, 3));
 ///
 /// let features: Array2<f32> = fitted.transform(table.view())?;
 /// assert_eq!(features, array![[0.0, 0.0, 1.0], [0.5, 1.0, 0.0], [1.0, 0.0, 1.0]]);

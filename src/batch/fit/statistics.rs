@@ -25,6 +25,7 @@ const BLOCK: usize = 256;
 ///
 /// let mut all = Statistics::of(array![[1.0], [f64::NAN]].view(), 0..2)?;
 /// all.merge(&Statistics::of(array![[5.0]].view(), 0..1)?)?;
+/// assert_eq!((all.rows(), all.width(), all.range(0)), (3, 1, Some((1.0, 5.0))));
 /// assert_eq!((all.count(0), all.mean(0), all.variance(0)), (2, Some(3.0), Some(4.0)));
 ///
 /// let fitted = Preprocessor::from_statistics(&all, &[Column::standardize()])?;

@@ -75,6 +75,19 @@ impl ImageSteps {
     }
 
     /// Resizes to `height` x `width`, bilinearly and with antialiasing, as Pillow and torchvision do.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use ndarray::array;
+    /// use nearfork::batch::{ImageSteps, RowRng};
+    ///
+    /// // One row of two grey pixels becomes one of four.
+    /// let grey = array![[[0], [200]]];
+    /// let image = ImageSteps::new().resize(1, 4).apply(grey.view(), &mut RowRng::new(0, 0, 0))?;
+    /// assert_eq!(image.mapv(|cell| (cell * 255.0).round()), array![[[0.0, 50.0, 150.0, 200.0]]]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn resize(self, height: usize, width: usize) -> Self {
         Self { resize: Some(Resize::To(height, width)), ..self }
     }

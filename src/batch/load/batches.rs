@@ -14,6 +14,8 @@ use std::panic::resume_unwind;
 ///
 /// A transform's error or panic comes in place of its batch, and the batches after it still follow.
 /// Dropping the iterator cancels every batch that has not started.
+///
+/// See [`Loader::iter`] for an example.
 #[must_use]
 pub struct Batches<X, Y = ()> {
     ahead: Ahead<usize, Result<Built<X, Y>>>,

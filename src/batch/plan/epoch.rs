@@ -30,6 +30,8 @@ pub struct Epoch {
 }
 
 /// Which rows make up one batch.
+///
+/// See [`Plan::shard`] and [`Plan::resume`] for examples.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BatchRows {

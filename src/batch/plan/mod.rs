@@ -33,6 +33,7 @@ use std::{fmt, sync::Arc};
 /// let plan = Plan::new(Rows::all(10), 2)?.shard(1, 3, Remainder::Uneven)?;
 /// let batches: Vec<_> = plan.epoch(0).map(|batch| batch.rows).collect();
 /// assert_eq!(batches, [vec![1, 4], vec![7]]);
+/// assert_eq!((plan.rows_per_epoch(), plan.batches_per_epoch()), (3, 2));
 /// # Ok::<(), nearfork::batch::BatchError>(())
 /// ```
 #[derive(Clone)]
@@ -47,6 +48,22 @@ pub struct Plan {
 }
 
 /// What to do with the rows left over when the shards do not divide them.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::batch::{BatchError, Plan, Remainder};
+///
+/// // Five rows for two ranks.
+/// let rows = |rank, remainder| -> Result<_, BatchError> {
+///     Ok(Plan::new(0..5, 3)?.shard(rank, 2, remainder)?.epoch(0).next().unwrap().rows)
+/// };
+/// assert_eq!([rows(0, Remainder::Pad)?, rows(1, Remainder::Pad)?], [[0, 2, 4], [1, 3, 0]]);
+/// assert_eq!([rows(0, Remainder::Drop)?, rows(1, Remainder::Drop)?], [[0, 2], [1, 3]]);
+/// assert_eq!(rows(0, Remainder::Uneven)?, [0, 2, 4]);
+/// assert_eq!(rows(1, Remainder::Uneven)?, [1, 3]);
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -102,12 +119,37 @@ impl Plan {
     }
 
     /// Sets the seed of random transforms and of the shuffle, if there is one. It starts as 0.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::{Loader, Plan};
+    ///
+    /// // Another seed gives other noise, and the rows stay in order.
+    /// let noise = Loader::samples(4, |_, random| Ok(random.uniform()), Ok);
+    /// let first = |seed| noise.iter(Plan::new(0..4, 4)?.seed(seed).epoch(0))?.next().unwrap();
+    /// assert_ne!(first(1)?.features, first(2)?.features);
+    /// assert_eq!(first(1)?.rows, [0, 1, 2, 3]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
         self
     }
 
     /// Sets whether to leave out a last batch that is short. By default it is kept.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Plan;
+    ///
+    /// let plan = Plan::new(0..10, 4)?;
+    /// assert_eq!((plan.rows_per_epoch(), plan.batches_per_epoch()), (10, 3));
+    /// let whole = plan.drop_last(true);
+    /// assert_eq!((whole.rows_per_epoch(), whole.batches_per_epoch()), (8, 2));
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn drop_last(mut self, drop_last: bool) -> Self {
         self.settings.drop_last = drop_last;
         self

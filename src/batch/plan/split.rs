@@ -9,7 +9,7 @@ use std::hash::Hash;
 use std::iter::FusedIterator;
 use std::ops::Range;
 
-/// The training and validation rows of each fold in turn: see [`Rows::folds`].
+/// The training and validation rows of each fold in turn: see [`Rows::folds`] for an example.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Folds {

@@ -10,6 +10,20 @@ use std::panic::resume_unwind;
 use std::{fmt, mem, sync::Arc, thread};
 
 /// One batch of a [`Stream`].
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::batch::Stream;
+///
+/// let files = [["a", "b"], ["c", "d"]];
+/// let stream = Stream::gather(2, 3, move |chunk| Ok(files[chunk].to_vec()))?;
+/// let batch = stream.epoch(0).next().unwrap()?;
+/// assert_eq!(batch.data, ["a", "b", "c"]);
+/// assert_eq!(batch.rows, [(0, 0), (0, 1), (1, 0)]);
+/// assert_eq!(stream.resume(&batch.cursor)?.next().unwrap()?.data, ["d"]);
+/// # Ok::<(), nearfork::batch::BatchError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct StreamBatch<X> {

@@ -10,6 +10,8 @@ const PREFETCH_BYTES: usize = 256;
 
 /// What [`Stream::gather`](super::Stream::gather) reads and delivers: an `Array` whose first axis
 /// counts the rows, a `Vec` of rows, or a pair of chunks with equally many, such as features and labels.
+///
+/// See [`Stream`](super::Stream) for an example with a pair of arrays.
 pub trait Chunk: Send + Sync + 'static + sealed::Chunk {}
 
 impl<A: Clone + Send + Sync + 'static, D: RemoveAxis + 'static> Chunk for Array<A, D> {}

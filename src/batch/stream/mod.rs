@@ -194,12 +194,38 @@ impl<X: Send + 'static> Stream<X> {
     }
 
     /// Sets the seed of random transforms and of the shuffle, if there is one. It starts as 0.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Stream;
+    ///
+    /// // Another seed gives other noise, and the rows stay in order.
+    /// let read = |_| Ok(vec![10.0; 2]);
+    /// let noisy = Stream::samples(1, 2, read, |cell, random| Ok(cell + random.uniform()), Ok)?;
+    /// let first = |seed| noisy.clone().seed(seed).epoch(0).next().unwrap();
+    /// assert_ne!(first(1)?.data, first(2)?.data);
+    /// assert_eq!(first(1)?.rows, [(0, 0), (0, 1)]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn seed(mut self, seed: u64) -> Self {
         self.settings.seed = seed;
         self
     }
 
     /// Sets whether to leave out a last batch that is short. By default it is kept.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Stream;
+    ///
+    /// // Batches run across chunks, so only the last of the epoch is short.
+    /// let stream = Stream::gather(2, 4, |chunk| Ok(vec![chunk; 5]))?;
+    /// assert_eq!(stream.epoch(0).last().unwrap()?.data, [1, 1]);
+    /// assert_eq!(stream.drop_last(true).epoch(0).last().unwrap()?.data, [0, 1, 1, 1]);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn drop_last(mut self, drop_last: bool) -> Self {
         self.settings.drop_last = drop_last;
         self
@@ -232,6 +258,24 @@ impl<X: Send + 'static> Stream<X> {
     /// # Errors
     ///
     /// If `batches` is zero.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::batch::Stream;
+    /// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+    ///
+    /// static BUILT: AtomicUsize = AtomicUsize::new(0);
+    /// let stream = Stream::gather(10, 5, |chunk| Ok(vec![chunk; 50]))?.map(|batch, _| {
+    ///     BUILT.fetch_add(1, Relaxed);
+    ///     Ok(batch)
+    /// });
+    /// let mut batches = stream.prefetch(2)?.epoch(0);
+    /// assert_eq!(batches.next().unwrap()?.data, [0; 5]);
+    /// // The one that was taken, and at most two more.
+    /// assert!(BUILT.load(Relaxed) <= 3);
+    /// # Ok::<(), nearfork::batch::BatchError>(())
+    /// ```
     pub fn prefetch(self, batches: usize) -> Result<Self> {
         BatchError::require_positive("number of batches to prefetch", batches)?;
         Ok(Self { prefetch: Some(batches), ..self })
