@@ -4,6 +4,19 @@ use crate::topology::{Cache, Topology};
 use std::env::consts::{ARCH, OS};
 
 /// The machine that a report was measured on, as far as the process could use it.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep, topology::Topology};
+///
+/// let sweep = Sweep::strong("fib", || 10, fib_serial, fib).threads([1]).rounds(1);
+/// let machine = sweep.run()?.machine;
+/// println!("measured on {machine}");
+/// assert_eq!(machine.cpus, Topology::current().cpus().len());
+/// assert!(machine.platform.ends_with(std::env::consts::OS));
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -29,6 +42,20 @@ pub struct Machine {
 }
 
 /// What keeps a thread count from having a core for each thread.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::speedup::{Limit, Sweep};
+/// use nearfork::{kernels::fib, kernels::fib_serial, topology::Topology};
+///
+/// let too_many = Topology::current().parallelism() + 1;
+/// let report = Sweep::strong("fib", || 10, fib_serial, fib).threads([too_many]).rounds(1).run()?;
+/// let points = &report.curves[0].points;
+/// assert_eq!(points[0].beyond, None);
+/// assert!(matches!(points[1].beyond, Some(Limit::Cores | Limit::Quota)));
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]

@@ -102,11 +102,32 @@ impl Profile {
 
     /// Work over burdened span. If this is far below the parallelism, many forks are too small to
     /// repay a steal.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, speedup::Profile};
+    ///
+    /// // `fib` forks all the way down, and each fork on the longest chain is charged a steal.
+    /// let profile = Profile::measure(8, || fib(15))?;
+    /// assert!(profile.burdened_parallelism() < profile.parallelism());
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn burdened_parallelism(&self) -> f64 {
         self.work / self.burdened_span
     }
 
     /// Span over work: the share of the program that no number of cores can shorten.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib_serial, speedup::Profile};
+    ///
+    /// // Code that never forks is all serial.
+    /// assert_eq!(Profile::measure(8, || fib_serial(15))?.serial_fraction(), 1.0);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn serial_fraction(&self) -> f64 {
         self.span / self.work
     }

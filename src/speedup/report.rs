@@ -54,6 +54,22 @@ impl Report {
     /// It is that of [`Profile::predict`], widened if the machine gave those threads a low
     /// [`capacity`](Point::capacity). It is `None` for a count that was not measured, and where
     /// [`forecast`](Self::forecast) is. Unlike that, it ignores memory bandwidth and locks.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+    ///
+    /// let sweep = Sweep::strong("fib", || 15, fib_serial, fib).threads([1, 2]).rounds(3);
+    /// let report = sweep.profile(2).run()?;
+    /// if let Some(band) = report.prediction(2) {
+    ///     let measured = report.curves[0].points[1].self_speedup.median;
+    ///     println!("measured {measured:.2}, predicted {band:.2?}");
+    ///     assert!(*band.end() <= 2.0);
+    /// }
+    /// assert_eq!(report.prediction(4), None);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn prediction(&self, threads: usize) -> Option<RangeInclusive<f64>> {
         let point = self.points().iter().find(|point| point.threads == threads)?;
         let (Estimate { low, high, .. }, whole) =
@@ -105,6 +121,19 @@ impl Report {
 }
 
 /// How the problem changes with the thread count.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Scaling, speedup::Sweep};
+///
+/// let same = Sweep::strong("fib", || 10, fib_serial, fib);
+/// assert_eq!(same.threads([2]).rounds(1).run()?.scaling, Scaling::Strong);
+///
+/// let growing = Sweep::weak("fib", |threads| 10 + threads.ilog2(), fib_serial, fib);
+/// assert_eq!(growing.threads([2]).rounds(1).run()?.scaling, Scaling::Weak);
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(rename_all = "snake_case"))]
@@ -126,6 +155,18 @@ impl Scaling {
 }
 
 /// One implementation at every thread count.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+///
+/// let report = Sweep::strong("fib", || 10, fib_serial, fib).threads([4, 2]).rounds(1).run()?;
+/// let curve = &report.curves[0];
+/// assert_eq!(curve.name, "nearfork");
+/// assert_eq!(Vec::from_iter(curve.points.iter().map(|point| point.threads)), [1, 2, 4]);
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -143,6 +184,19 @@ pub struct Curve {
 }
 
 /// One implementation at one thread count. Every ratio is taken within a round.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+///
+/// let report = Sweep::strong("fib", || 10, fib_serial, fib).threads([1, 2]).rounds(3).run()?;
+/// let [one, two] = &report.curves[0].points[..] else { unreachable!() };
+/// assert_eq!((one.self_speedup.median, one.karp_flatt), (1.0, None));
+/// assert_eq!((two.threads, two.samples.len()), (2, 3));
+/// assert_eq!(two.efficiency, two.speedup.median / 2.0);
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -198,6 +252,22 @@ impl Point {
 ///
 /// In each round the serial time and these three add up to the run's time multiplied by its thread
 /// count. The fields are medians over the rounds.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+///
+/// let report = Sweep::strong("fib", || 15, fib_serial, fib).threads([1, 2]).rounds(1).run()?;
+/// let point = &report.curves[0].points[1];
+/// if let Some(lost) = point.lost {
+///     // With one round, the shares of the two threads' time add up to the whole.
+///     let parts = [point.serial_samples[0], lost.overhead, lost.idleness, lost.inflation];
+///     let shares = parts.map(|seconds| seconds / (2.0 * point.samples[0]));
+///     assert!((shares.iter().sum::<f64>() - 1.0).abs() < 1e-6);
+/// }
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[non_exhaustive]
@@ -213,6 +283,17 @@ pub struct LostTime {
 }
 
 /// A reason to doubt a report.
+///
+/// # Examples
+///
+/// ```
+/// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep, speedup::Warning};
+///
+/// let sweep = |rounds| Sweep::strong("fib", || 10, fib_serial, fib).threads([1]).rounds(rounds);
+/// assert!(sweep(5).run()?.warnings.contains(&Warning::FewRounds));
+/// assert!(!sweep(6).run()?.warnings.contains(&Warning::FewRounds));
+/// # Ok::<(), nearfork::speedup::SpeedupError>(())
+/// ```
 #[derive(Clone, Debug, PartialEq)]
 #[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 #[cfg_attr(feature = "serde", serde(tag = "kind", rename_all = "snake_case"))]

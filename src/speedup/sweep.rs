@@ -192,6 +192,19 @@ impl<'a, I: Send, O: Send> Sweep<'a, I, O> {
     }
 
     /// Calls `progress` after each run, untimed, with the runs so far and the runs in all.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::{kernels::fib, kernels::fib_serial, speedup::Sweep};
+    ///
+    /// let mut seen = Vec::new();
+    /// let sweep = Sweep::strong("fib", || 10, fib_serial, fib).threads([1, 2]).rounds(1);
+    /// sweep.on_progress(|done, all| seen.push((done, all))).run()?;
+    /// // The serial code and two thread counts, in the round to warm up and in the timed one.
+    /// assert_eq!(seen, [(1, 6), (2, 6), (3, 6), (4, 6), (5, 6), (6, 6)]);
+    /// # Ok::<(), nearfork::speedup::SpeedupError>(())
+    /// ```
     pub fn on_progress(mut self, progress: impl FnMut(usize, usize) + 'a) -> Self {
         self.experiment.progress = Box::new(progress);
         self
