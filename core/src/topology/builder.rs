@@ -43,12 +43,34 @@ impl TopologyBuilder {
     }
 
     /// Sets the size in bytes of each core's level 1 data cache.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().cpus(0..4).l1_data_size(48 << 10).build()?;
+    /// assert_eq!(machine.l1_data_size(), Some(48 << 10));
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn l1_data_size(mut self, size: usize) -> Self {
         self.parts.l1_data_size = Some(size);
         self
     }
 
     /// Adds a level 2 cache of `size` bytes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::{Distance, Topology};
+    ///
+    /// // Two clusters of four CPUs, under one level 3 cache.
+    /// let clusters = Topology::builder().l2(0..4, 2 << 20).l2(4..8, 2 << 20);
+    /// let machine = clusters.l3(0..8, 16 << 20).build()?;
+    /// assert_eq!((machine.distance(0, 3), machine.distance(0, 4)), (Distance::L2, Distance::L3));
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn l2(mut self, cpus: impl IntoIterator<Item = usize>, size: usize) -> Self {
         let cpus = self.group(cpus);
         self.parts.l2.push(Cache { cpus, size: Some(size) });
@@ -63,6 +85,17 @@ impl TopologyBuilder {
     }
 
     /// Adds a package.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // Two sockets whose CPUs are numbered in turn.
+    /// let machine = Topology::builder().package([0, 2]).package([1, 3]).build()?;
+    /// assert_eq!(machine.packages(), [[0, 2], [1, 3]]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn package(mut self, cpus: impl IntoIterator<Item = usize>) -> Self {
         let package = self.group(cpus);
         self.parts.packages.push(package);
@@ -91,6 +124,17 @@ impl TopologyBuilder {
     }
 
     /// Names the nodes whose memory may be used; by default, all.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // As under a cpuset that allows both nodes' CPUs, but only one's memory.
+    /// let machine = Topology::builder().node(0, 0..2).node(1, 2..4).memory_nodes([1]).build()?;
+    /// assert_eq!((machine.nodes().len(), machine.memory_nodes()), (2, &[1][..]));
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn memory_nodes(mut self, nodes: impl IntoIterator<Item = usize>) -> Self {
         self.parts.memory_nodes.extend(nodes);
         self

@@ -228,6 +228,18 @@ impl Topology {
     }
 
     /// The size in bytes of a core's level 1 data cache; the smallest, if kinds of core differ.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // How many `f64`s fill half of the cache, with a guess for a machine that does not say.
+    /// let block = |machine: &Topology| machine.l1_data_size().unwrap_or(32 << 10) / 2 / 8;
+    /// assert_eq!(block(&Topology::builder().cpus(0..4).l1_data_size(48 << 10).build()?), 3072);
+    /// assert_eq!(block(&Topology::flat(4)), 2048);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn l1_data_size(&self) -> Option<usize> {
         self.parts.l1_data_size
     }
@@ -243,6 +255,17 @@ impl Topology {
     }
 
     /// The CPUs of each package, or socket.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// let machine = Topology::builder().package(0..2).package(2..4).build()?;
+    /// let second_socket = machine.only_cpus(&machine.packages()[1])?;
+    /// assert_eq!(second_socket.cpus(), [2, 3]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn packages(&self) -> &[Vec<usize>] {
         &self.parts.packages
     }
@@ -253,6 +276,17 @@ impl Topology {
     }
 
     /// The ids of the nodes whose memory the process may use.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // Node 1 has memory, but no CPU.
+    /// let machine = Topology::builder().node(0, 0..4).node(1, []).build()?;
+    /// assert_eq!(machine.memory_nodes(), [0, 1]);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn memory_nodes(&self) -> &[usize] {
         &self.parts.memory_nodes
     }
@@ -289,6 +323,18 @@ impl Topology {
     }
 
     /// How many CPUs' worth of time the process's cgroups grant, rounded down but at least 1.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use nearfork::topology::Topology;
+    ///
+    /// // A container sees every CPU of its host, but gets the time of four.
+    /// let container = Topology::builder().cpus(0..64).quota(4).build()?;
+    /// assert_eq!((container.cpus().len(), container.quota()), (64, Some(4)));
+    /// assert_eq!(Topology::flat(64).quota(), None);
+    /// # Ok::<(), nearfork::topology::TopologyError>(())
+    /// ```
     pub fn quota(&self) -> Option<usize> {
         self.parts.quota
     }
