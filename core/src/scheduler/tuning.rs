@@ -213,8 +213,8 @@ pub const OVERDUE: u64 = 300_000;
 /// A call that starts this soon after the thread's last is taken to be as long.
 pub const AT_ONCE: u64 = 500_000;
 
-/// As `OVERDUE`, at most, for such a call.
-pub const MOST_PATIENCE: u64 = 4_000_000;
+/// After this long no new caller waits for a call to end, and its arms go before new callers.
+pub const LONG_TURN: u64 = 4_000_000;
 
 /// How often a thread offers its core to the caller that woke it. The system may decline an offer.
 pub const OFFERS: usize = 4;

@@ -74,7 +74,7 @@ pub struct Claims {
     overtaken: usize,
     /// Whether the oldest has waited so long that running threads should make room.
     overdue: bool,
-    /// Whether calls have been seen to end unaided, and none has stayed overdue since.
+    /// Whether calls have been seen to end unaided, and none has been neglected since.
     are_trusted: bool,
 }
 
@@ -130,15 +130,13 @@ impl Claims {
         self.overdue
     }
 
-    /// Whether every new caller can see that many nanoseconds pass in which none starts.
+    /// Whether every new caller would rather wait for a turn that has lasted so many nanoseconds.
     pub fn can_wait(&self, nanos: u64) -> bool {
         self.new.iter().all(|claim| claim.patience > nanos)
     }
 
     /// Marks the oldest new caller overdue, if none has started since `admitted` was read.
     pub fn mark_overdue(&mut self, admitted: usize) {
-        // No thread has made room since the last mark, so all may be blocked.
-        self.are_trusted &= !self.overdue;
         self.overdue = admitted == self.admitted && !self.new.is_empty();
     }
 
@@ -146,7 +144,7 @@ impl Claims {
         self.are_trusted
     }
 
-    pub fn trust(&mut self) {
-        self.are_trusted = true;
+    pub fn set_trusted(&mut self, are_trusted: bool) {
+        self.are_trusted = are_trusted;
     }
 }

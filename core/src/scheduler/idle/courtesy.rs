@@ -152,7 +152,7 @@ impl Courtesy {
         let failed = self.last_trial.get().filter(|_| !unaided).map_or(0, |(_, gap)| 2 * gap);
         let [least, most] = TRIAL_GAP.map(|times| times * length);
         self.last_trial.set(Some((Moment::now(), failed.clamp(least, most))));
-        unaided && self.change(|it| (it.state.claims.trust(), true).1)
+        unaided && self.change(|it| (it.state.claims.set_trusted(true), true).1)
     }
 
     /// Whether `should_admit` or `is_in_the_way` may have come true.

@@ -143,6 +143,7 @@ impl Presence {
             self.idle.notify(Urgency::Now, None, self.locate());
         }
         self.remote.set_on_call(false);
+        self.begin_turn();
         let result = job();
         self.forget_index();
         self.remote.set_on_call(true);

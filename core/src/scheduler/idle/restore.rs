@@ -103,10 +103,10 @@ impl Restorer<'_, '_, '_> {
             self.state.wanted = true;
             self.post_watch();
         }
-        self.state.pressing = self.state.wanted
-            && (self.state.pressing
-                || !watches_closely(self.shared)
-                || self.sees(Status::DETACHED));
+        self.state.pressing =
+            self.state.wanted && (!watches_closely(self.shared) || self.sees(Status::DETACHED));
+        self.state.neglected =
+            self.state.neglected && self.state.workers.contains(&Worker::Watching);
     }
 
     /// Whether a worker or a spare is at work or searching.

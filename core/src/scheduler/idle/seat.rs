@@ -8,7 +8,7 @@ use super::state::Summary;
 use super::transition::Transition;
 use super::turn::Turn;
 use crate::scheduler::shared::{Remote, Role};
-use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
+use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, give_way, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
     OFFERS,
@@ -96,13 +96,21 @@ impl Seat {
     #[inline]
     fn sit(&self, slot: Option<usize>) {
         self.held.set(slot);
+        slot.inspect(|&slot| self.idle.slots.set_since(slot, self.turn.began()));
         if let Some(slot) = slot.filter(|_| self.remote.worker().is_none()) {
             self.favourite.set(slot);
         }
     }
 
+    #[inline]
+    pub(super) fn begin_turn(&self) {
+        self.turn.begin();
+        self.held.get().inspect(|&slot| self.idle.slots.set_since(slot, self.turn.began()));
+    }
+
     /// Takes the slot that was kept for this worker or spare when it was woken.
     pub fn take_promised(&self, slot: usize) {
+        self.turn.begin();
         self.sit(self.idle.slots.pass(slot, Holder::PROMISE, self.thread).then_some(slot));
     }
 
@@ -123,7 +131,7 @@ impl Seat {
         let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
-            self.turn.begin(None);
+            self.begin_turn();
             return true;
         }
         self.enter_slowly(done)
@@ -141,17 +149,16 @@ impl Seat {
     #[cold]
     fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
-        let mut last_start = Moment::now();
         let mut keep_time = || {
             let now = self.idle.read(|state| state.claims.admitted());
             let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
             if started != Some(0) {
                 stall.restart();
-                last_start = Moment::now();
                 // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
                 return stall.pause().map(|it| it * started.unwrap_or(1).isqrt().min(3) as u64);
             }
-            if self.idle.read(|state| state.claims.can_wait(last_start.elapsed_nanos())) {
+            let longest = self.idle.slots.longest_turn();
+            if self.idle.read(|state| state.claims.can_wait(longest)) {
                 return stall.pause();
             }
             self.change(|it| it.state.claims.mark_overdue(now));
@@ -171,7 +178,7 @@ impl Seat {
             Answer::KeepTime => Ok(keep_time()),
             _ => Ok(None),
         });
-        self.turn.begin(Some(Moment::now()));
+        self.begin_turn();
         answered
     }
 
@@ -194,11 +201,9 @@ impl Seat {
     /// Frees the slot unless it is free already, and gives it to whoever needs it.
     #[cold]
     fn hand_over(&self) {
-        self.turn.end();
         let wake = || _ = self.change(|_| self.release());
-        self.idle.slots.while_leaving(self.favourite.get(), self.locate(), wake);
+        self.turn.end(|| self.idle.slots.while_leaving(self.favourite.get(), self.locate(), wake));
         self.index.set(None);
-        self.turn.note_return();
     }
 
     /// Call it after a sleep. If this thread has taken the core of the caller that woke it, that one

@@ -4,9 +4,11 @@
 //! A caller takes a free slot, and gives it back, without the lock of `Idle`. Every other change of
 //! holder is made under that lock.
 
+use crate::scheduler::shared::layout::UNKNOWN;
 use crate::scheduler::sys::threads::{self, Activity};
 use crate::scheduler::sys::{
-    AtomicUsize, MODELLED, Relaxed, SeqCst, fence, store_if_changed, unmodelled,
+    AtomicUsize, MODELLED, Moment, Relaxed, SeqCst, clock::SharedMoment, fence, store_if_changed,
+    unmodelled,
 };
 use crossbeam_utils::CachePadded;
 
@@ -58,6 +60,8 @@ struct Slot {
     waits: unmodelled::AtomicBool,
     /// The CPU of its holder, or where that one will wake. It is a hint.
     place: unmodelled::AtomicUsize,
+    /// When its holder's [turn](super::turn) began. It is a hint.
+    since: SharedMoment,
     /// One more than the CPU of a caller that is passing it on, or zero. It is a hint.
     left_on: unmodelled::AtomicUsize,
 }
@@ -162,9 +166,21 @@ impl Slots {
         self.slots[slot].place.load(Relaxed)
     }
 
-    /// Whether a worker or a spare holds a slot on another CPU than this one.
+    #[inline]
+    pub fn set_since(&self, slot: usize, since: Moment) {
+        self.slots[slot].since.set(since);
+    }
+
+    /// For how many nanoseconds the longest turn has lasted. A free slot counts with its last.
+    pub fn longest_turn(&self) -> u64 {
+        let now = Moment::now();
+        self.slots.iter().map(|slot| now.nanos_since_any(slot.since.get())).max().unwrap_or(0)
+    }
+
+    /// Whether a worker or a spare holds a slot, and is not known to be on this CPU.
     pub fn has_staff_beside(&self, cpu: usize) -> bool {
-        self.staff() > 0 && self.all().any(|it| self.is_staffed(it) && self.place(it) != cpu)
+        let is_beside = |slot| cpu == UNKNOWN || self.place(slot) != cpu;
+        self.staff() > 0 && self.all().any(|slot| self.is_staffed(slot) && is_beside(slot))
     }
 
     /// Runs `wake`, by which a caller on that CPU passes the slot on.

@@ -29,8 +29,10 @@ pub struct State {
     pub waiters: Vec<Waiter>,
     /// There is work, and no slot for a thread to run it in.
     pub wanted: bool,
-    /// That work cannot be left to the watcher, so the next caller that leaves must wake a thread.
+    /// That work is of a kind, or in a pool, for which the watcher's looks are not enough.
     pub pressing: bool,
+    /// The watcher's finding that some call has gone too long without help.
+    pub neglected: bool,
     /// Some worker has a job that no other may run, and another thread has its slot.
     pub called: bool,
     /// False once no broadcast job has been seen since the last was announced.
@@ -107,8 +109,8 @@ impl State {
         summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
         summary.set(Summary::OVERDUE, claims.is_overdue() || self.starved.is_some());
         summary.set(Summary::CALLED, self.called);
-        let is_pressing = self.called || *wanted && (self.pressing || !has(Worker::Watching));
-        summary.set(Summary::PRESSING, is_pressing);
+        let is_pressing = || self.pressing || self.neglected || !has(Worker::Watching);
+        summary.set(Summary::PRESSING, self.called || *wanted && is_pressing());
         summary.set(Summary::NO_HELPER, self.has_no_helper);
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());

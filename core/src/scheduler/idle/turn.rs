@@ -1,39 +1,41 @@
-//! How long a caller had its last slot, which decides how soon running threads must pause for it.
+//! A *turn*: the time that a caller takes over one call, or a worker over one job, once it has a slot.
+//! A caller's last turn decides how soon running threads must pause for it.
 //!
-//! Each pause costs the pool two wakes. A thread that makes one long call after another gains little
-//! from them, so it waits for a call to end instead.
+//! Each pause costs the pool two wakes. Among threads that make one long call after another, it is
+//! better to wait for a call to end.
 
 use crate::scheduler::sys::Moment;
-use crate::scheduler::tuning::{AT_ONCE, MOST_PATIENCE};
+use crate::scheduler::tuning::{AT_ONCE, LONG_TURN};
 use std::cell::Cell;
 
-/// Only calls that wait for a slot, or pass one on, read the clock.
 #[derive(Default)]
 pub struct Turn {
-    began: Cell<Option<Moment>>,
-    ended: Cell<Option<Moment>>,
-    /// That of the last turn which was timed, in nanoseconds.
-    length: Cell<u64>,
+    began: Cell<Moment>,
+    /// When the last ended and how long it was, if another thread was waiting for the slot.
+    last: Cell<Option<(Moment, u64)>>,
 }
 
 impl Turn {
     #[inline]
-    pub fn begin(&self, at: Option<Moment>) {
-        self.began.set(at);
+    pub fn begin(&self) {
+        self.began.set(Moment::now());
     }
 
-    pub fn end(&self) {
-        self.began.take().inspect(|began| self.length.set(began.elapsed_nanos()));
+    #[inline]
+    pub fn began(&self) -> Moment {
+        self.began.get()
     }
 
-    /// Notes that the call has returned, which may be long after its turn ended.
-    pub fn note_return(&self) {
-        self.ended.set(Some(Moment::now()));
+    /// Ends the turn by `hand_over`, during which the thread may lose its core.
+    pub fn end(&self, hand_over: impl FnOnce()) {
+        let length = self.began().elapsed_nanos();
+        hand_over();
+        self.last.set(Some((Moment::now(), length)));
     }
 
-    /// For how many nanoseconds the call that is starting can see no other start, and not be overdue.
+    /// The longest turn, in nanoseconds, whose end the call that is starting would rather wait for.
     pub fn patience(&self) -> u64 {
-        let follows_on = self.ended.take().is_some_and(|ended| !ended.has_aged(AT_ONCE));
-        if follows_on { MOST_PATIENCE.min(self.length.get().saturating_mul(4)) } else { 0 }
+        let last = self.last.take().filter(|(ended, _)| !ended.has_aged(AT_ONCE));
+        last.map_or(0, |(_, length)| LONG_TURN.min(length.saturating_mul(4)))
     }
 }

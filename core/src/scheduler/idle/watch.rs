@@ -9,7 +9,7 @@ use super::state::Summary;
 use super::workers::Worker;
 use crate::scheduler::shared::{Shared, Status};
 use crate::scheduler::sys::Moment;
-use crate::scheduler::tuning::{FOR_THE_POOL, TIMED_PARK, WATCH};
+use crate::scheduler::tuning::{FOR_THE_POOL, LONG_TURN, TIMED_PARK, WATCH};
 
 /// Whether the pool's watcher looks as often as a poller, so that callers can leave their slots to it.
 pub fn watches_closely(pool: &Shared) -> bool {
@@ -24,6 +24,8 @@ pub struct Watch<'a> {
     stall: Stall<'a>,
     /// Each slot's steps at the last look.
     steps: Vec<usize>,
+    /// What it found then.
+    neglected: bool,
     pause: u64,
 }
 
@@ -32,7 +34,15 @@ impl<'a> Watch<'a> {
         let is_pinned = seat.remote.status().contains(Status::PINNED);
         let slots = if is_pinned { index..index + 1 } else { seat.idle.slots.all() };
         let stall = Stall::over(&seat.idle, slots);
-        Self { seat, index, is_pinned, stall, steps: Vec::new(), pause: TIMED_PARK[0] }
+        Self {
+            seat,
+            index,
+            is_pinned,
+            stall,
+            steps: Vec::new(),
+            neglected: false,
+            pause: TIMED_PARK[0],
+        }
     }
 
     /// Takes a look. Returns the time until the next, unless the watch is over.
@@ -45,15 +55,21 @@ impl<'a> Watch<'a> {
             return None;
         }
         self.stall.complain_in_time();
-        if !watches_closely(&idle.shared) {
-            return Some(WATCH);
+        // Such a holder may be waiting for its own arm, while callers come and go in the other slots.
+        let neglected = self.one_stands_still() || idle.slots.longest_turn() > LONG_TURN;
+        let is_news = std::mem::replace(&mut self.neglected, neglected) != neglected
+            || neglected && idle.summary().contains(Summary::TRUSTED);
+        if is_news || idle.slots.any_is_free() {
+            self.seat.change(|it| {
+                it.state.neglected = neglected;
+                it.state.claims.set_trusted(it.state.claims.are_trusted() && !neglected);
+            });
         }
-        // A holder that stands still may be waiting for its own arm, while the others come and go.
-        let stands = self.one_stands_still() && !idle.summary().contains(Summary::PRESSING);
-        if stands || idle.slots.any_is_free() {
-            self.seat.change(|it| it.state.pressing |= stands);
-        }
-        self.pause = TIMED_PARK[1].min(2 * self.pause);
+        // No caller relies on its looks while the need is pressing.
+        self.pause = match watches_closely(&idle.shared) {
+            true => (2 * self.pause).min(if neglected { WATCH } else { TIMED_PARK[1] }),
+            false => WATCH,
+        };
         Some(self.pause)
     }
 
