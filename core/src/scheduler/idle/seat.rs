@@ -8,7 +8,7 @@ use super::state::Summary;
 use super::transition::Transition;
 use super::turn::Turn;
 use crate::scheduler::shared::{Remote, Role};
-use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, give_way, store_if_changed};
+use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
     OFFERS,
@@ -226,7 +226,7 @@ impl Seat {
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, patience) = (index.is_some(), self.turn.patience());
         let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, patience };
-        let cpu = self.locate();
+        let (cpu, start) = (self.locate(), Moment::now());
         self.allow_steering();
         let spins = self.change(|it| {
             // A caller does not give its slot up at once, nor can a searcher that needs this core.
@@ -249,6 +249,7 @@ impl Seat {
                 None => {}
             }
         }
+        self.turn.leave_out(start);
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
         self.let_the_waker_out();
         !is_open()

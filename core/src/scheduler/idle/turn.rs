@@ -26,6 +26,11 @@ impl Turn {
         self.began.get()
     }
 
+    /// Leaves out the time since `start`, in which the thread has waited for a slot.
+    pub fn leave_out(&self, start: Moment) {
+        self.began.set(self.began().delayed_since(start));
+    }
+
     /// Ends the turn by `hand_over`, during which the thread may lose its core.
     pub fn end(&self, hand_over: impl FnOnce()) {
         let length = self.began().elapsed_nanos();

@@ -51,6 +51,11 @@ impl Moment {
         if other.nanos_since(self) < SKEW { 0 } else { self.nanos_since(other) }
     }
 
+    /// This reading, made later by the time that has passed since `start`.
+    pub fn delayed_since(self, start: Self) -> Self {
+        Self(self.0.wrapping_add(Self::now().0.wrapping_sub(start.0)))
+    }
+
     #[inline]
     pub fn elapsed_nanos(self) -> u64 {
         Self::now().nanos_since(self)
