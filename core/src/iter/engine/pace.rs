@@ -39,6 +39,9 @@ pub(super) const HALVED_LEN: usize = 1 << 15;
 const STREAMING_ITEM_NANOS: f32 = 250.0;
 const STREAMING_STRETCH: u64 = 8;
 
+/// While items keep their speed, the time between two readings of the clock grows up to this.
+const STEADY_NANOS: u64 = 32_000;
+
 /// A block of another crate's input takes this many times what it may cost to set one up, unless
 /// that is less than `FREE_SETUP_NANOS`.
 const SETUPS_IN_A_BLOCK: u64 = 16;
@@ -362,6 +365,10 @@ impl Pace {
         self.block = block.clamp(self.smallest, self.largest);
         // Blocks that something other than time keeps short need not each be timed.
         self.stride = if block == self.block { 0 } else { block };
+        if self.slower == 0 && self.units <= Units::Foreign {
+            let steady = (self.worked / 2).min(STEADY_NANOS) as f32 / per_unit.max(1.0);
+            self.stride = self.stride.max((steady as usize).saturating_sub(self.block));
+        }
     }
 
     /// What the next block should take, if setting one up may cost `setup`.
