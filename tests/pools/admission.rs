@@ -34,33 +34,59 @@ fn callers_go_ahead_when_the_running_items_wait_for_them() {
     with_sizes(&child(program), &SIZES);
 }
 
-/// Each round would take a second if only a starved thread's complaint got it a slot.
-#[test]
-fn callers_that_never_rest_leave_room_for_arms_and_detached_jobs() {
-    let program = |size: usize| {
-        let (pairs_ended, all_ended) = (Counter::default(), Counter::default());
-        let call_until = |ended: &Counter| {
-            while ended.get() == 0 {
-                Form::Join.each(16, &|_| dawdle());
-            }
-        };
-        thread::scope(|threads| {
-            (1..size).for_each(|_| _ = threads.spawn(|| call_until(&all_ended)));
-            threads.spawn(|| (pairs_ended.wait_for(1), call_until(&all_ended)));
-            for _ in 0..100 {
-                let both = Barrier::new(2);
-                Form::Join.each(2, &|_| _ = both.wait());
-            }
-            pairs_ended.add();
-            for _ in 0..30 {
-                let ran = Counter::default();
-                nearfork::spawn(ran.adder());
-                ran.wait_for(1);
-            }
-            all_ended.add();
-        });
+/// Runs `round` many times, while other threads make one call after another. The rounds would not end
+/// in time if only a starved thread's complaint, after a second, got them a slot.
+fn beside_restless_callers(round: fn()) {
+    let program = move |size: usize| {
+        for others in [size - 1, size, size + 1] {
+            let (calls, ended) = (Counter::default(), Counter::default());
+            let call_until_the_end = || {
+                while ended.get() == 0 {
+                    Form::Join.each(4, &|_| dawdle());
+                    calls.add();
+                }
+            };
+            thread::scope(|threads| {
+                (0..others).for_each(|_| _ = threads.spawn(call_until_the_end));
+                for _ in 0..40 {
+                    calls.wait_for(calls.get() + 8);
+                    round();
+                }
+                ended.add();
+            });
+        }
     };
     with_sizes(&child(program), &[2, 3]);
+}
+
+#[test]
+fn restless_callers_leave_room_for_a_detached_job() {
+    beside_restless_callers(|| {
+        let ran = Counter::default();
+        nearfork::spawn(ran.adder());
+        ran.wait_for(1);
+    });
+}
+
+#[test]
+fn restless_callers_leave_room_for_an_arm_that_its_owner_blocks_on() {
+    beside_restless_callers(|| {
+        let both = Barrier::new(2);
+        Form::Join.each(2, &|_| _ = both.wait());
+    });
+}
+
+#[test]
+fn restless_callers_leave_room_for_an_arm_that_its_owner_polls_for() {
+    beside_restless_callers(|| {
+        let ran = Counter::default();
+        let poll = || {
+            while ran.get() == 0 {
+                Form::Join.each(2, &|_| ());
+            }
+        };
+        nearfork::join(poll, || ran.add());
+    });
 }
 
 #[test]
