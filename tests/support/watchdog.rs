@@ -5,8 +5,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::Duration;
 
-/// Far more than any test needs, even on a loaded machine. An emulator is many times slower.
-const PATIENCE: Duration = Duration::from_secs(if cfg!(nearfork_emulated) { 600 } else { 10 });
+/// Far more than any test needs, even on a loaded machine. Emulators and sanitizers are many
+/// times slower.
+const PATIENCE: Duration =
+    Duration::from_secs(if cfg!(any(nearfork_emulated, nearfork_sanitized)) { 600 } else { 10 });
 
 /// Runs `body` on a fresh thread, and panics if it panics or never ends.
 pub fn watchdog<R: Send + 'static>(body: impl FnOnce() -> R + Send + 'static) -> R {
