@@ -219,6 +219,9 @@ pub const LONG_TURN: u64 = 4_000_000;
 /// How often a thread offers its core to the caller that woke it. The system may decline an offer.
 pub const OFFERS: usize = 4;
 
+/// It makes none while this many new callers wait for each slot.
+pub const LONG_QUEUE: usize = 8;
+
 /// The least time for which the last worker sees whether callers get on without it. While they do
 /// not, the time between its trials doubles between these multiples of a trial's length.
 pub const TRIAL: u64 = 150_000;

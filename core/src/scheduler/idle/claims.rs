@@ -91,6 +91,10 @@ impl Claims {
         self.overdue &= !self.new.is_empty();
     }
 
+    pub fn count_new(&self) -> usize {
+        self.new.len()
+    }
+
     pub fn oldest_new(&self) -> Option<&Claim> {
         self.new.front()
     }

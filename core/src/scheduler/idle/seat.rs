@@ -11,7 +11,7 @@ use crate::scheduler::shared::{Remote, Role};
 use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
 use crate::scheduler::tuning::{
     CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
-    OFFERS,
+    LONG_QUEUE, OFFERS,
 };
 use std::cell::Cell;
 use std::ops::Range;
@@ -201,8 +201,15 @@ impl Seat {
     /// Frees the slot unless it is free already, and gives it to whoever needs it.
     #[cold]
     fn hand_over(&self) {
-        let wake = || _ = self.change(|_| self.release());
-        self.turn.end(|| self.idle.slots.while_leaving(self.favourite.get(), self.locate(), wake));
+        let (slots, slot, cpu) = (&self.idle.slots, self.favourite.get(), self.locate());
+        let give_out = |it: &mut Transition<'_, '_>| {
+            // With a long queue the next holder soon sleeps, and so need not yield to this thread.
+            let is_short = it.state.claims.count_new() < LONG_QUEUE * slots.all().len();
+            slots.set_left_on(slot, is_short.then_some(cpu));
+            self.release();
+        };
+        self.turn.end(|| self.change(give_out));
+        slots.set_left_on(slot, None);
         self.index.set(None);
     }
 

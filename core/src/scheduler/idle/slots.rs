@@ -183,11 +183,9 @@ impl Slots {
         self.staff() > 0 && self.all().any(|slot| self.is_staffed(slot) && is_beside(slot))
     }
 
-    /// Runs `wake`, by which a caller on that CPU passes the slot on.
-    pub fn while_leaving(&self, slot: usize, cpu: usize, wake: impl FnOnce()) {
-        self.slots[slot].left_on.store(cpu.wrapping_add(1), Relaxed);
-        wake();
-        self.slots[slot].left_on.store(0, Relaxed);
+    /// Notes the CPU of a caller that is about to wake the slot's next holder, or that it has returned.
+    pub fn set_left_on(&self, slot: usize, cpu: Option<usize>) {
+        store_if_changed!(self.slots[slot].left_on, cpu.map_or(0, |cpu| cpu.wrapping_add(1)));
     }
 
     /// Whether the slot's last holder has yet to return from waking the next, on that CPU.
