@@ -90,6 +90,23 @@ fn restless_callers_leave_room_for_an_arm_that_its_owner_polls_for() {
 }
 
 #[test]
+fn restless_callers_leave_room_for_an_arm_while_every_worker_is_blocked() {
+    beside_restless_callers(|| {
+        let (size, blocked, ended) =
+            (nearfork::current_num_threads(), Counter::default(), Counter::default());
+        for (blocked, ended) in vec![(blocked.clone(), ended.clone()); size] {
+            nearfork::spawn(move || nearfork::blocking(|| (blocked.add(), ended.wait_for(1)).0));
+        }
+        blocked.wait_for(size);
+        // Time for the callers to earn every slot again.
+        thread::sleep(std::time::Duration::from_millis(15));
+        let both = Barrier::new(2);
+        Form::Join.each(2, &|_| _ = both.wait());
+        ended.add();
+    });
+}
+
+#[test]
 fn a_slot_that_a_caller_frees_for_good_goes_to_a_worker() {
     let program = |_| {
         for form in forms() {

@@ -292,9 +292,13 @@ impl Restorer<'_, '_, '_> {
     fn post_watch(&mut self) {
         let workers = &self.state.workers;
         let sleepers = self.slots.all().filter(|&index| workers[index].is_wakeable());
+        let Some(index) = sleepers.min_by_key(|&index| workers[index]) else {
+            // With no watcher, nobody would notice a call that trusted callers neglect.
+            let are_trusted = self.state.claims.are_trusted() && self.is_staffed();
+            return self.state.claims.set_trusted(are_trusted);
+        };
         // The only thread of a pool may keep its own arms waiting, but not a detached job.
-        if let Some(index) = sleepers.min_by_key(|&index| workers[index])
-            && self.state.workers[index] != Worker::Watching
+        if self.state.workers[index] != Worker::Watching
             && (self.slots.all().len() > 1 && !self.is_staffed() || self.sees(Status::DETACHED))
         {
             self.watch(index);
