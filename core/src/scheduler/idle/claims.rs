@@ -3,7 +3,7 @@
 use super::slots::Holder;
 use crate::scheduler::shared::Remote;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
-use crate::scheduler::tuning::OVERTAKING;
+use crate::scheduler::tuning::{OVERDUE, OVERTAKING};
 use std::collections::VecDeque;
 
 /// Where a thread learns what became of its claim.
@@ -60,14 +60,21 @@ pub struct Claim {
     pub patience: u64,
 }
 
+impl Claim {
+    /// How long it may sleep between looks if it keeps time. Claims that are much alike get the same.
+    pub fn pause(&self) -> u64 {
+        OVERDUE << (self.patience / OVERDUE).max(1).ilog2()
+    }
+}
+
 #[derive(Default)]
 pub struct Claims {
     /// Threads in the middle of a job, oldest first.
     pub returning: Vec<Claim>,
     /// Callers that have yet to start, oldest first.
     new: VecDeque<Claim>,
-    /// Whether one of those has been told to keep time.
-    is_timed: bool,
+    /// The one that has been told to keep time, and its pause.
+    timekeeper: Option<(Arc<Ticket>, u64)>,
     /// How many of them have started.
     admitted: usize,
     /// How many have overtaken the oldest.
@@ -81,11 +88,22 @@ pub struct Claims {
 impl Claims {
     pub fn add(&mut self, claim: Claim, is_new: bool) {
         claim.ticket.answer.store(0, Relaxed);
-        if is_new { self.new.push_back(claim) } else { self.returning.push(claim) }
+        if !is_new {
+            return self.returning.push(claim);
+        }
+        // This thread is awake, so it can succeed a timekeeper without the cost of a wake.
+        let is_next = |it| self.new.front().is_some_and(|next| Arc::ptr_eq(&next.ticket, it));
+        if let Some((ticket, pause)) = &self.timekeeper
+            && (claim.pause() < *pause || is_next(ticket))
+        {
+            ticket.give(Answer::Wait);
+            self.timekeeper = None;
+        }
+        self.new.push_back(claim);
     }
 
     pub fn withdraw(&mut self, ticket: &Arc<Ticket>) {
-        self.is_timed &= ticket.answer() != Answer::KeepTime;
+        self.timekeeper.take_if(|(it, _)| Arc::ptr_eq(it, ticket));
         self.returning.retain(|it| !Arc::ptr_eq(&it.ticket, ticket));
         self.new.retain(|it| !Arc::ptr_eq(&it.ticket, ticket));
         self.overdue &= !self.new.is_empty();
@@ -114,16 +132,24 @@ impl Claims {
     pub fn admit(&mut self, before: usize) -> Option<Arc<Ticket>> {
         let Claim { ticket, .. } = self.new.remove(before)?;
         self.overtaken = if before > 0 { self.overtaken + 1 } else { 0 };
-        self.is_timed &= ticket.answer() != Answer::KeepTime;
+        self.timekeeper.take_if(|(it, _)| Arc::ptr_eq(it, &ticket));
         (self.admitted, self.overdue) = (self.admitted.wrapping_add(1), false);
         Some(ticket)
     }
 
-    /// Has the newest keep time unless one does: it will be the last to need a successor.
+    /// Has the least patient keep time unless one does. Of those, the newest will be the last to need
+    /// a successor.
     pub fn appoint_timekeeper(&mut self) -> Option<Arc<Parker>> {
-        let newest = self.new.back().filter(|_| !self.is_timed)?;
-        self.is_timed = true;
-        Some(newest.ticket.give(Answer::KeepTime))
+        if self.timekeeper.is_some() {
+            return None;
+        }
+        let claim = self.new.iter().rev().min_by_key(|it| it.pause())?;
+        self.timekeeper = Some((Arc::clone(&claim.ticket), claim.pause()));
+        Some(claim.ticket.give(Answer::KeepTime))
+    }
+
+    pub fn pause(&self) -> u64 {
+        self.timekeeper.as_ref().map_or(OVERDUE, |it| it.1)
     }
 
     pub fn admitted(&self) -> usize {
@@ -148,7 +174,11 @@ impl Claims {
         self.are_trusted
     }
 
-    pub fn set_trusted(&mut self, are_trusted: bool) {
-        self.are_trusted = are_trusted;
+    pub fn trust(&mut self) {
+        self.are_trusted = true;
+    }
+
+    pub fn keep_trust_if(&mut self, condition: bool) {
+        self.are_trusted &= condition;
     }
 }

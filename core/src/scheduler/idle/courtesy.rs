@@ -141,7 +141,11 @@ impl Courtesy {
             return false;
         };
         let (start, length) = (Moment::now(), TRIAL.max(patience));
-        let is_needed = || self.idle.summary().intersects(Summary::RETURNING | Summary::OVERDUE);
+        let is_needed = || {
+            self.idle.summary().intersects(Summary::RETURNING | Summary::OVERDUE)
+                || self.idle.shared.injector.is_occupied()
+                || self.remote.status().intersects(Status::JOBS | Status::PINNED)
+        };
         let unaided = loop {
             clock::spin_for(TRIAL, is_needed);
             let unaided = look().is_some_and(|(now, _)| now.wrapping_sub(before) > 1);
@@ -152,7 +156,7 @@ impl Courtesy {
         let failed = self.last_trial.get().filter(|_| !unaided).map_or(0, |(_, gap)| 2 * gap);
         let [least, most] = TRIAL_GAP.map(|times| times * length);
         self.last_trial.set(Some((Moment::now(), failed.clamp(least, most))));
-        unaided && self.change(|it| (it.state.claims.set_trusted(true), true).1)
+        unaided && self.change(|it| (it.state.claims.trust(), true).1)
     }
 
     /// Whether `should_admit` or `is_in_the_way` may have come true.

@@ -212,7 +212,7 @@ impl Presence {
             awakening = Awakening::Woken;
         }
         self.take_promised(index);
-        self.let_the_waker_out();
+        self.end_sleep();
         self.helpers.set(fan_out(self.idle.shared.cores));
         awakening
     }

@@ -294,8 +294,8 @@ impl Restorer<'_, '_, '_> {
         let sleepers = self.slots.all().filter(|&index| workers[index].is_wakeable());
         let Some(index) = sleepers.min_by_key(|&index| workers[index]) else {
             // With no watcher, nobody would notice a call that trusted callers neglect.
-            let are_trusted = self.state.claims.are_trusted() && self.is_staffed();
-            return self.state.claims.set_trusted(are_trusted);
+            let is_staffed = self.is_staffed();
+            return self.state.claims.keep_trust_if(is_staffed);
         };
         // The only thread of a pool may keep its own arms waiting, but not a detached job.
         if self.state.workers[index] != Worker::Watching

@@ -71,7 +71,7 @@ impl Seat {
         cpu
     }
 
-    /// Call it before sleeping until there is a slot, and restore the mask afterwards.
+    /// Call it before sleeping until there is a slot, and `end_sleep` afterwards.
     pub(super) fn allow_steering(&self) {
         if self.idle.shared.steers() {
             self.remote.steering.allow(self.thread.thread());
@@ -150,12 +150,12 @@ impl Seat {
     fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
         let mut keep_time = || {
-            let now = self.idle.read(|state| state.claims.admitted());
+            let (now, pause) = self.idle.read(|it| (it.claims.admitted(), it.claims.pause()));
             let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
             if started != Some(0) {
                 stall.restart();
                 // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
-                return stall.pause().map(|it| it * started.unwrap_or(1).isqrt().min(3) as u64);
+                return stall.pause().map(|it| pause.max(it * started.unwrap_or(1).isqrt().min(3) as u64));
             }
             let longest = self.idle.slots.longest_turn();
             if self.idle.read(|state| state.claims.can_wait(longest)) {
@@ -213,10 +213,11 @@ impl Seat {
         self.index.set(None);
     }
 
-    /// Call it after a sleep. If this thread has taken the core of the caller that woke it, that one
-    /// could wait a whole time slice to end its call, so it goes first.
-    pub(super) fn let_the_waker_out(&self) {
+    /// Ends a sleep that began with `allow_steering`.
+    pub(super) fn end_sleep(&self) {
         self.remote.steering.restore();
+        // If this thread has taken the core of the caller that woke it, that one could wait a whole
+        // time slice to end its call, so it goes first.
         let cpu = self.locate();
         let is_behind = || self.held().is_some_and(|it| self.idle.slots.is_being_left_on(it, cpu));
         (0..OFFERS).all(|_| is_behind() && give_way());
@@ -258,7 +259,7 @@ impl Seat {
         }
         self.turn.leave_out(start);
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
-        self.let_the_waker_out();
+        self.end_sleep();
         !is_open()
     }
 

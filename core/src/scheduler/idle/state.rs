@@ -74,6 +74,7 @@ bitflags::bitflags! {
         const NO_HELPER = 1 << 14;
         /// A caller that leaves must give its slot out.
         const PRESSING = 1 << 15;
+        const NEGLECTED = 1 << 16;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
@@ -111,6 +112,7 @@ impl State {
         summary.set(Summary::CALLED, self.called);
         let is_pressing = || self.pressing || self.neglected || !has(Worker::Watching);
         summary.set(Summary::PRESSING, self.called || *wanted && is_pressing());
+        summary.set(Summary::NEGLECTED, self.neglected);
         summary.set(Summary::NO_HELPER, self.has_no_helper);
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());

@@ -24,8 +24,6 @@ pub struct Watch<'a> {
     stall: Stall<'a>,
     /// Each slot's steps at the last look.
     steps: Vec<usize>,
-    /// What it found then.
-    neglected: bool,
     pause: u64,
 }
 
@@ -34,15 +32,7 @@ impl<'a> Watch<'a> {
         let is_pinned = seat.remote.status().contains(Status::PINNED);
         let slots = if is_pinned { index..index + 1 } else { seat.idle.slots.all() };
         let stall = Stall::over(&seat.idle, slots);
-        Self {
-            seat,
-            index,
-            is_pinned,
-            stall,
-            steps: Vec::new(),
-            neglected: false,
-            pause: TIMED_PARK[0],
-        }
+        Self { seat, index, is_pinned, stall, steps: Vec::new(), pause: TIMED_PARK[0] }
     }
 
     /// Takes a look. Returns the time until the next, unless the watch is over.
@@ -57,12 +47,12 @@ impl<'a> Watch<'a> {
         self.stall.complain_in_time();
         // Such a holder may be waiting for its own arm, while callers come and go in the other slots.
         let neglected = self.one_stands_still() || idle.slots.longest_turn() > LONG_TURN;
-        let is_news = std::mem::replace(&mut self.neglected, neglected) != neglected
-            || neglected && idle.summary().contains(Summary::TRUSTED);
+        let has = |flag| idle.summary().contains(flag);
+        let is_news = has(Summary::NEGLECTED) != neglected || neglected && has(Summary::TRUSTED);
         if is_news || idle.slots.any_is_free() {
             self.seat.change(|it| {
                 it.state.neglected = neglected;
-                it.state.claims.set_trusted(it.state.claims.are_trusted() && !neglected);
+                it.state.claims.keep_trust_if(!neglected);
             });
         }
         // No caller relies on its looks while the need is pressing.
