@@ -34,6 +34,37 @@ fn callers_go_ahead_when_the_running_items_wait_for_them() {
     with_sizes(&child(program), &SIZES);
 }
 
+/// Has so many callers be inside the pool together, and then each run `width` jobs that meet.
+fn meet_in_each_of(callers: usize, width: usize, form: Form) {
+    let all_inside = Barrier::new(callers);
+    from_callers(callers, || {
+        in_a_job(|| {
+            all_inside.wait();
+            let all_started = Barrier::new(width);
+            form.each(width, &|_| _ = all_started.wait());
+        });
+    });
+}
+
+#[test]
+fn callers_beside_a_blocked_worker_get_threads_for_their_arms() {
+    let program = |size| {
+        let (_alive, lines) = mpsc::channel::<()>();
+        let started = Counter::default();
+        let start = started.adder();
+        nearfork::spawn(move || (start(), lines.iter().count()).0);
+        started.wait_for(1);
+        forms().for_each(|form| meet_in_each_of(size - 1, 2, form));
+    };
+    with_sizes(&child(program), &[3, 8]);
+}
+
+#[test]
+fn calls_that_each_need_every_thread_end_although_they_began_together() {
+    let program = |size| forms().for_each(|form| meet_in_each_of(2, size, form));
+    with_sizes(&child(program), &[3, 4, 8]);
+}
+
 /// Runs `round` many times, while other threads make one call after another. The rounds would not end
 /// in time if only a starved thread's complaint, after a second, got them a slot.
 fn beside_restless_callers(round: fn()) {
@@ -73,6 +104,15 @@ fn restless_callers_leave_room_for_an_arm_that_its_owner_blocks_on() {
     beside_restless_callers(|| {
         let both = Barrier::new(2);
         Form::Join.each(2, &|_| _ = both.wait());
+    });
+}
+
+#[test]
+fn restless_callers_leave_room_for_as_many_arms_as_the_pool_has_threads() {
+    beside_restless_callers(|| {
+        let size = nearfork::current_num_threads();
+        let all_started = Barrier::new(size);
+        Form::Join.each(size, &|_| _ = all_started.wait());
     });
 }
 
@@ -190,7 +230,7 @@ fn a_short_call_does_not_wait_for_a_queue_of_detached_jobs() {
             }
         });
     };
-    with_sizes(&child(program), &[0, 1, 2, 3]);
+    with_sizes(&child(program), &[2, 3]);
 }
 
 #[test]

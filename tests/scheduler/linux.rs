@@ -132,3 +132,14 @@ pub fn refuse_membarrier() {
 fn succeeded(code: libc::c_int) {
     assert_eq!(code, 0, "{}", io::Error::last_os_error());
 }
+
+/// Adds a signal to those that the calling thread blocks.
+#[allow(dead_code)]
+pub fn set_blocked(signal: libc::c_int) {
+    // SAFETY: a set is plain integers, and the calls touch no other memory.
+    unsafe {
+        let mut set = std::mem::zeroed();
+        libc::sigaddset(&mut set, signal);
+        assert_eq!(libc::pthread_sigmask(libc::SIG_BLOCK, &set, std::ptr::null_mut()), 0);
+    }
+}

@@ -33,7 +33,7 @@ fn outside_jobs_of_every_kind_start_in_arrival_order() {
 }
 
 #[test]
-fn a_free_worker_usually_takes_an_outside_job_before_it_steals() {
+fn a_free_worker_steals_before_it_takes_an_outside_job() {
     watchdog(|| {
         let (pool, log) = (pool_of(2), Log::new());
         let thief = occupy(&pool, 1);
@@ -44,8 +44,7 @@ fn a_free_worker_usually_takes_an_outside_job_before_it_steals() {
             drop(thief);
             log.wait_for(80);
         });
-        let stolen = log.events()[..32].iter().filter(|&&job| job == "stolen").count();
-        assert!((1..=8).contains(&stolen), "{:?}", log.events());
+        assert_eq!(log.events(), [["stolen"; 40], ["outside"; 40]].concat());
     });
 }
 
@@ -101,6 +100,27 @@ fn an_outside_job_starts_under_a_steady_stream_of_local_ones() {
     on_each_pool(|pool| {
         let stop = Counter::default();
         pool.broadcast(|_| respawn(stop.clone()));
+        pool.install(|| stop.add(1));
+    });
+}
+
+#[test]
+fn an_outside_job_starts_under_a_steady_stream_of_steals() {
+    watchdog(|| {
+        let (pool, stop, done) = (pool_of(2), Counter::default(), Counter::default());
+        let (stopped, finished) = (stop.clone(), done.clone());
+        pool.spawn(move || {
+            // No job ends before the next 20 have been queued.
+            let sent = Counter::default();
+            for job in (0..).take_while(|_| stopped.get() == 0) {
+                let (sent_so_far, done) = (sent.clone(), finished.clone());
+                nearfork::spawn(move || (sent_so_far.wait_for(job + 20), done.add(1)).0);
+                sent.add(1);
+                finished.wait_for(job.saturating_sub(40));
+            }
+            sent.add(20);
+        });
+        done.wait_for(50);
         pool.install(|| stop.add(1));
     });
 }

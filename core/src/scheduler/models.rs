@@ -478,7 +478,7 @@ fn the_wait_for_a_pools_threads_outlasts_a_launch() {
             }
             is_spare
         };
-        shared.injector.with(|queues| queues.push_arrival(None, Job::new(Label::NONE, || ())));
+        shared.injector.push(None, Job::new(Label::NONE, || ()));
         let idle = Arc::new(Idle::new(shared, Box::new(launch)));
         let launcher = Arc::clone(&idle);
         start(move || launcher.notify(Urgency::Now, None, UNKNOWN));

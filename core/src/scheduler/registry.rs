@@ -17,7 +17,7 @@ pub type Main = fn(Arc<Registry>, Start);
 pub struct Registry {
     shared: Arc<Shared>,
     pub idle: Arc<Idle>,
-    /// The CPU mask of the thread that made the pool. The pool's threads get it, whichever thread
+    /// The masks of the thread that made the pool. The pool's threads get them, whichever thread
     /// starts them.
     pub inherited: Inherited,
     pub succession: Succession<Self>,

@@ -46,6 +46,10 @@ pub const YOUNG_ARM_RATIO: u64 = 4;
 /// The most jobs that one steal moves, which bounds how long it keeps the victim's lock.
 pub const MAX_BATCH: usize = 128;
 
+/// How long a thief's batch of jobs should last, and how many times larger than its last it may be.
+pub const BATCH_NANOS: u64 = 20_000;
+pub const BATCH_GROWTH: u64 = 4;
+
 /// The largest buffer that is kept for reuse, in jobs.
 pub const MAX_KEPT: usize = 4 * MAX_BATCH;
 
@@ -74,13 +78,19 @@ pub const PINNED_WAIT: u64 = 1_000_000_000;
 /// How far into a queue a labelled job is looked for, which keeps a task's join constant in cost.
 pub const LABEL_REACH: usize = 32;
 
-/// Once in this many jobs a thread starts with the injector, and once with a steal, so that no
-/// stream of one kind starves another.
+/// How often a thread that never runs out of work checks whether the queued jobs are becoming fewer.
+pub const STREAM_CHECK: u64 = 500_000_000;
+
+/// While they are not, it starts with the injector once in this many jobs, and once with a steal.
 pub const FAIR_TURNS: u8 = 8;
 
-/// Once in this many jobs a thread prefers its oldest queue. Futures that keep waking each other
-/// keep a newer one open for ever.
+/// It then also prefers its oldest queue once in this many.
 pub const OLDEST_QUEUE_TURNS: u8 = 64;
+
+/// How often, and at least how far apart, a thread looks for work that it cannot yet steal before it
+/// takes an outside job instead.
+pub const LOOKS_BEFORE_OUTSIDE: u8 = if cfg!(nearfork_loom) { 1 } else { 8 };
+pub const LOOK_GAP: u64 = 5_000;
 
 // Searching and sleeping.
 
@@ -213,7 +223,7 @@ pub const OVERDUE: u64 = 300_000;
 /// A call that starts this soon after the thread's last is taken to be as long.
 pub const AT_ONCE: u64 = 500_000;
 
-/// After this long no new caller waits for a call to end, and its arms go before new callers.
+/// After this long no new caller waits for a call to end, and pending work goes before new callers.
 pub const LONG_TURN: u64 = 4_000_000;
 
 /// How often a thread offers its core to the caller that woke it. The system may decline an offer.
@@ -280,9 +290,12 @@ pub const BESIDE_PROGRESS: u64 = 10;
 /// The most patience there is where the system does not say what threads are doing.
 pub const UNOBSERVED: u64 = 3_000_000_000;
 
-/// Each stall divides patience by four, up to this in all, until there has been none for `FORGET`.
+/// In a spell of haste each stall divides patience by four, up to this in all.
 pub const HASTIEST: u64 = 256;
+
+/// A spell that begins within this time of the last one's end is twice as long, up to the longest.
 pub const FORGET: u64 = 4_000_000_000;
+pub const LONGEST_HASTE: u64 = 16_000_000_000;
 
 /// The most spare threads of a pool, unless its builder says otherwise.
 pub const MOST_SPARES: usize = 256;
@@ -290,6 +303,8 @@ pub const MOST_SPARES: usize = 256;
 const _: () = {
     // One search lasts long enough to request, force, and let the arm ripen.
     assert!(ANSWER + barrier_gap(FEW_CORES) + RIPE < GLANCE && GLANCE < SPIN);
+    // An outside job is put off for as long.
+    assert!(cfg!(nearfork_loom) || GLANCE < LOOK_GAP * (LOOKS_BEFORE_OUTSIDE as u64 - 1));
     // A thief tries that at home, and still gets to other nodes and to affine work before it sleeps.
     assert!(
         ANSWER + barrier_gap(FEW_CORES) + RIPE < NEAR_FIRST && NEAR_FIRST < SPIN && AFFINE < GLANCE

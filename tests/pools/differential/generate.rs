@@ -19,6 +19,8 @@
 //!    program with broadcasts, a pool's thread blocks only for leaves, which cannot be buried.
 //! 5. **No lock that a job takes is held across a call that waits or yields.** The callers have a
 //!    lock of their own, which they do hold across such calls.
+//! 6. **Outside jobs and calls start in order.** So every job of a call may block for a leaf that its
+//!    caller sent off before.
 
 use super::program::*;
 use std::sync::Arc;
@@ -197,7 +199,7 @@ impl Generator {
         let (form, target) = (self.form(), setting.target());
         let may_block = setting.allowance[target];
         let in_pool = setting.pool.is_some();
-        Some(match self.below(24) {
+        Some(match self.below(26) {
             0..2 => step(Kind::Sequence, [0; 2].map(|_| self.step(setting.shrunk(2)))),
             2..6 => {
                 let count = self.pick(&[1, 2, 2, 2, 3, 5]);
@@ -256,6 +258,13 @@ impl Generator {
                 step(Kind::Broadcast { detached: self.one_in(3) }, [each])
             }
             23 if in_pool && self.asks_for_indices => step(Kind::KeepIndex, [self.step(setting)]),
+            24.. if !in_pool => {
+                let route = match setting.scope {
+                    Some(GLOBAL) => Route::EnclosingScope,
+                    _ => Route::Detached { fifo: false },
+                };
+                step(Kind::Prefetch(route, form, self.pick(&[2, 5, 12]), self.item()), [])
+            }
             _ => return None,
         })
     }

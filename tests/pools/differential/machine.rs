@@ -155,6 +155,7 @@ impl Place<'_> {
                 self.send(route, Box::new(job));
                 self.item(item, || question.recv().unwrap())
             }
+            Kind::Prefetch(route, form, count, item) => self.prefetch(route, form, count, item),
             Kind::Thread(item) => {
                 let outside = || Place { pool: None, ..self }.run(part());
                 self.item(item, || thread::scope(|threads| threads.spawn(outside).join().unwrap()))
@@ -296,6 +297,20 @@ impl Place<'_> {
             place.item(item, || in_order((0..NUMBERS).map(pass))) ^ place.run(&step.parts[i])
         };
         self.fork(form, 2, Arc::new(job))
+    }
+
+    fn prefetch(self, route: Route, form: Form, count: usize, item: Item) -> u64 {
+        let send = |_| {
+            let (answer, question) = mpsc::channel();
+            let job = move |place: Place<'_>| answer.send(place.item(item, || item.id)).unwrap();
+            self.send(route, Box::new(job));
+            Mutex::new(question)
+        };
+        let questions = Vec::from_iter((0..count).map(send));
+        let job = move |place: Place<'_>, i: usize| {
+            place.item(item, || questions[i].lock().unwrap().recv().unwrap())
+        };
+        self.fork(form, count, Arc::new(job))
     }
 
     fn scope(self, fifo: bool, in_place: bool, body: &(dyn Fn(Place<'_>) -> u64 + Sync)) -> u64 {

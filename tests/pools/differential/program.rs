@@ -49,6 +49,8 @@ pub enum Kind {
     Spawn(Route),
     /// Sends its part off, and blocks for its result.
     Ask(Route, Item),
+    /// From outside the pools: sends so many items off, then makes a call whose jobs each block for one.
+    Prefetch(Route, Form, usize, Item),
     /// Runs its part on a new thread, and blocks until that ends.
     Thread(Item),
     /// Spawns its part, and yields until that has started.

@@ -7,7 +7,7 @@ use crate::support::child::Child;
 use crate::support::watchdog::watchdog;
 use std::cell::Cell;
 use std::collections::HashSet;
-use std::sync::{Arc, Mutex, mpsc};
+use std::sync::{Arc, Barrier, Mutex, mpsc};
 use std::thread;
 use std::time::Duration;
 
@@ -36,6 +36,24 @@ fn many_callers_of_each_form(size: usize) {
 #[test]
 fn a_chosen_size_holds_for_any_number_of_callers() {
     with_sizes(&child(many_callers_of_each_form), &SIZES);
+}
+
+#[test]
+fn a_size_holds_for_two_callers_whose_items_sleep_for_seconds() {
+    let program = |size| {
+        let (both_inside, started, ended) =
+            (Barrier::new(2), Counter::default(), Counter::default());
+        let item = |_| {
+            started.add();
+            if ended.get() == 0 {
+                thread::sleep(Duration::from_millis(3_500));
+            }
+            assert!(started.get() <= size || ended.get() > 0, "{} items began", started.get());
+            ended.add();
+        };
+        from_callers(2, || in_a_job(|| (both_inside.wait(), Form::Join.each(8, &item)).1));
+    };
+    with_sizes(&child(program), &[4]);
 }
 
 #[test]

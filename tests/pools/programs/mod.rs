@@ -9,4 +9,5 @@ mod limits;
 mod order;
 #[cfg(target_os = "linux")]
 mod pinning;
+mod precedence;
 mod waiting;

@@ -1,17 +1,21 @@
-//! Workers may use the CPUs that their pool's maker could, whoever first gives them work. Callers
-//! keep theirs.
+//! Workers have the masks of CPUs and signals that their pool's maker had, whoever first gives them
+//! work. Callers keep theirs.
 
 use super::harness::*;
 use super::library::{self, ThreadPoolBuilder};
-use crate::linux::confine_to_one_cpu;
+use crate::linux::{confine_to_one_cpu, set_blocked};
 use crate::support::child::Child;
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::{fs, thread};
 
-fn allowed_cpus() -> String {
+fn status_line(name: &str) -> String {
     let status = fs::read_to_string("/proc/thread-self/status").unwrap();
-    status.lines().find(|line| line.starts_with("Cpus_allowed_list")).unwrap().to_owned()
+    status.lines().find(|line| line.starts_with(name)).unwrap().to_owned()
+}
+
+fn allowed_cpus() -> String {
+    status_line("Cpus_allowed_list")
 }
 
 /// Confines a new thread to one CPU, where `first_use` needs every thread of a pool.
@@ -60,6 +64,17 @@ fn the_global_pools_workers_do_not_inherit_a_callers_cpu() {
     for case in ["built join", "used join", "used scope", "built spawn", "used broadcast"] {
         with_sizes(&child.env("CASE", case), &[2, 8]);
     }
+}
+
+#[test]
+fn the_global_pools_workers_do_not_inherit_a_callers_blocked_signals() {
+    let program = |size| {
+        let makers = status_line("SigBlk");
+        set_blocked(libc::SIGUSR1);
+        assert_ne!(status_line("SigBlk"), makers);
+        assert_eq!(library::broadcast(|_| status_line("SigBlk")), vec![makers; size]);
+    };
+    with_sizes(&child(program), &[2]);
 }
 
 #[test]

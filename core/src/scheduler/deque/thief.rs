@@ -113,6 +113,14 @@ impl Thief<'_> {
         stolen
     }
 
+    /// Whether the owner seems to have arms that are not published. Without a barrier it is a hint.
+    pub fn suspects_arms(&self) -> bool {
+        let (View::Partial(local) | View::Requested(local, _)) = self.0.view else { return false };
+        // SAFETY: a thread whose view is not whole is alive. The frame is only compared.
+        let head = unsafe { &*local }.acquire_head();
+        !head.is_null() && self.0.newest().is_none_or(|arm| arm.frame != head)
+    }
+
     /// Closes the split point of an owner that may have more to publish. Returns the request, new
     /// or standing, and when it was made.
     pub fn request(&mut self) -> Option<(Request, Moment)> {

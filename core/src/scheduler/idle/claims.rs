@@ -2,7 +2,7 @@
 
 use super::slots::Holder;
 use crate::scheduler::shared::Remote;
-use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Parker, Relaxed, Release};
+use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Moment, Parker, Relaxed, Release};
 use crate::scheduler::tuning::{OVERDUE, OVERTAKING};
 use std::collections::VecDeque;
 
@@ -58,6 +58,7 @@ pub struct Claim {
     pub insists: bool,
     /// See [`Turn::patience`](super::turn::Turn::patience).
     pub patience: u64,
+    pub since: Moment,
 }
 
 impl Claim {

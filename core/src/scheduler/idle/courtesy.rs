@@ -13,6 +13,8 @@ pub struct Courtesy {
     seat: Seat,
     /// When it last left the callers to themselves, and how long until it does again.
     last_trial: Cell<Option<(Moment, u64)>>,
+    /// Whether it went on past an overdue caller after its last job.
+    has_passed: Cell<bool>,
 }
 
 impl Deref for Courtesy {
@@ -26,14 +28,16 @@ impl Deref for Courtesy {
 
 impl Courtesy {
     pub fn new(seat: Seat) -> Self {
-        Self { seat, last_trial: Cell::new(None) }
+        Self { seat, last_trial: Cell::new(None), has_passed: Cell::new(false) }
     }
 
     /// Shows that this thread is not stuck. Returns whether a new caller is overdue.
     #[inline]
     pub fn step(&self) -> bool {
+        let is_overdue = self.idle.summary().contains(Summary::OVERDUE);
         self.held().inspect(|&slot| self.idle.slots.step(slot));
-        self.idle.summary().contains(Summary::OVERDUE)
+        self.held().filter(|_| is_overdue).inspect(|&slot| self.idle.slots.note_answer(slot));
+        is_overdue
     }
 
     /// Lends the slot to an overdue caller, and goes on when there is one again. The thread's
@@ -57,7 +61,9 @@ impl Courtesy {
             // The work that this thread leaves in the middle may be an item that holds much memory.
             let is_allowed = it.state.displaced < threads && (threads > 1 || may_double);
             let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
-            let caller = it.state.claims.oldest_new().filter(|_| is_allowed && is_due)?.holder;
+            let may_start = |claim: &&Claim| !it.holds_back(claim, self.held());
+            let oldest = it.state.claims.oldest_new().filter(may_start);
+            let caller = oldest.filter(|_| is_allowed && is_due)?.holder;
             let slot = self.hand_to(caller)?;
             it.admit(0, slot);
             it.state.displaced += 1;
@@ -114,11 +120,27 @@ impl Courtesy {
     }
 
     /// Whether a new caller waits for the slot of this worker or spare. Given that it `has_work`
-    /// in sight, the last of them goes first.
+    /// in sight, the last of them goes first, and all do while work is neglected.
     #[inline]
     pub fn should_admit(&self, has_work: bool) -> bool {
+        !(has_work && self.idle.summary().contains(Summary::NEGLECTED)) && self.may_admit(has_work)
+    }
+
+    /// As `should_admit`, but neglected work goes before an overdue caller only once.
+    #[inline]
+    pub fn should_admit_after_a_job(&self) -> bool {
+        let summary = self.idle.summary();
+        let (is_overdue, has_passed) = (summary.contains(Summary::OVERDUE), self.has_passed.take());
+        let passes = summary.contains(Summary::NEGLECTED) && !(is_overdue && has_passed);
+        self.has_passed.set(passes && is_overdue);
+        !passes && self.may_admit(true)
+    }
+
+    #[inline]
+    fn may_admit(&self, has_work: bool) -> bool {
         let summary = self.idle.summary();
         summary.contains(Summary::NEW_CALLER)
+            && self.held().is_some()
             && (summary.contains(Summary::TRUSTED)
                 || !(has_work && self.is_last_of_the_staff())
                 || self.calls_end_unaided())

@@ -104,7 +104,7 @@ impl Presence {
             && clock::RUNS
             && parker.is_parked()
             && self.slot().is_some()
-            && !stall.calls_for_the_way_out(FOR_A_STRANGER)
+            && !stall.calls_for_the_way_out(FOR_A_STRANGER, || true)
         {
             parker.park(stall.pause());
         }

@@ -4,13 +4,13 @@
 use super::Duty;
 use super::claims::Claim;
 use super::slots::Holder;
-use super::state::{Summary, Waiter};
+use super::state::{Risk, Summary, Waiter};
 use super::transition::Transition;
 use super::watch::watches_closely;
 use super::workers::Worker;
 use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
 use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
-use crate::scheduler::tuning::WARY;
+use crate::scheduler::tuning::{OVERDUE, WARY, WATCH};
 use std::ops::{Deref, DerefMut};
 
 /// Finds a slot for every thread that needs one, and a thread for all work that has none.
@@ -49,7 +49,7 @@ impl Restorer<'_, '_, '_> {
             // Pairs with the fence in `Idle::notify`: it sees the summary, or this sees its work.
             // And with `Slots::release`: a caller sees the summary, or this sees its slot.
             fence(SeqCst);
-            (self.state.wanted, self.state.called) = (false, false);
+            (self.state.wanted, self.state.called, self.state.risk) = <_>::default();
             let before = summary;
             self.1 = Survey::default();
             self.assign(summary);
@@ -80,6 +80,7 @@ impl Restorer<'_, '_, '_> {
         self.serve_workers();
         let at_nodes = self.serve_nodes();
         self.admit_callers();
+        self.state.overtaken = self.state.overtaken && self.sees(Status::PROMISING);
         let spares = &self.state.spares;
         if self.shared.settings.max_wait.is_some()
             && !spares.has_sentry()
@@ -105,8 +106,6 @@ impl Restorer<'_, '_, '_> {
         }
         self.state.pressing =
             self.state.wanted && (!watches_closely(self.shared) || self.sees(Status::DETACHED));
-        self.state.neglected =
-            self.state.neglected && self.state.workers.contains(&Worker::Watching);
     }
 
     /// Whether a worker or a spare is at work or searching.
@@ -206,6 +205,7 @@ impl Restorer<'_, '_, '_> {
 
     fn admit_callers(&mut self) {
         self.state.wary.take_if(|since| since.has_aged(WARY));
+        self.state.neglected.take_if(|since| since.has_aged(WATCH));
         // A thread that frees a slot is about to sleep, or to queue for another.
         let mut vacant = Some(self.place);
         while self.state.claims.oldest_new().is_some() {
@@ -214,21 +214,18 @@ impl Restorer<'_, '_, '_> {
                 self.evict(|waiter, _| overdue || waiter.lends);
             }
             let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
-            // If callers held every slot, all might wait for arms that nobody is left to run.
-            if free == 1
-                && !self.is_staffed()
-                && (!self.state.claims.are_trusted() || self.sees(Status::DETACHED))
-            {
-                let is_alone = self.slots.all().len() == 1;
-                let has_work = self.sees(Status::PROMISING);
-                if has_work && (!is_alone || self.state.admitted_last) && self.wake_a_searcher()
-                    || self.state.wary.is_some() && !overdue
-                {
-                    break;
-                }
-            }
             let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
-            let Some((before, &Claim { favourite, holder, .. })) = next else { break };
+            let Some((before, claim @ &Claim { favourite, holder, .. })) = next else { break };
+            let is_held_back = free == 1 && self.holds_back(claim, None);
+            if is_held_back && self.wake_a_searcher()
+                || free == 1 && self.keeps_the_last_slot(overdue)
+            {
+                break;
+            }
+            let work_goes_first = self.state.neglected.is_some() && !overdue;
+            if work_goes_first && self.sees(Status::PROMISING) && self.wake_a_searcher() {
+                continue;
+            }
             let Some(slot) = self.take_any(favourite, holder) else { break };
             self.admit(before, slot);
             self.state.admitted_last = true;
@@ -236,6 +233,20 @@ impl Restorer<'_, '_, '_> {
         if clock::RUNS {
             self.0.wakes.add(self.0.state.claims.appoint_timekeeper());
         }
+    }
+
+    /// Keeps the only free slot from a new caller, if callers would then hold all. They might all wait
+    /// for arms that nobody is left to run.
+    fn keeps_the_last_slot(&mut self, overdue: bool) -> bool {
+        if self.is_staffed() || self.state.claims.are_trusted() && !self.sees(Status::DETACHED) {
+            return false;
+        }
+        // In a pool of one, callers and the worker take turns.
+        let is_its_turn = self.slots.all().len() > 1 || self.state.admitted_last;
+        let slots = self.slots;
+        let one_may_yet_fork = || slots.turns(slots.of_callers()).any(|nanos| nanos < OVERDUE);
+        is_its_turn && self.sees(Status::PROMISING) && self.wake_a_searcher()
+            || self.state.wary.is_some() && !overdue && one_may_yet_fork()
     }
 
     /// Wakes the nearest sleeper whose slot is free, if there is one.
@@ -282,7 +293,7 @@ impl Restorer<'_, '_, '_> {
     fn has_stranded_call(&self) -> bool {
         let waits = || self.state.waiters.iter().filter_map(|waiter| waiter.latch.as_deref());
         self.slots.all().all(|slot| self.is_free(slot))
-            && self.shared.injector.with(|queues| {
+            && self.shared.injector.read(|queues| {
                 let mut calls = queues.iter().filter_map(|queue| queue.latch());
                 calls.any(|call| !waits().any(|wait| wait.covers(Some(call))))
             })
@@ -297,12 +308,21 @@ impl Restorer<'_, '_, '_> {
             let is_staffed = self.is_staffed();
             return self.state.claims.keep_trust_if(is_staffed);
         };
-        // The only thread of a pool may keep its own arms waiting, but not a detached job.
-        if self.state.workers[index] != Worker::Watching
-            && (self.slots.all().len() > 1 && !self.is_staffed() || self.sees(Status::DETACHED))
-        {
+        self.state.risk = self.risk();
+        if self.state.risk != Risk::None {
             self.watch(index);
         }
+    }
+
+    fn risk(&mut self) -> Risk {
+        // The only thread of a pool may keep its own arms waiting, but not a detached job.
+        let is_alone = self.slots.all().len() == 1;
+        if !is_alone && !self.is_staffed() || self.sees(Status::DETACHED) {
+            return Risk::ShutOut;
+        }
+        let others = self.state.claims.count_new() + usize::from(self.state.overtaken);
+        let callers = self.slots.of_callers().take(2).count();
+        if !is_alone && callers > 0 && callers + others > 1 { Risk::Shared } else { Risk::None }
     }
 
     fn watch(&mut self, index: usize) {

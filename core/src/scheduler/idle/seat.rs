@@ -128,7 +128,9 @@ impl Seat {
     pub fn enter(&self, done: &dyn Fn() -> bool) -> bool {
         let (slots, favourite) = (&self.idle.slots, self.favourite.get());
         let summary = self.idle.summary();
-        let is_open = !(summary.contains(Summary::WARY) || self.must_defer(summary));
+        let is_open = !(summary.contains(Summary::WARY)
+            || self.must_defer(summary)
+            || self.idle.shared.injector.is_occupied());
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
             self.begin_turn();
@@ -149,15 +151,24 @@ impl Seat {
     #[cold]
     fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
         let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
+        let mut last_start = Moment::now();
+        self.remote.follow(self.idle.shared.injector.arrived());
         let mut keep_time = || {
             let (now, pause) = self.idle.read(|it| (it.claims.admitted(), it.claims.pause()));
             let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
             if started != Some(0) {
                 stall.restart();
+                last_start = Moment::now();
                 // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
-                return stall.pause().map(|it| pause.max(it * started.unwrap_or(1).isqrt().min(3) as u64));
+                return stall
+                    .pause()
+                    .map(|it| pause.max(it * started.unwrap_or(1).isqrt().min(3) as u64));
             }
-            let longest = self.idle.slots.longest_turn();
+            let longest = self
+                .idle
+                .slots
+                .turns(self.idle.slots.all())
+                .fold(last_start.elapsed_nanos(), u64::max);
             if self.idle.read(|state| state.claims.can_wait(longest)) {
                 return stall.pause();
             }
@@ -165,7 +176,7 @@ impl Seat {
             // A thread with no slot may have to wait for an index, and under any lock.
             let asked = self.idle.has_given_an_index.load(Relaxed);
             let patience = if asked { FOR_A_NEW_CALLER_BESIDE_INDICES } else { FOR_A_NEW_CALLER };
-            if stall.calls_for_the_way_out(patience) {
+            if stall.calls_for_the_way_out(patience, || true) {
                 self.change(|it| {
                     it.wakes
                         .add(it.state.claims.admit(0).map(|oldest| oldest.give(Answer::GoAhead)))
@@ -233,8 +244,9 @@ impl Seat {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, patience) = (index.is_some(), self.turn.patience());
-        let claim = Claim { ticket: Arc::clone(ticket), holder, favourite, insists, patience };
-        let (cpu, start) = (self.locate(), Moment::now());
+        let (cpu, since) = (self.locate(), Moment::now());
+        let claim =
+            Claim { ticket: Arc::clone(ticket), holder, favourite, insists, patience, since };
         self.allow_steering();
         let spins = self.change(|it| {
             // A caller does not give its slot up at once, nor can a searcher that needs this core.
@@ -257,7 +269,7 @@ impl Seat {
                 None => {}
             }
         }
-        self.turn.leave_out(start);
+        self.turn.leave_out(since);
         self.sit(if let Answer::Granted(slot) = ticket.answer() { Some(slot) } else { None });
         self.end_sleep();
         !is_open()
@@ -280,7 +292,7 @@ impl Seat {
     pub fn come_back(&self, no_need: &dyn Fn() -> bool) {
         let mut stall = Stall::over(&self.idle, self.acceptable());
         let answered = self.claim(false, |_| {
-            if no_need() || clock::RUNS && stall.calls_for_the_way_out(FOR_THE_POOL) {
+            if no_need() || clock::RUNS && stall.calls_for_the_way_out(FOR_THE_POOL, || true) {
                 return Err(());
             }
             stall.complain_in_time();
@@ -387,8 +399,9 @@ impl Seat {
                     slot.inspect(|_| it.state.claims.withdraw(&self.ticket))
                 });
                 // Every holder knows its index and has long been blocked, as if on this thread.
-                seized = seized
-                    .or_else(|| stall.outlasts(FOR_AN_INDEX).then(|| self.acceptable().start));
+                seized = seized.or_else(|| {
+                    stall.outlasts(FOR_AN_INDEX, || true).then(|| self.acceptable().start)
+                });
                 if seized.is_some() { Err(()) } else { Ok(stall.pause()) }
             });
             let keep = |&slot: &usize| slots.pass(slot, self.holder(), knowing);

@@ -62,6 +62,8 @@ struct Slot {
     place: unmodelled::AtomicUsize,
     /// When its holder's [turn](super::turn) began. It is a hint.
     since: SharedMoment,
+    /// When its holder last passed a step while a caller was overdue. It is a hint.
+    answered: SharedMoment,
     /// One more than the CPU of a caller that is passing it on, or zero. It is a hint.
     left_on: unmodelled::AtomicUsize,
 }
@@ -101,6 +103,11 @@ impl Slots {
     /// Exact only after a fence.
     pub fn any_is_free(&self) -> bool {
         self.all().any(|slot| self.holder(slot).is_none())
+    }
+
+    /// Those that callers hold.
+    pub fn of_callers(&self) -> impl Iterator<Item = usize> {
+        self.all().filter(|&slot| self.holder(slot).is_some_and(Holder::is_caller))
     }
 
     /// Whether a worker or a spare holds it.
@@ -153,6 +160,16 @@ impl Slots {
         steps.store(steps.load(Relaxed).wrapping_add(1), Relaxed);
     }
 
+    pub fn note_answer(&self, slot: usize) {
+        self.slots[slot].answered.set(Moment::now());
+    }
+
+    /// Whether a worker or a spare holds it, and has passed a step for an overdue caller since then.
+    pub fn is_lively(&self, slot: usize, since: Moment) -> bool {
+        let (now, answered) = (Moment::now(), self.slots[slot].answered.get());
+        self.is_staffed(slot) && now.nanos_since_any(answered) < now.nanos_since_any(since)
+    }
+
     pub fn steps(&self, slot: usize) -> usize {
         self.slots[slot].steps.load(Relaxed)
     }
@@ -171,10 +188,10 @@ impl Slots {
         self.slots[slot].since.set(since);
     }
 
-    /// For how many nanoseconds the longest turn has lasted. A free slot counts with its last.
-    pub fn longest_turn(&self) -> u64 {
+    /// For how many nanoseconds the turns in these slots have lasted. A free one counts with its last.
+    pub fn turns(&self, slots: impl Iterator<Item = usize>) -> impl Iterator<Item = u64> {
         let now = Moment::now();
-        self.slots.iter().map(|slot| now.nanos_since_any(slot.since.get())).max().unwrap_or(0)
+        slots.map(move |slot| now.nanos_since_any(self.slots[slot].since.get()))
     }
 
     /// Whether a worker or a spare holds a slot, and is not known to be on this CPU.

@@ -8,6 +8,8 @@ pub enum Duty {
     StandIn(usize),
     /// Run a job without a slot, in place of a thread that blocks and holds one for its index.
     Cover,
+    /// Run a job without a slot, since the pool has stalled and its last sleeper must go on watching.
+    WayOut,
     /// Start the next job that has been queued for `max_wait`.
     Sentry,
 }
@@ -30,6 +32,10 @@ impl Spares {
 
     pub fn has_room(&self) -> bool {
         self.alive < self.limit || self.lingering.iter().any(|(_, duty)| duty.is_none())
+    }
+
+    pub fn at_work(&self) -> usize {
+        self.alive - self.lingering.iter().filter(|(_, duty)| duty.is_none()).count()
     }
 
     pub fn cover_is_due(&self) -> bool {

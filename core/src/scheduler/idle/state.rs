@@ -21,6 +21,19 @@ pub struct Waiter {
     pub timed: bool,
 }
 
+/// How callers may be keeping work from a slot for ever. A pool without them would not have begun their
+/// calls until that work had a thread.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Risk {
+    /// One call has the pool to itself.
+    #[default]
+    None,
+    /// Several calls share the slots with workers, and each may wait for more threads than it has.
+    Shared,
+    /// Callers hold every slot, or a detached or outside job waits.
+    ShutOut,
+}
+
 #[derive(Default)]
 pub struct State {
     pub workers: Workers,
@@ -31,8 +44,12 @@ pub struct State {
     pub wanted: bool,
     /// That work is of a kind, or in a pool, for which the watcher's looks are not enough.
     pub pressing: bool,
-    /// The watcher's finding that some call has gone too long without help.
-    pub neglected: bool,
+    /// Why it may never get one.
+    pub risk: Risk,
+    /// When the watcher found that some work had been pending for too long, if that was lately.
+    pub neglected: Option<Moment>,
+    /// A caller has been let in while work was in sight, and some has been ever since.
+    pub overtaken: bool,
     /// Some worker has a job that no other may run, and another thread has its slot.
     pub called: bool,
     /// False once no broadcast job has been seen since the last was announced.
@@ -75,6 +92,9 @@ bitflags::bitflags! {
         /// A caller that leaves must give its slot out.
         const PRESSING = 1 << 15;
         const NEGLECTED = 1 << 16;
+        /// The two kinds of `Risk`.
+        const SHARED = 1 << 17;
+        const SHUT_OUT = 1 << 18;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
@@ -104,15 +124,18 @@ impl State {
         }
         summary |= if spares.cover_is_due() { Summary::WAKEABLE } else { Summary::empty() };
         summary.set(Summary::WANTED, *wanted);
-        let is_unwatched = *wanted && (sleeps() && !has(Worker::Watching) || !spares.has_room());
+        summary.set(Summary::SHARED, self.risk == Risk::Shared);
+        summary.set(Summary::SHUT_OUT, self.risk == Risk::ShutOut);
+        let is_watched = || self.risk == Risk::ShutOut && has(Worker::Watching);
+        let is_unwatched = *wanted && (sleeps() && !is_watched() || !spares.has_room());
         summary.set(Summary::UNWATCHED, is_unwatched);
         summary.set(Summary::RETURNING, !claims.returning.is_empty());
         summary.set(Summary::NEW_CALLER, claims.oldest_new().is_some());
         summary.set(Summary::OVERDUE, claims.is_overdue() || self.starved.is_some());
         summary.set(Summary::CALLED, self.called);
-        let is_pressing = || self.pressing || self.neglected || !has(Worker::Watching);
+        let is_pressing = || self.pressing || self.neglected.is_some() || !has(Worker::Watching);
         summary.set(Summary::PRESSING, self.called || *wanted && is_pressing());
-        summary.set(Summary::NEGLECTED, self.neglected);
+        summary.set(Summary::NEGLECTED, self.neglected.is_some());
         summary.set(Summary::NO_HELPER, self.has_no_helper);
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());

@@ -1,14 +1,14 @@
 //! A *transition*: one change, under the lock of `Idle`, to which threads sleep and which hold
 //! slots. It wakes and starts threads after it unlocks.
 
-use super::claims::{Answer, Ticket};
+use super::claims::{Answer, Claim, Ticket};
 use super::restore::restore;
 use super::slots::{Holder, Slots};
 use super::state::State;
 use super::workers::Worker;
 use super::{Duty, Idle, Start};
 use crate::scheduler::shared::{Remote, Shared, layout::UNKNOWN};
-use crate::scheduler::sys::{Arc, Parker};
+use crate::scheduler::sys::{Arc, Moment, Parker};
 
 /// The threads that a transition chose. Dropping this wakes and starts them, after the lock.
 pub(super) struct Wakes<'a> {
@@ -97,9 +97,19 @@ impl<'a> Transition<'a, '_> {
         self.slots.take(slot, holder)
     }
 
+    /// Whether a new caller must leave the last slot to outside jobs that are older than its call. Its
+    /// items may wait for them, so some worker other than the `lender` must be getting on.
+    pub fn holds_back(&self, claim: &Claim, lender: Option<usize>) -> bool {
+        let is_other = |slot| Some(slot) != lender && !self.is_free(slot);
+        let gets_on = |slot| is_other(slot) && self.slots.is_lively(slot, claim.since);
+        claim.ticket.remote.is_behind(&self.shared.injector) && !self.slots.all().any(gets_on)
+    }
+
     /// Gives a slot that was taken for it to the new caller that has so many `before` it.
     pub fn admit(&mut self, before: usize, slot: usize) {
         let ticket = self.state.claims.admit(before);
+        self.state.overtaken = true;
+        self.slots.set_since(slot, Moment::now());
         ticket.inspect(|ticket| self.grant(ticket, slot));
     }
 
@@ -163,7 +173,7 @@ impl<'a> Transition<'a, '_> {
             return false;
         }
         match duty {
-            Duty::StandIn(_) => self.wakes.idle.searchers.add(None),
+            Duty::StandIn(_) | Duty::WayOut => self.wakes.idle.searchers.add(None),
             Duty::Cover => {
                 self.state.spares.count_uncovered(-1);
                 self.wakes.idle.searchers.add(None);
@@ -194,6 +204,7 @@ impl<'a> Transition<'a, '_> {
                 self.state.spares.count_uncovered(1);
                 self.wakes.idle.searchers.remove(None);
             }
+            Duty::WayOut => _ = self.wakes.idle.searchers.remove(None),
             Duty::Sentry => self.state.spares.set_sentry(false),
         }
     }

@@ -7,7 +7,7 @@
 
 use super::{AncestorFilter, Ancestry, Job, Label, Latch, LatchGuard};
 use crate::scheduler::sys::{Arc, Moment};
-use crate::scheduler::tuning::{FEW_QUEUES, LABEL_REACH, MAX_BATCH, MAX_KEPT};
+use crate::scheduler::tuning::{FEW_QUEUES, LABEL_REACH, MAX_KEPT};
 use std::cell::Cell;
 use std::collections::VecDeque;
 
@@ -55,6 +55,10 @@ impl Queue {
 
     pub fn ancestry(&self) -> Ancestry {
         self.guard.as_ref().map(|guard| Arc::clone(guard.latch()))
+    }
+
+    pub fn len(&self) -> usize {
+        self.jobs.len()
     }
 
     pub fn is_reserved(&self) -> bool {
@@ -242,9 +246,9 @@ impl Queues {
         }
     }
 
-    /// The oldest job of all, if it is detached.
-    pub fn pop_oldest_detached(&mut self) -> Option<Job> {
-        let job = self.queues.front_mut().filter(|it| it.guard.is_none())?.jobs.pop_front();
+    /// The oldest job of all, if it is of that latch. As `pop_of`, it takes no guard.
+    pub fn pop_oldest_of(&mut self, latch: Option<&Arc<Latch>>) -> Option<Job> {
+        let job = self.queues.front_mut().filter(|it| it.belongs_to(latch))?.jobs.pop_front();
         self.close_if_empty(0);
         job
     }
@@ -271,11 +275,11 @@ impl Queues {
         job
     }
 
-    /// Takes the oldest job of a queue and, from a scope if `in_bulk`, up to half of the others.
-    pub fn steal(&mut self, index: usize, in_bulk: bool) -> Option<Taken> {
+    /// Takes the oldest job of a queue and, from a scope, up to `more` of the older half of the rest.
+    pub fn steal(&mut self, index: usize, more: usize) -> Option<Taken> {
         let queue = self.queues.get_mut(index)?;
         let (job, guard) = (queue.jobs.pop_front()?, queue.guard.clone());
-        let more = if in_bulk && guard.is_some() { MAX_BATCH.min(queue.jobs.len() / 2) } else { 0 };
+        let more = if guard.is_some() { more.min(queue.jobs.len() / 2) } else { 0 };
         if guard.is_some() && queue.seen.get().is_some() {
             queue.seen.set(Some(Moment::now()));
         }

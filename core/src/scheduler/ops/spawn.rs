@@ -33,7 +33,7 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
 
 /// Returns how many jobs are before this one in its queue.
 fn inject(registry: &Registry, latch: Option<&Arc<Latch>>, job: Job) -> usize {
-    let backlog = registry.injector.with(|it| it.push_arrival(latch, registry.stamped(job)));
+    let backlog = registry.injector.push(latch, registry.stamped(job));
     let place = registry.settings.layout.locate(None);
     registry.idle.notify(Urgency::Unattended, latch.map(|it| &**it), place);
     backlog
@@ -116,7 +116,7 @@ pub fn spawn_on_node(registry: &Arc<Registry>, node: usize, f: impl FnOnce() + S
         Context::with_inside(|cx| (!cx.is_caller() && !cx.adopted).then(|| go(cx)));
         f();
     });
-    registry.node_injector(node).with(|queues| queues.push_arrival(None, registry.stamped(job)));
+    registry.node_injector(node).push(None, registry.stamped(job));
     registry.idle.notify_addressed();
 }
 

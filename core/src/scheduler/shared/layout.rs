@@ -92,18 +92,20 @@ pub fn may_move_threads() -> bool {
     !Barrier::is_given_up() && !os::is_sandboxed()
 }
 
-/// The CPUs that a thread was free to use.
+/// The CPUs that a thread was free to use, and the signals that it had blocked.
 pub struct Inherited {
     cpus: Option<Vec<usize>>,
+    signals: os::BlockedSignals,
     is_bound: bool,
 }
 
 impl Inherited {
     pub fn from_current_thread() -> Self {
-        Self { cpus: os::thread_cpus().filter(|_| !MODELLED), is_bound: current_thread_is_bound() }
+        let (cpus, signals) = (os::thread_cpus().filter(|_| !MODELLED), os::BlockedSignals::now());
+        Self { cpus, signals, is_bound: current_thread_is_bound() }
     }
 
-    /// Whether we had narrowed them, so that they say nothing of what the program wants.
+    /// Whether we had narrowed the CPUs, so that they say nothing of what the program wants.
     pub fn is_bound(&self) -> bool {
         self.is_bound
     }
@@ -128,7 +130,9 @@ impl Inherited {
     ) -> std::io::Result<JoinHandle<()>> {
         let placed = Arc::new(OnceLock::new());
         let (is_placed, has_a_mask) = (Arc::clone(&placed), self.cpus.is_some());
+        let signals = self.signals;
         let thread = builder.spawn(fork_safe(move || {
+            signals.block_only_these();
             has_a_mask.then(|| is_placed.wait());
             main();
         }))?;

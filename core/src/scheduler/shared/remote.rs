@@ -1,5 +1,6 @@
 //! What other threads can see of a thread that works in a pool.
 
+use super::Injector;
 use super::layout::{Layout, UNKNOWN};
 use super::steering::Steering;
 use crate::scheduler::deque::Deque;
@@ -64,6 +65,8 @@ struct Polled {
     visited: SharedMoment,
     /// When it last began a share of a dealt loop.
     dealt: SharedMoment,
+    /// How many outside jobs had arrived when its call began, if any were still waiting.
+    follows: unmodelled::AtomicU64,
 }
 
 #[derive(Default)]
@@ -117,6 +120,17 @@ impl Remote {
     /// When its oldest available arm was published. It is a hint.
     pub fn oldest_arm(&self) -> Option<Moment> {
         self.status().contains(Status::ARMS).then(|| self.polled.since.get())
+    }
+
+    /// Has so many outside jobs, counted from the pool's first, go before its work.
+    pub fn follow(&self, arrived: u64) {
+        store_if_changed!(self.polled.follows, arrived);
+    }
+
+    /// Whether outside jobs that are older than its call have yet to be taken. It is a hint.
+    #[inline]
+    pub fn is_behind(&self, injector: &Injector) -> bool {
+        injector.has_any_of(self.polled.follows.load(Relaxed))
     }
 
     /// Whether its reserved jobs are best left to it.

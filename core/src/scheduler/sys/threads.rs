@@ -3,8 +3,8 @@
 
 use super::sync::{Relaxed, unmodelled::AtomicUsize};
 
-/// What a thread is doing. The later the variant, the less likely the thread is to go on by itself.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// What a thread is doing.
+#[derive(Clone, Copy)]
 pub enum Activity {
     Running,
     /// The system does not say.

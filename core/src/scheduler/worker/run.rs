@@ -3,7 +3,7 @@
 use super::Context;
 use super::search::{Look, Reach, Work};
 use crate::scheduler::idle::Urgency;
-use crate::scheduler::job::{Heritage, Job, LatchGuard, Queues, Taken};
+use crate::scheduler::job::{Heritage, Job, Latch, LatchGuard, Taken};
 use crate::scheduler::profile;
 use crate::scheduler::shared::Status;
 use crate::scheduler::sys::Arc;
@@ -45,7 +45,7 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
                 match guard.as_ref().map(LatchGuard::latch) {
                     _ if !drain => {}
                     None => run_detached(cx),
-                    scope => (0..).map_while(|so_far| cx.pop_of(scope, so_far)).for_each(Job::run),
+                    scope => run_more_of(cx, scope),
                 }
             });
             guard
@@ -53,22 +53,28 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
     }
 }
 
+/// Runs more jobs of a scope whose guard this thread holds: its own, and then the injector's.
+fn run_more_of(cx: &Context, scope: Option<&Arc<Latch>>) {
+    let next = |so_far| cx.pop_of(scope, so_far).or_else(|| next_outside(cx, scope));
+    (0..).map_while(next).for_each(Job::run);
+}
+
 /// Runs more detached jobs, its own or the injector's, while nothing else is calling for the thread.
 fn run_detached(cx: &Context) {
-    let injector = &cx.registry.injector;
-    let next = |so_far| match (
-        cx.remote.status().intersects(Status::JOBS | Status::PINNED),
-        injector.is_occupied(),
-    ) {
-        _ if cx.presence.is_claimed() => None,
-        (true, false) => cx.pop_of(None, so_far),
-        (false, true) if !cx.searcher.sees_other_work() => {
-            injector.with(Queues::pop_oldest_detached)
-        }
-        _ => None,
+    let next = |so_far| match cx.registry.injector.is_occupied() {
+        true => next_outside(cx, None),
+        false => (!cx.presence.is_claimed()).then(|| cx.pop_of(None, so_far))?,
     };
     (0..DETACHED_RUN).map_while(next).for_each(Job::run);
     cx.publish_all();
+}
+
+/// The oldest outside job, if it is of that scope and a search would find nothing before it.
+fn next_outside(cx: &Context, scope: Option<&Arc<Latch>>) -> Option<Job> {
+    let is_next = cx.registry.injector.is_occupied()
+        && !cx.remote.status().intersects(Status::JOBS | Status::PINNED)
+        && !(cx.presence.step() || cx.presence.is_claimed() || cx.searcher.sees_other_work());
+    is_next.then(|| cx.registry.injector.take(|queues| queues.pop_oldest_of(scope)))?
 }
 
 /// Moves a worker that has drifted off its node back, for the work of a `with_affinity` loop.
@@ -85,7 +91,7 @@ pub fn go_home_for(cx: &Context, work: &Heritage) {
 pub fn run_one(cx: &Context, anywhere: bool) -> bool {
     cx.publish_all();
     let find = || {
-        let pinned = || cx.searcher.take_own(Reach::Anything);
+        let pinned = || cx.searcher.take_own(Reach::Anything, false);
         // What a departing thread leaves goes to the injector.
         let left =
             || cx.registry.is_ending().then(|| cx.searcher.take_injected(Reach::Anything))?;

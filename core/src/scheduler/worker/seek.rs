@@ -1,6 +1,6 @@
 //! The search of a thread that is between jobs, which workers and spares share.
 
-use super::search::{Nothing, Reach, Work};
+use super::search::{Look, Nothing, Reach, Work};
 use super::{Context, backoff::Backoff, run::run};
 use crate::scheduler::job::Taken;
 use crate::scheduler::shared::Status;
@@ -18,7 +18,8 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
             || cx.remote.worker().is_some_and(|index| registry.lineup.is_invited(index))
     };
     while !presence.is_in_the_way() {
-        let retry = match cx.searcher.find_job(Reach::Anything, backoff.look()) {
+        let look = if presence.slot().is_some() { backoff.look() } else { Look::InOrder };
+        let retry = match cx.searcher.find_job(Reach::Anything, look) {
             Err(Nothing { retry }) => retry,
             Ok(work) => {
                 let is_pinned = matches!(work, Work::Job(Taken { is_pinned: true, .. }));
@@ -34,7 +35,7 @@ pub fn seek_and_run(cx: &Context, backoff: &mut Backoff) -> Result<(), Nothing> 
                     clock::spin_for(time_to_deal(registry.cores), interrupt);
                 }
                 presence.step();
-                return if presence.should_admit(true) { Err(seen) } else { Ok(()) };
+                return if presence.should_admit_after_a_job() { Err(seen) } else { Ok(()) };
             }
         };
         seen = Nothing { retry: retry || seen.retry };

@@ -13,7 +13,7 @@ use crate::scheduler::tuning::LINGER;
 pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
     match duty {
         Duty::StandIn(slot) => stand_in(cx, slot),
-        Duty::Cover => _ = seek_and_run(cx, &mut Backoff::of(cx)),
+        Duty::Cover | Duty::WayOut => _ = seek_and_run(cx, &mut Backoff::of(cx)),
         Duty::Sentry => {
             drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
             cx.presence.forget_index();
@@ -65,11 +65,11 @@ fn take_overdue(shared: &Shared, cutoff: u64) -> Result<Taken, Option<u64>> {
         let minded = queues.iter().enumerate().filter(is_minded);
         let (arrival, index) = minded.map(|(index, queue)| (queue.arrival(), index)).min()?;
         earliest = Some(earliest.map_or(arrival, |earliest| earliest.min(arrival)));
-        (arrival <= cutoff).then(|| queues.steal(index, false))?
+        (arrival <= cutoff).then(|| queues.steal(index, 0))?
     };
     let of_nodes = shared.occupied_nodes().map(|(_, injector)| injector);
     let mut injectors = std::iter::once(&*shared.injector).chain(of_nodes);
-    let taken = injectors.find_map(|it| it.with(|queues| take(queues, true))).or_else(|| {
+    let taken = injectors.find_map(|it| it.take(|queues| take(queues, true))).or_else(|| {
         let copy = &mut ExternalsCopy::default();
         let threads = shared.workers.iter().chain(shared.externals.read(copy));
         let mut spawners = threads.filter(|it| it.status().contains(Status::DETACHED));

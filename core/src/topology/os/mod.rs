@@ -6,6 +6,7 @@
 #[cfg(all(target_os = "linux", not(any(miri, nearfork_sim))))]
 mod mask;
 mod pages;
+mod signals;
 mod threads;
 
-pub(crate) use {pages::*, threads::*};
+pub(crate) use {pages::*, signals::*, threads::*};

@@ -1,17 +1,21 @@
-//! One search for work: this thread's own queues, the injectors, then other threads, nearest first.
+//! One search for work: this thread's own queues, then other threads, nearest first, then the injectors.
 
+mod appetite;
+mod precedence;
 mod round;
 mod sample;
 
 use crate::scheduler::deque::{StolenArm, Thief};
-use crate::scheduler::job::{AncestorFilter, Latch, Taken};
+use crate::scheduler::job::{AncestorFilter, Latch, Queue, Taken};
 use crate::scheduler::registry::Registry;
 use crate::scheduler::shared::layout::{Layout, REMOTE};
 use crate::scheduler::shared::{ExternalsCopy, Injector, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment};
 use crate::scheduler::timeline::Event;
-use crate::scheduler::tuning::{FAIR_TURNS, OLDEST_QUEUE_TURNS, PINNED_WAIT, lock_pause};
-use round::Round;
+use crate::scheduler::tuning::lock_pause;
+use appetite::Appetite;
+use precedence::{Exception, Precedence};
+use round::{Miss, Round};
 use sample::Sampler;
 use std::cell::{Cell, RefCell};
 
@@ -53,6 +57,9 @@ pub enum Look {
     Thorough,
     /// It is not repeated, so it cannot leave distant and affine work for later as the others do.
     Once,
+    /// The thread has no slot, because work is stuck. All such threads try their victims in one order,
+    /// so that one call gets as many as it needs.
+    InOrder,
 }
 
 pub enum Work {
@@ -73,21 +80,19 @@ pub struct Searcher {
     remote: Arc<Remote>,
     externals: RefCell<ExternalsCopy>,
     sampler: RefCell<Sampler>,
-    /// Counts the jobs that it takes, to vary where it looks first.
-    turn: Cell<u8>,
+    precedence: Precedence,
+    appetite: Appetite,
     /// Breaks ties between victims that are equally near.
     rotation: Cell<usize>,
     /// When it last ran out of work.
     idle_since: Cell<Option<Moment>>,
-    /// When it first passed over a pinned job.
-    pinned_since: Cell<Option<Moment>>,
 }
 
 impl Searcher {
     pub fn new(registry: Arc<Registry>, remote: Arc<Remote>) -> Self {
         let rotation = Cell::new(remote.worker().unwrap_or(0));
-        let (externals, sampler, turn, idle_since, pinned_since) = Default::default();
-        Self { registry, remote, externals, sampler, turn, rotation, idle_since, pinned_since }
+        let (externals, sampler, precedence, appetite, idle_since) = Default::default();
+        Self { registry, remote, externals, sampler, precedence, appetite, rotation, idle_since }
     }
 
     pub fn set_idle(&self, idle: bool) {
@@ -109,44 +114,60 @@ impl Searcher {
 
     pub fn note_job(&self) {
         self.set_idle(false);
-        self.turn.set(self.turn.get().wrapping_add(1));
+        self.precedence.note_job();
     }
 
     pub fn find_job(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
-        let (own, injected) = (|| self.take_own(reach), || self.take_injected(reach));
-        // A spare is there because work is stuck.
-        let look = if self.remote.role == Role::Spare { Look::Once } else { look };
-        let steal = || self.steal(reach, look);
-        let turn = if matches!(reach, Reach::Anything) { self.turn.get() % FAIR_TURNS } else { 0 };
-        let injected_first = turn == FAIR_TURNS / 2 - 1;
-        let queued =
-            || if injected_first { injected().or_else(own) } else { own().or_else(injected) };
-        if turn == FAIR_TURNS - 1 {
-            steal().or_else(|nothing| queued().map(Work::Job).ok_or(nothing))
-        } else {
-            queued().map_or_else(steal, |taken| Ok(Work::Job(taken)))
-        }
+        let (registry, precedence) = (&self.registry, &self.precedence);
+        // Read first, so that a broadcast job that was sent before an outside one is seen too.
+        let has_outside = registry.injector.is_occupied() || self.injector_at_home().is_some();
+        let outside = || has_outside.then(|| self.take_injected(reach))?.map(Work::Job);
+        let steal = || self.steal(reach, look, has_outside);
+        let is_free = matches!(reach, Reach::Anything);
+        let exception = is_free.then(|| precedence.exception(|| self.backlog())).flatten();
+        let early = match exception {
+            Some(Exception::Outside) => outside(),
+            Some(Exception::Steal) => steal().ok(),
+            _ => None,
+        };
+        let own = || self.take_own(reach, exception == Some(Exception::OldestQueue)).map(Work::Job);
+        early.or_else(own).map_or_else(steal, Ok).or_else(|Miss { retry, is_pending }| {
+            if precedence.looks_again(is_pending && look != Look::Once) {
+                return Err(Nothing { retry });
+            }
+            if is_free {
+                precedence.end_stream();
+            }
+            outside().ok_or(Nothing { retry })
+        })
     }
 
-    /// Takes a job that this thread queued, or else a pinned one.
-    pub fn take_own(&self, reach: Reach<'_>) -> Option<Taken> {
+    /// How many jobs the pool's threads have queued.
+    #[cold]
+    fn backlog(&self) -> usize {
+        let copy = &mut self.externals.borrow_mut();
+        let threads = self.registry.workers.iter().chain(self.registry.externals.read(copy));
+        threads.map(|it| it.lock().untidied_queues().iter().map(Queue::len).sum::<usize>()).sum()
+    }
+
+    /// Takes a job of this thread's newest queue or its oldest, or else a pinned one.
+    pub fn take_own(&self, reach: Reach<'_>, oldest_first: bool) -> Option<Taken> {
         let status = self.remote.status();
         let mut own =
             status.intersects(Status::JOBS | Status::PINNED).then(|| self.remote.lock())?;
-        let first_seen = || self.pinned_since.get().unwrap_or_else(Moment::now);
-        self.pinned_since.set(status.contains(Status::PINNED).then(first_seen));
-        let has_waited = self.pinned_since.get().is_some_and(|it| it.elapsed_nanos() > PINNED_WAIT);
-        // Not a turn on which the injector or a steal goes first.
-        let oldest_first = self.turn.get() % OLDEST_QUEUE_TURNS == OLDEST_QUEUE_TURNS - 3;
-        let index = match reach {
-            Reach::Anything if oldest_first && !own.queues().is_empty() => Some(0),
-            _ => own.queues().iter().rposition(|queue| reach.takes(queue.latch())),
+        let is_pinned_due = self.precedence.is_pinned_due(status.contains(Status::PINNED));
+        let mut queues = own.queues().iter();
+        let is_within_reach = |queue: &Queue| reach.takes(queue.latch());
+        let index = match oldest_first {
+            true => queues.position(is_within_reach),
+            false => queues.rposition(is_within_reach),
         };
-        match index.filter(|_| !has_waited) {
+        drop(queues);
+        match index.filter(|_| !is_pinned_due) {
             Some(index) => own.queues().pop(index),
             None => {
-                self.pinned_since.set(None);
-                Some(Taken { is_pinned: true, ..own.pinned()?.steal(0, false)? })
+                self.precedence.note_pinned();
+                Some(Taken { is_pinned: true, ..own.pinned()?.steal(0, 0)? })
             }
         }
     }
@@ -165,23 +186,27 @@ impl Searcher {
         }
     }
 
-    pub fn take_injected(&self, reach: Reach<'_>) -> Option<Taken> {
-        let (registry, settings) = (&self.registry, &self.registry.settings);
-        let take = |injector: &Injector| {
-            injector.with(|queues| {
-                let index = queues.iter().position(|queue| reach.takes(queue.latch()))?;
-                // Jobs moved to this thread's queues would be out of the sentry's sight.
-                queues.steal(index, settings.max_wait.is_none())
-            })
-        };
+    /// The injector of a node whose jobs this thread may run, if it has some.
+    fn injector_at_home(&self) -> Option<&Injector> {
         let is_home = |node| match self.remote.role {
-            Role::Worker(index) => settings.layout.home(index).node == node,
+            Role::Worker(index) => self.registry.settings.layout.home(index).node == node,
             // A spare has no home; the job moves it to the node.
             role => role == Role::Spare,
         };
-        let of_node = registry.occupied_nodes().find(|(node, _)| is_home(*node));
+        self.registry.occupied_nodes().find(|(node, _)| is_home(*node)).map(|(_, it)| it)
+    }
+
+    /// Takes one job only: in this thread's queues, others would lose their place before later calls.
+    pub fn take_injected(&self, reach: Reach<'_>) -> Option<Taken> {
+        let registry = &self.registry;
+        let take = |injector: &Injector| {
+            injector.take(|queues| {
+                let index = queues.iter().position(|queue| reach.takes(queue.latch()))?;
+                queues.steal(index, 0)
+            })
+        };
         let of_pool = || registry.injector.is_occupied().then(|| take(&registry.injector))?;
-        of_node.and_then(|(_, injector)| take(injector)).or_else(of_pool)
+        self.injector_at_home().and_then(take).or_else(of_pool)
     }
 
     /// Whether some other thread may have work.
@@ -196,13 +221,16 @@ impl Searcher {
         threads.any(|it| it.status().intersects(Status::PROMISING) && cpu(it.place()))
     }
 
-    fn steal(&self, reach: Reach<'_>, look: Look) -> Result<Work, Nothing> {
+    fn steal(&self, reach: Reach<'_>, look: Look, has_outside: bool) -> Result<Work, Miss> {
+        // A spare is there because work is stuck.
+        let is_urgent = self.remote.role == Role::Spare && look != Look::InOrder;
+        let look = if is_urgent { Look::Once } else { look };
         let (externals, copy) = (&self.registry.externals, &mut *self.externals.borrow_mut());
         let samples = look == Look::Quick && self.registry.is_large();
         let gap = lock_pause(self.registry.cores)[1];
         let externals =
             if samples { externals.read_lazily(copy, gap) } else { externals.read(copy) };
-        let mut round = Round::new(self, externals, reach, look);
+        let mut round = Round::new(self, externals, reach, look, has_outside);
         let work = round.accept_invitation().or_else(|| match samples {
             true => self.sampler.borrow_mut().try_some(&mut round),
             false => round.try_all(),

@@ -1,6 +1,6 @@
 //! One pass of a thief over other threads, and its attempt to steal from each.
 
-use super::{Look, Nothing, Reach, Searcher, Victim, Work, shares_a_home};
+use super::{Look, Reach, Searcher, Victim, Work, shares_a_home};
 use crate::scheduler::deque::{self, Request, Thief};
 use crate::scheduler::job::{Heritage, Latch, Queue};
 use crate::scheduler::shared::{Remote, Status, layout::REMOTE};
@@ -8,13 +8,23 @@ use crate::scheduler::sys::{Arc, Moment, clock};
 use crate::scheduler::timeline::Event;
 use crate::scheduler::tuning::{AFFINE, ANSWER, NEAR_FIRST, RIPE, VISIT, YOUNG_ARM_RATIO};
 
+/// A round found nothing to steal.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Miss {
+    /// See [`Nothing`](super::Nothing).
+    pub retry: bool,
+    /// Outside jobs wait, and it saw arms or jobs that should go before them.
+    pub is_pending: bool,
+}
+
 /// A round, and what it learns besides the work that it finds.
 pub(super) struct Round<'a> {
     pub searcher: &'a Searcher,
     pub externals: &'a [Arc<Remote>],
     pub reach: Reach<'a>,
     pub look: Look,
-    retry: bool,
+    has_outside: bool,
+    miss: Miss,
     /// Owners that have left a request unanswered for too long.
     silent: Vec<(&'a Remote, Request)>,
 }
@@ -25,13 +35,22 @@ impl<'a> Round<'a> {
         externals: &'a [Arc<Remote>],
         reach: Reach<'a>,
         look: Look,
+        has_outside: bool,
     ) -> Self {
-        Self { searcher, externals, reach, look, retry: false, silent: Vec::new() }
+        let (miss, silent) = Default::default();
+        Self { searcher, externals, reach, look, has_outside, miss, silent }
     }
 
-    /// Notes that there may be work soon.
-    pub fn call_for_retry(&mut self) {
-        self.retry = true;
+    /// Notes that there may be work soon, and whether it seems to exist already.
+    pub fn call_for_retry(&mut self, exists: impl FnOnce() -> bool) {
+        self.miss.retry = true;
+        self.miss.is_pending = self.miss.is_pending || self.has_outside && exists();
+    }
+
+    /// Whether this thread should take outside jobs before the victim's work. Those are older than the
+    /// victim's call, whose items may wait for them.
+    pub fn must_pass_over(&self, victim: &Remote) -> bool {
+        matches!(self.reach, Reach::Anything) && victim.is_behind(&self.searcher.registry.injector)
     }
 
     /// Steals the arm that has been dealt to this worker, ripe or not.
@@ -48,7 +67,8 @@ impl<'a> Round<'a> {
             let mut locked =
                 pauses.find_map(|it| (clock::spin_for(it, || it == 0), host.try_lock()).1)?;
             let mut thief = Thief(locked.deque());
-            let place = thief.newest(|team| team == invitation.team)?.place;
+            let offer = thief.newest(|team| team == invitation.team);
+            let place = offer.filter(|_| !self.must_pass_over(host))?.place;
             let (arm, layout) = (thief.steal(place, &host.parker), &registry.settings.layout);
             drop(locked);
             self.count_steal(layout.ranks_from(remote.locate(layout))(host.place()));
@@ -62,13 +82,13 @@ impl<'a> Round<'a> {
         let on_this_node = victims.partition_point(|&(rank, _)| rank < REMOTE);
         let (near, far) = victims.split_at_mut(on_this_node);
         near.iter().find_map(|&it| self.visit(it, RIPE)).or_else(|| {
-            (!self.retry || self.has_idled(NEAR_FIRST)).then(|| prefer_large_arms(far))?;
+            (!self.miss.retry || self.has_idled(NEAR_FIRST)).then(|| prefer_large_arms(far))?;
             far.iter().find_map(|&it| self.visit(it, RIPE))
         })
     }
 
     /// Ends a round that has found nothing, and forces the silent owners if it is time to.
-    pub fn end(mut self, has_sampled: bool) -> Result<Work, Nothing> {
+    pub fn end(mut self, has_sampled: bool) -> Result<Work, Miss> {
         let is_due = !self.silent.is_empty() && self.searcher.registry.take_barrier_turn();
         // A barrier interrupts every thread, so it should serve all that need it.
         let work = (is_due && has_sampled).then(|| self.try_all()).flatten();
@@ -77,7 +97,7 @@ impl<'a> Round<'a> {
                 Thief(victim.lock().deque()).force(request);
             }
         }
-        work.ok_or(Nothing { retry: self.retry })
+        work.ok_or(self.miss)
     }
 
     /// The threads that may have work, nearest first. Equals take turns.
@@ -89,7 +109,9 @@ impl<'a> Round<'a> {
             .filter(|it| self.reach.may_find_work_at(it.status()) && !Arc::ptr_eq(it, remote))
             .map(|it| (rank_of(it.place()), &**it))
             .collect();
-        if victims.len() > 1 {
+        if self.look == Look::InOrder {
+            victims.iter_mut().for_each(|(rank, _)| *rank = (*rank).min(REMOTE - 1));
+        } else if victims.len() > 1 {
             let first = self.searcher.next_rotation(victims.len());
             victims.rotate_left(first);
             victims.sort_by_key(|&(rank, _)| rank);
@@ -97,8 +119,12 @@ impl<'a> Round<'a> {
         victims
     }
 
+    fn is_urgent(&self) -> bool {
+        matches!(self.look, Look::Once | Look::InOrder)
+    }
+
     fn has_idled(&self, nanos: u64) -> bool {
-        self.look == Look::Once
+        self.is_urgent()
             || self.searcher.idle_since.get().is_some_and(|since| since.has_aged(nanos))
     }
 
@@ -114,7 +140,7 @@ impl<'a> Round<'a> {
     }
 
     fn is_ripe(&self, victim: &Remote, queue: &Queue) -> bool {
-        (self.look == Look::Once || queue.has_been_seen_for(RIPE))
+        (self.is_urgent() || queue.has_been_seen_for(RIPE))
             && !(queue.is_reserved() && victim.is_coming())
             && self.may_take(victim, queue.latch())
     }
@@ -131,10 +157,10 @@ impl<'a> Round<'a> {
     }
 
     fn steal_from(&mut self, victim: &'a Remote, ripe: u64) -> Option<Work> {
-        let reach = self.reach;
+        let reach = (!self.must_pass_over(victim)).then_some(self.reach)?;
         let too_soon = victim.status().contains(Status::AFFINE) && !self.has_idled(AFFINE);
         let Some(mut locked) = (!too_soon).then(|| victim.try_lock()).flatten() else {
-            self.retry = true;
+            self.call_for_retry(|| true);
             return None;
         };
         let may_request = reach.takes(locked.deque().working_for());
@@ -143,18 +169,21 @@ impl<'a> Round<'a> {
         let arm = offer.filter(|it| it.since.has_aged(ripe) && self.may_take(victim, it.latch));
         let (arm, oldest_arm) = (arm.map(|offer| offer.place), offer.map(|offer| offer.serial));
         if offer.is_some() {
-            self.retry = true;
+            self.call_for_retry(|| true);
+        } else if self.has_outside && matches!(reach, Reach::Anything) && !thief.suspects_arms() {
+            // This thread will take an outside job, and need not disturb the owner.
+            self.call_for_retry(|| false);
         } else if may_request && let Some((request, since)) = thief.request() {
-            self.retry = true;
+            self.call_for_retry(|| thief.suspects_arms());
             self.silent.extend(since.has_aged(ANSWER).then_some((victim, request)));
         }
         let queue = locked.queues().iter().enumerate().find(|(_, it)| reach.takes(it.latch()));
-        self.retry |= queue.is_some();
+        queue.inspect(|_| self.call_for_retry(|| true));
         // Oldest first, so that a job that yields for its newest job finds no older one instead.
         let is_oldest = |queue: &Queue| !oldest_arm.is_some_and(|arm| queue.is_newer_than(arm));
         let queue = queue.filter(|(_, queue)| is_oldest(queue) && self.is_ripe(victim, queue));
         match queue.map(|(index, _)| index) {
-            Some(index) => locked.queues().steal(index, true).map(Work::Job),
+            Some(index) => self.searcher.appetite.steal(locked.queues(), index).map(Work::Job),
             None => Some(Work::Arm(Thief(locked.deque()).steal(arm?, &victim.parker))),
         }
     }

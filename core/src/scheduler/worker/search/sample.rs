@@ -56,7 +56,7 @@ impl Sampler {
         };
         seen.sort_by_key(|it| (Reverse(worth(it)), it.victim.0));
         seen.iter().find_map(|it @ &Sighting { victim, status, .. }| {
-            round.call_for_retry();
+            round.call_for_retry(|| status.intersects(Status::ARMS | Status::JOBS));
             // Thieves that all went for one lock would keep its owner out, so they take turns.
             let take_turn = |gap| victim.1.take_visit(now, gap);
             let is_due = match () {
@@ -85,7 +85,7 @@ impl Sampler {
         }
         let mut look_at = |victim @ (_, thread): Victim<'a>| {
             let status = thread.status();
-            if round.reach.may_find_work_at(status) {
+            if round.reach.may_find_work_at(status) && !round.must_pass_over(thread) {
                 seen.reserve(PROBES.iter().sum::<usize>().saturating_sub(seen.len()));
                 seen.push(Sighting { victim, status, oldest_arm: thread.oldest_arm() });
             }

@@ -1,0 +1,148 @@
+//! A pool ends what it has begun before it begins more, and begins outside jobs and calls in order.
+
+use super::harness::*;
+use super::library;
+use crate::support::watchdog::watchdog;
+use std::cell::Cell;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+/// Has `job` begin on the only free thread, with outside jobs behind it that wait for its end. Then
+/// frees one more thread. `job` must call its argument before it blocks.
+fn before_outside_jobs(size: usize, job: impl FnOnce(&(dyn Fn() + Sync)) + Send + 'static) {
+    let (_others, helper) = (occupy(size - 2, || ()), occupy(1, || ()));
+    let [blocks, ended, followers] = [(); 3].map(|()| Counter::default());
+    let (block, end) = (blocks.adder(), ended.adder());
+    library::spawn(move || (job(&block), end()).0);
+    blocks.wait_for(1);
+    for (ended, follow) in vec![(ended, followers.adder()); size] {
+        library::spawn(move || (ended.wait_for(1), follow()).0);
+    }
+    drop(helper);
+    followers.wait_for(size);
+}
+
+#[test]
+fn pending_arms_and_jobs_go_before_outside_jobs() {
+    let program = |size| {
+        for form in forms() {
+            for earlier_items in [0, 0, 0, 0, 8, 8, 8, 8] {
+                before_outside_jobs(size, move |block| {
+                    // After this the thread publishes no arm unasked.
+                    Form::Join.each(earlier_items, &|_| ());
+                    let met = Counter::default();
+                    form.each(2, &|_| (met.add(), block(), met.wait_for(2)).0);
+                });
+            }
+        }
+    };
+    with_sizes(&child(program), &SIZES_FROM_TWO);
+}
+
+#[test]
+fn a_backlog_goes_before_outside_jobs_however_long_it_lasts() {
+    const JOBS: usize = 300;
+    fn job(done: &Counter) -> impl FnOnce() + use<> {
+        let done = done.adder();
+        move || (thread::sleep(Duration::from_millis(4)), done()).0
+    }
+    let program = |size| {
+        before_outside_jobs(size, |block| {
+            let done = Counter::default();
+            (0..JOBS).for_each(|_| library::spawn(job(&done)));
+            block();
+            done.wait_for(JOBS);
+        });
+        before_outside_jobs(size, |block| {
+            let done = Counter::default();
+            library::scope(|scope| {
+                (0..JOBS).map(|_| job(&done)).for_each(|job| scope.spawn(|_| job()));
+                block();
+                done.wait_for(JOBS);
+            });
+        });
+    };
+    with_sizes(&child(program), &[2]);
+}
+
+#[test]
+fn a_threads_own_jobs_go_before_outside_jobs() {
+    watchdog(|| {
+        let (pool, ran) = (pool_of(1), Counter::default());
+        let (answer, seen) = mpsc::channel();
+        pool.install(|| {
+            (0..100).for_each(|_| library::spawn(ran.adder()));
+            let ran = ran.clone();
+            let look = move || answer.send(ran.get()).unwrap();
+            thread::scope(|threads| _ = threads.spawn(|| pool.spawn(look)));
+        });
+        assert_eq!(seen.recv(), Ok(100));
+    });
+}
+
+#[test]
+fn a_broadcast_goes_before_a_later_outside_job() {
+    thread_local!(static ROUND: Cell<usize> = const { Cell::new(0) });
+    watchdog(|| {
+        let pool = pool_of(1);
+        for round in 1..=40 {
+            let (started, sent) = (Counter::default(), Counter::default());
+            let (start, all_sent) = (started.adder(), sent.clone());
+            pool.spawn(move || (start(), all_sent.wait_for(1)).0);
+            started.wait_for(1);
+            pool.spawn_broadcast(move |_| ROUND.set(round));
+            let (answer, seen) = mpsc::channel();
+            pool.spawn(move || answer.send(ROUND.get()).unwrap());
+            sent.add();
+            assert_eq!(seen.recv(), Ok(round));
+        }
+    });
+}
+
+#[test]
+fn a_calls_items_may_wait_for_jobs_that_were_sent_before_it() {
+    const JOBS: usize = 16;
+    let program = |size| {
+        for form in forms() {
+            for busy in (0..10).map(|round| round % size) {
+                let (_others, done) = (occupy(busy, || ()), Counter::default());
+                library::in_place_scope(|scope| {
+                    (0..JOBS).for_each(|_| scope.spawn(|_| (dawdle(), done.add()).0));
+                    form.each(JOBS, &|_| done.wait_for(JOBS));
+                });
+            }
+        }
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn on_one_thread_a_call_comes_after_the_jobs_that_were_sent_before_it() {
+    let program = |_| {
+        for form in forms() {
+            let done = Counter::default();
+            for add in vec![done.adder(); 30] {
+                library::spawn(move || (dawdle(), add()).0);
+            }
+            form.each(2, &|_| assert_eq!(done.get(), 30));
+        }
+    };
+    with_sizes(&child(program), &[1]);
+}
+
+#[test]
+fn a_scopes_slow_jobs_start_in_order() {
+    for size in SIZES {
+        watchdog(move || {
+            let (pool, ended) = (pool_of(size), &Counter::default());
+            let job = |number| {
+                assert!(number < ended.get() + size, "job {number} overtook others");
+                thread::sleep(Duration::from_millis(1));
+                ended.add();
+            };
+            pool.in_place_scope(|s| (0..100).for_each(|i| s.spawn(move |_| job(i))));
+            pool.scope_fifo(|s| (100..200).for_each(|i| s.spawn_fifo(move |_| job(i))));
+        });
+    }
+}
