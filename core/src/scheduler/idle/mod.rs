@@ -5,7 +5,7 @@
 //!
 //! 1. If some thread has work or a partial view, and a slot is free for a worker or a spare, then
 //!    some thread is searching, polling or watching. No slot is free while a thread that could use it
-//!    waits, except that in a large pool a new caller may wait for the next transition.
+//!    waits, except that a new caller may wait for the next transition.
 //! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
 //!    queued, published or behind a partial view.
 //!

@@ -216,8 +216,8 @@ impl Restorer<'_, '_, '_> {
             let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
             let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
             let Some((before, claim @ &Claim { favourite, holder, .. })) = next else { break };
-            let is_held_back = free == 1 && self.holds_back(claim, None);
-            if is_held_back && self.wake_a_searcher()
+            if self.holds_back(claim, None)
+                && (self.wakes.idle.searchers.any() || self.wake_a_searcher())
                 || free == 1 && self.keeps_the_last_slot(overdue)
             {
                 break;

@@ -8,7 +8,7 @@ use super::state::State;
 use super::workers::Worker;
 use super::{Duty, Idle, Start};
 use crate::scheduler::shared::{Remote, Shared, layout::UNKNOWN};
-use crate::scheduler::sys::{Arc, Moment, Parker};
+use crate::scheduler::sys::{Arc, Moment, Parker, Relaxed};
 
 /// The threads that a transition chose. Dropping this wakes and starts them, after the lock.
 pub(super) struct Wakes<'a> {
@@ -97,12 +97,14 @@ impl<'a> Transition<'a, '_> {
         self.slots.take(slot, holder)
     }
 
-    /// Whether a new caller must leave the last slot to outside jobs that are older than its call. Its
-    /// items may wait for them, so some worker other than the `lender` must be getting on.
+    /// Whether a new caller must wait until the outside jobs that are older than its call have begun.
+    /// Its items may block on them. So it goes first only if a worker other than the `lender` is getting
+    /// on, and no job asks for an index, which a blocked item would keep from them.
     pub fn holds_back(&self, claim: &Claim, lender: Option<usize>) -> bool {
         let is_other = |slot| Some(slot) != lender && !self.is_free(slot);
         let gets_on = |slot| is_other(slot) && self.slots.is_lively(slot, claim.since);
-        claim.ticket.remote.is_behind(&self.shared.injector) && !self.slots.all().any(gets_on)
+        claim.ticket.remote.is_behind(&self.shared.injector)
+            && (self.wakes.idle.has_given_an_index.load(Relaxed) || !self.slots.all().any(gets_on))
     }
 
     /// Gives a slot that was taken for it to the new caller that has so many `before` it.
