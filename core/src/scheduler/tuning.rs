@@ -146,6 +146,9 @@ pub const VISIT: u64 = 1_000;
 /// The most by which a time that a thread reads from another may lie after its own last reading.
 pub const SKEW: u64 = 100_000;
 
+/// While outside jobs wait, a thief looks at every thread this often.
+pub const SCAN_GAP: u64 = 200_000;
+
 /// How long a thief takes the threads to be where they were.
 pub const PLACES_LAST: u64 = 2_000_000;
 
@@ -273,6 +276,9 @@ const NEVER: u64 = u64::MAX >> 20;
 /// Before a new caller starts without a slot.
 pub const FOR_A_NEW_CALLER: Patience = patience([100, 100, 1_000], true);
 pub const FOR_A_NEW_CALLER_BESIDE_INDICES: Patience = patience([1_000; 3], false);
+
+/// Before a caller without a slot helps with a scope whose jobs are running already.
+pub const FOR_A_HELPER: Patience = patience([500, NEVER, NEVER], true);
 
 /// Before a worker starts a job, or a thread that lent its slot goes on, without one. A program
 /// with one caller gets here too, and on a busy machine a lock may be held for long.

@@ -56,6 +56,38 @@ fn a_size_holds_for_two_callers_whose_items_sleep_for_seconds() {
     with_sizes(&child(program), &[4]);
 }
 
+/// Has one thread run twice as many slow items as the pool has threads, and checks the limit exactly.
+fn assert_one_caller_keeps_the_size(call: fn(usize, &(dyn Fn(usize) + Sync)), wait: fn()) {
+    let program = move |size| {
+        let gauge = Gauge::new(false);
+        Form::Join.each(2, &|_| ());
+        call(2 * size, &|_| gauge.during(wait));
+        assert_within(Limit::exactly(size), &gauge);
+    };
+    with_sizes(&child(program), &[2, 3]);
+}
+
+#[test]
+fn a_size_holds_for_the_slow_jobs_of_a_scope_in_place() {
+    assert_one_caller_keeps_the_size(
+        |count, job| {
+            library::in_place_scope(|scope| {
+                (0..count).for_each(|i| scope.spawn(move |_| job(i)));
+                thread::sleep(Duration::from_millis(20));
+            })
+        },
+        || thread::sleep(Duration::from_millis(400)),
+    );
+}
+
+#[test]
+fn a_size_holds_for_items_that_block_in_a_call_just_after_a_spawn() {
+    assert_one_caller_keeps_the_size(
+        |count, item| (library::spawn(|| ()), Form::Loop.each(count, item)).1,
+        || thread::park_timeout(Duration::from_millis(900)),
+    );
+}
+
 #[test]
 fn the_default_size_holds_within_twice() {
     with_sizes(&child(many_callers_of_each_form), &[0]);

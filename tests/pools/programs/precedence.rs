@@ -118,6 +118,23 @@ fn a_calls_items_may_wait_for_jobs_that_were_sent_before_it() {
 }
 
 #[test]
+fn jobs_that_a_call_left_behind_go_before_later_outside_jobs() {
+    let program = |size| {
+        let (done, consumed) = (Counter::default(), Counter::default());
+        let produce = |add: Box<dyn Fn() + Send>| {
+            library::spawn(move || (thread::sleep(Duration::from_millis(2)), add()).0);
+        };
+        in_a_job(|| (0..20).for_each(|_| produce(Box::new(done.adder()))));
+        for (done, consume) in vec![(done, consumed.adder()); size] {
+            library::spawn(move || (done.wait_for(20), consume()).0);
+        }
+        in_a_job(|| ());
+        consumed.wait_for(size);
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
 fn on_one_thread_a_call_comes_after_the_jobs_that_were_sent_before_it() {
     let program = |_| {
         for form in forms() {

@@ -1,6 +1,7 @@
 //! The threads that wait for a slot.
 
 use super::slots::Holder;
+use crate::scheduler::job::Ancestry;
 use crate::scheduler::shared::Remote;
 use crate::scheduler::sys::{Acquire, Arc, AtomicU64, Moment, Parker, Relaxed, Release};
 use crate::scheduler::tuning::{OVERDUE, OVERTAKING};
@@ -59,6 +60,8 @@ pub struct Claim {
     /// See [`Turn::patience`](super::turn::Turn::patience).
     pub patience: u64,
     pub since: Moment,
+    /// The scope whose jobs it has sent from outside, if it would only help with those.
+    pub helps: Ancestry,
 }
 
 impl Claim {
@@ -95,7 +98,7 @@ impl Claims {
         // This thread is awake, so it can succeed a timekeeper without the cost of a wake.
         let is_next = |it| self.new.front().is_some_and(|next| Arc::ptr_eq(&next.ticket, it));
         if let Some((ticket, pause)) = &self.timekeeper
-            && (claim.pause() < *pause || is_next(ticket))
+            && (claim.pause() < *pause || claim.pause() == *pause && is_next(ticket))
         {
             ticket.give(Answer::Wait);
             self.timekeeper = None;
@@ -116,6 +119,11 @@ impl Claims {
 
     pub fn oldest_new(&self) -> Option<&Claim> {
         self.new.front()
+    }
+
+    /// How many new callers are before the first such.
+    pub fn position(&self, is_such: impl Fn(&Claim) -> bool) -> Option<usize> {
+        self.new.iter().position(is_such)
     }
 
     /// The new caller that should start next, and how many are before it. One of the first few may

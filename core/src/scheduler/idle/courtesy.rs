@@ -36,7 +36,9 @@ impl Courtesy {
     pub fn step(&self) -> bool {
         let is_overdue = self.idle.summary().contains(Summary::OVERDUE);
         self.held().inspect(|&slot| self.idle.slots.step(slot));
-        self.held().filter(|_| is_overdue).inspect(|&slot| self.idle.slots.note_answer(slot));
+        self.held()
+            .filter(|_| is_overdue && self.remote.role != Role::Caller)
+            .inspect(|&slot| self.idle.slots.note_answer(slot));
         is_overdue
     }
 

@@ -23,6 +23,7 @@ mod slots;
 mod spares;
 mod stall;
 mod state;
+mod timekeeper;
 mod transition;
 mod turn;
 mod watch;

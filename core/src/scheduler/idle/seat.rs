@@ -5,14 +5,13 @@ use super::claims::{Answer, Claim, Ticket};
 use super::slots::Holder;
 use super::stall::Stall;
 use super::state::Summary;
+use super::timekeeper::Timekeeper;
 use super::transition::Transition;
 use super::turn::Turn;
+use crate::scheduler::job::{Ancestry, Latch};
 use crate::scheduler::shared::{Remote, Role};
 use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
-use crate::scheduler::tuning::{
-    CLAIM_SPIN, FOR_A_NEW_CALLER, FOR_A_NEW_CALLER_BESIDE_INDICES, FOR_AN_INDEX, FOR_THE_POOL,
-    LONG_QUEUE, OFFERS,
-};
+use crate::scheduler::tuning::{CLAIM_SPIN, FOR_AN_INDEX, FOR_THE_POOL, LONG_QUEUE, OFFERS};
 use std::cell::Cell;
 use std::ops::Range;
 use std::time::Duration;
@@ -123,9 +122,9 @@ impl Seat {
     // Callers.
 
     /// Gets a caller a slot or, if the pool stalls, leave to do without. Returns false if `done`
-    /// came true first; whoever makes it so must unpark this thread.
+    /// came true first; whoever makes it so must unpark this thread. See [`Claim::helps`].
     #[inline]
-    pub fn enter(&self, done: &dyn Fn() -> bool) -> bool {
+    pub fn enter(&self, done: &dyn Fn() -> bool, helps: Option<&Arc<Latch>>) -> bool {
         let (slots, favourite) = (&self.idle.slots, self.favourite.get());
         let summary = self.idle.summary();
         let is_open = !(summary.contains(Summary::WARY)
@@ -136,7 +135,7 @@ impl Seat {
             self.begin_turn();
             return true;
         }
-        self.enter_slowly(done)
+        self.enter_slowly(done, helps)
     }
 
     /// Whether a free slot is owed to a thread that waits for one. In a large pool the searchers make
@@ -149,44 +148,12 @@ impl Seat {
     }
 
     #[cold]
-    fn enter_slowly(&self, done: &dyn Fn() -> bool) -> bool {
-        let (mut stall, mut admitted) = (Stall::over(&self.idle, self.idle.slots.all()), None);
-        let mut last_start = Moment::now();
-        self.remote.follow(self.idle.shared.injector.arrived());
-        let mut keep_time = || {
-            let (now, pause) = self.idle.read(|it| (it.claims.admitted(), it.claims.pause()));
-            let started = admitted.replace(now).map(|before| now.wrapping_sub(before));
-            if started != Some(0) {
-                stall.restart();
-                last_start = Moment::now();
-                // Each look takes a core from a caller, so a queue that moves quickly gets fewer.
-                return stall
-                    .pause()
-                    .map(|it| pause.max(it * started.unwrap_or(1).isqrt().min(3) as u64));
-            }
-            let longest = self
-                .idle
-                .slots
-                .turns(self.idle.slots.all())
-                .fold(last_start.elapsed_nanos(), u64::max);
-            if self.idle.read(|state| state.claims.can_wait(longest)) {
-                return stall.pause();
-            }
-            self.change(|it| it.state.claims.mark_overdue(now));
-            // A thread with no slot may have to wait for an index, and under any lock.
-            let asked = self.idle.has_given_an_index.load(Relaxed);
-            let patience = if asked { FOR_A_NEW_CALLER_BESIDE_INDICES } else { FOR_A_NEW_CALLER };
-            if stall.calls_for_the_way_out(patience, || true) {
-                self.change(|it| {
-                    it.wakes
-                        .add(it.state.claims.admit(0).map(|oldest| oldest.give(Answer::GoAhead)))
-                });
-            }
-            stall.pause()
-        };
-        let answered = self.claim(true, |answer| match answer {
+    fn enter_slowly(&self, done: &dyn Fn() -> bool, helps: Option<&Arc<Latch>>) -> bool {
+        let (injector, mut timekeeper) = (&self.idle.shared.injector, Timekeeper::new(self));
+        self.remote.follow(helps.map_or(injector.arrived(), |it| injector.arrived_before(it)));
+        let answered = self.claim(true, helps.cloned(), |answer| match answer {
             _ if done() => Err(()),
-            Answer::KeepTime => Ok(keep_time()),
+            Answer::KeepTime => Ok(timekeeper.look()),
             _ => Ok(None),
         });
         self.begin_turn();
@@ -239,14 +206,22 @@ impl Seat {
     fn claim(
         &self,
         is_new: bool,
+        helps: Ancestry,
         mut pause: impl FnMut(Answer) -> Result<Option<u64>, ()>,
     ) -> bool {
         let (ticket, index) = (&self.ticket, self.required());
         let (holder, favourite) = (self.holder(), index.unwrap_or(self.favourite.get()));
         let (insists, patience) = (index.is_some(), self.turn.patience());
         let (cpu, since) = (self.locate(), Moment::now());
-        let claim =
-            Claim { ticket: Arc::clone(ticket), holder, favourite, insists, patience, since };
+        let claim = Claim {
+            ticket: Arc::clone(ticket),
+            holder,
+            favourite,
+            insists,
+            patience,
+            since,
+            helps,
+        };
         self.allow_steering();
         let spins = self.change(|it| {
             // A caller does not give its slot up at once, nor can a searcher that needs this core.
@@ -291,7 +266,7 @@ impl Seat {
     /// be waiting for a lock that this thread holds. Returns early once there is `no_need`.
     pub fn come_back(&self, no_need: &dyn Fn() -> bool) {
         let mut stall = Stall::over(&self.idle, self.acceptable());
-        let answered = self.claim(false, |_| {
+        let answered = self.claim(false, None, |_| {
             if no_need() || clock::RUNS && stall.calls_for_the_way_out(FOR_THE_POOL, || true) {
                 return Err(());
             }
@@ -393,7 +368,7 @@ impl Seat {
             Some(slot)
         };
         loop {
-            self.claim(false, |_| {
+            self.claim(false, None, |_| {
                 seized = self.change(|it| {
                     let slot = (self.ticket.answer() == Answer::Wait).then(|| seize(it))?;
                     slot.inspect(|_| it.state.claims.withdraw(&self.ticket))

@@ -62,7 +62,7 @@ struct Slot {
     place: unmodelled::AtomicUsize,
     /// When its holder's [turn](super::turn) began. It is a hint.
     since: SharedMoment,
-    /// When its holder last passed a step while a caller was overdue. It is a hint.
+    /// When a worker or a spare last passed a step in it while a caller was overdue. It is a hint.
     answered: SharedMoment,
     /// One more than the CPU of a caller that is passing it on, or zero. It is a hint.
     left_on: unmodelled::AtomicUsize,
@@ -164,7 +164,7 @@ impl Slots {
         self.slots[slot].answered.set(Moment::now());
     }
 
-    /// Whether a worker or a spare holds it, and has passed a step for an overdue caller since then.
+    /// Whether a worker or a spare holds it, and one has passed a step in it for an overdue caller since then.
     pub fn is_lively(&self, slot: usize, since: Moment) -> bool {
         let (now, answered) = (Moment::now(), self.slots[slot].answered.get());
         self.is_staffed(slot) && now.nanos_since_any(answered) < now.nanos_since_any(since)

@@ -48,7 +48,7 @@ pub struct State {
     pub risk: Risk,
     /// When the watcher found that some work had been pending for too long, if that was lately.
     pub neglected: Option<Moment>,
-    /// A caller has been let in while work was in sight, and some has been ever since.
+    /// A caller has been let in while a worker had work pending, and some has been in sight ever since.
     pub overtaken: bool,
     /// Some worker has a job that no other may run, and another thread has its slot.
     pub called: bool,

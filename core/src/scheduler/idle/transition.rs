@@ -7,7 +7,7 @@ use super::slots::{Holder, Slots};
 use super::state::State;
 use super::workers::Worker;
 use super::{Duty, Idle, Start};
-use crate::scheduler::shared::{Remote, Shared, layout::UNKNOWN};
+use crate::scheduler::shared::{Remote, Shared, Status, layout::UNKNOWN};
 use crate::scheduler::sys::{Arc, Moment, Parker, Relaxed};
 
 /// The threads that a transition chose. Dropping this wakes and starts them, after the lock.
@@ -110,7 +110,8 @@ impl<'a> Transition<'a, '_> {
     /// Gives a slot that was taken for it to the new caller that has so many `before` it.
     pub fn admit(&mut self, before: usize, slot: usize) {
         let ticket = self.state.claims.admit(before);
-        self.state.overtaken = true;
+        let has_work = |worker: &Arc<Remote>| worker.status().intersects(Status::PROMISING);
+        self.state.overtaken = self.state.overtaken || self.shared.workers.iter().any(has_work);
         self.slots.set_since(slot, Moment::now());
         ticket.inspect(|ticket| self.grant(ticket, slot));
     }
@@ -230,6 +231,9 @@ impl<'a> Transition<'a, '_> {
             Start::Spare(duty) => {
                 self.state.spares.count_alive(-1);
                 self.disengage(duty);
+                let can_go =
+                    |it: &Worker| duty == Duty::WayOut && it.is_wakeable() && it.has_thread();
+                self.state.workers.iter().position(can_go).inspect(|&index| self.activate(index));
             }
         }
     }

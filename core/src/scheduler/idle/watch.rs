@@ -107,6 +107,7 @@ impl<'a> Watch<'a> {
                 // in other calls.
                 let State { workers, spares, risk, .. } = &*it.state;
                 let needs_a_spare = *risk == Risk::Shared
+                    && !self.is_pinned
                     && workers.iter().filter(|worker| worker.is_wakeable()).count() == 1
                     && spares.has_room()
                     && spares.at_work() < it.slots.staff();

@@ -138,6 +138,11 @@ impl Latch {
         self.guards.load(Acquire) == 0
     }
 
+    /// It is a hint.
+    pub fn guards(&self) -> usize {
+        self.guards.load(Relaxed)
+    }
+
     pub fn runner(&self) -> usize {
         self.runner.load(Relaxed) as usize
     }

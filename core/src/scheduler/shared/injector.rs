@@ -2,7 +2,7 @@
 
 use crate::scheduler::job::{Job, Latch, Queue, Queues};
 use crate::scheduler::sys::{
-    Arc, AtomicBool, Mutex, Relaxed, store_if_changed, unmodelled::AtomicU64,
+    Acquire, Arc, AtomicBool, Mutex, Relaxed, Release, unmodelled::AtomicU64,
 };
 
 #[derive(Default)]
@@ -18,7 +18,8 @@ impl Injector {
     /// Exact only after one of the fences of `idle`, like a status.
     #[inline]
     pub fn is_occupied(&self) -> bool {
-        self.occupied.load(Relaxed)
+        // Pairs with the Release in `change`: what was sent before an outside job is seen with it.
+        self.occupied.load(Acquire)
     }
 
     pub fn arrived(&self) -> u64 {
@@ -31,6 +32,12 @@ impl Injector {
             let older = queues.iter().take_while(|queue| !latch.covers(queue.latch()));
             self.taken.load(Relaxed) + older.map(Queue::len).sum::<usize>() as u64
         })
+    }
+
+    /// Whether every job of that latch is still here.
+    pub fn has_all_of(&self, latch: &Latch) -> bool {
+        let is_its = |queue: &&Queue| queue.latch().is_some_and(|it| std::ptr::eq(it, latch));
+        self.read(|queues| queues.iter().filter(is_its).count() == latch.guards())
     }
 
     /// Whether some of the first so many jobs to arrive have yet to be taken.
@@ -48,7 +55,9 @@ impl Injector {
         let mut queues = self.queues.lock();
         let (jobs, result) = change(&mut queues);
         counter.store(counter.load(Relaxed) + jobs as u64, Relaxed);
-        store_if_changed!(self.occupied, !queues.is_empty());
+        if self.occupied.load(Relaxed) == queues.is_empty() {
+            self.occupied.store(!queues.is_empty(), Release);
+        }
         result
     }
 

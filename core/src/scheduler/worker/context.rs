@@ -142,7 +142,7 @@ impl Context {
     /// whoever makes it so must unpark this thread.
     #[inline]
     pub fn call_in_a_slot<R>(&self, done: &dyn Fn() -> bool, f: impl FnOnce() -> R) -> Option<R> {
-        (self.is_inside() || self.presence.enter(done)).then(|| self.call(f))
+        (self.is_inside() || self.presence.enter(done, None)).then(|| self.call(f))
     }
 
     fn leave(&self) {

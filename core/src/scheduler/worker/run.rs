@@ -73,6 +73,7 @@ fn run_detached(cx: &Context) {
 fn next_outside(cx: &Context, scope: Option<&Arc<Latch>>) -> Option<Job> {
     let is_next = cx.registry.injector.is_occupied()
         && !cx.remote.status().intersects(Status::JOBS | Status::PINNED)
+        && cx.presence.slot().is_some()
         && !(cx.presence.step() || cx.presence.is_claimed() || cx.searcher.sees_other_work());
     is_next.then(|| cx.registry.injector.take(|queues| queues.pop_oldest_of(scope)))?
 }

@@ -38,11 +38,7 @@ pub fn wait(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool) {
 /// As `wait`, for a caller that is in no job, and so needs a slot only while it helps.
 pub fn wait_outside(cx: &Context, latch: &Arc<Latch>, done: &dyn Fn() -> bool) {
     if !done() {
-        cx.call_in_a_slot(done, || {
-            // The jobs that it will run are not younger than the rest of their scope.
-            cx.remote.follow(cx.registry.injector.arrived_before(latch));
-            help(cx, latch, done, false);
-        });
+        cx.presence.enter(done, Some(latch)).then(|| cx.call(|| help(cx, latch, done, false)));
     }
 }
 

@@ -226,7 +226,9 @@ impl Searcher {
         let is_urgent = self.remote.role == Role::Spare && look != Look::InOrder;
         let look = if is_urgent { Look::Once } else { look };
         let (externals, copy) = (&self.registry.externals, &mut *self.externals.borrow_mut());
-        let samples = look == Look::Quick && self.registry.is_large();
+        let samples = look == Look::Quick
+            && self.registry.is_large()
+            && !(has_outside && self.precedence.is_scan_due());
         let gap = lock_pause(self.registry.cores)[1];
         let externals =
             if samples { externals.read_lazily(copy, gap) } else { externals.read(copy) };

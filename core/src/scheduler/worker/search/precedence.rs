@@ -6,7 +6,8 @@
 
 use crate::scheduler::sys::Moment;
 use crate::scheduler::tuning::{
-    FAIR_TURNS, LOOK_GAP, LOOKS_BEFORE_OUTSIDE, OLDEST_QUEUE_TURNS, PINNED_WAIT, STREAM_CHECK,
+    FAIR_TURNS, LOOK_GAP, LOOKS_BEFORE_OUTSIDE, OLDEST_QUEUE_TURNS, PINNED_WAIT, SCAN_GAP,
+    STREAM_CHECK,
 };
 use std::cell::Cell;
 
@@ -36,6 +37,7 @@ pub struct Precedence {
     pinned_since: Cell<Option<Moment>>,
     /// How often it has put an outside job off for work that it could not yet steal, and when last.
     looks: Cell<(u8, Moment)>,
+    last_scan: Cell<Moment>,
 }
 
 impl Precedence {
@@ -85,6 +87,15 @@ impl Precedence {
             self.looks.set(if counts { (looks + 1, Moment::now()) } else { (looks, last) });
         }
         again
+    }
+
+    /// Whether a thief of a large pool should look at every thread before it takes an outside job.
+    pub fn is_scan_due(&self) -> bool {
+        let is_due = self.looks.get().0 > 0 || self.last_scan.get().has_aged(SCAN_GAP);
+        if is_due {
+            self.last_scan.set(Moment::now());
+        }
+        is_due
     }
 
     pub fn note_job(&self) {

@@ -82,7 +82,8 @@ impl<'a> Round<'a> {
         let on_this_node = victims.partition_point(|&(rank, _)| rank < REMOTE);
         let (near, far) = victims.split_at_mut(on_this_node);
         near.iter().find_map(|&it| self.visit(it, RIPE)).or_else(|| {
-            (!self.miss.retry || self.has_idled(NEAR_FIRST)).then(|| prefer_large_arms(far))?;
+            let is_near = if self.has_outside { self.miss.is_pending } else { self.miss.retry };
+            (!is_near || self.has_idled(NEAR_FIRST)).then(|| prefer_large_arms(far))?;
             far.iter().find_map(|&it| self.visit(it, RIPE))
         })
     }
@@ -157,7 +158,10 @@ impl<'a> Round<'a> {
     }
 
     fn steal_from(&mut self, victim: &'a Remote, ripe: u64) -> Option<Work> {
-        let reach = (!self.must_pass_over(victim)).then_some(self.reach)?;
+        if self.must_pass_over(victim) {
+            return take_left_behind(victim);
+        }
+        let reach = self.reach;
         let too_soon = victim.status().contains(Status::AFFINE) && !self.has_idled(AFFINE);
         let Some(mut locked) = (!too_soon).then(|| victim.try_lock()).flatten() else {
             self.call_for_retry(|| true);
@@ -187,6 +191,13 @@ impl<'a> Round<'a> {
             None => Some(Work::Arm(Thief(locked.deque()).steal(arm?, &victim.parker))),
         }
     }
+}
+
+/// Takes a detached job that a caller's earlier calls may have left, and that is older than outside jobs.
+fn take_left_behind(caller: &Remote) -> Option<Work> {
+    let mut locked = caller.status().contains(Status::DETACHED).then(|| caller.lock())?;
+    let index = locked.queues().iter().position(|queue| queue.latch().is_none())?;
+    locked.queues().steal(index, 0).map(Work::Job)
 }
 
 /// Orders victims on other nodes so that work crosses in a few large pieces. An old arm is a large

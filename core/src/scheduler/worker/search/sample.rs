@@ -85,7 +85,9 @@ impl Sampler {
         }
         let mut look_at = |victim @ (_, thread): Victim<'a>| {
             let status = thread.status();
-            if round.reach.may_find_work_at(status) && !round.must_pass_over(thread) {
+            if round.reach.may_find_work_at(status)
+                && (status.contains(Status::DETACHED) || !round.must_pass_over(thread))
+            {
                 seen.reserve(PROBES.iter().sum::<usize>().saturating_sub(seen.len()));
                 seen.push(Sighting { victim, status, oldest_arm: thread.oldest_arm() });
             }
