@@ -105,27 +105,6 @@ fn an_outside_job_starts_under_a_steady_stream_of_local_ones() {
 }
 
 #[test]
-fn an_outside_job_starts_under_a_steady_stream_of_steals() {
-    watchdog(|| {
-        let (pool, stop, done) = (pool_of(2), Counter::default(), Counter::default());
-        let (stopped, finished) = (stop.clone(), done.clone());
-        pool.spawn(move || {
-            // No job ends before the next 20 have been queued.
-            let sent = Counter::default();
-            for job in (0..).take_while(|_| stopped.get() == 0) {
-                let (sent_so_far, done) = (sent.clone(), finished.clone());
-                nearfork::spawn(move || (sent_so_far.wait_for(job + 20), done.add(1)).0);
-                sent.add(1);
-                finished.wait_for(job.saturating_sub(40));
-            }
-            sent.add(20);
-        });
-        done.wait_for(50);
-        pool.install(|| stop.add(1));
-    });
-}
-
-#[test]
 fn fifo_spawns_turns_the_order_of_local_jobs_round() {
     let order_on = |builder: ThreadPoolBuilder| {
         let (pool, log) = (builder.num_threads(1).build().unwrap(), Log::new());

@@ -78,7 +78,7 @@ pub const PINNED_WAIT: u64 = 1_000_000_000;
 /// How far into a queue a labelled job is looked for, which keeps a task's join constant in cost.
 pub const LABEL_REACH: usize = 32;
 
-/// How often a thread that never runs out of work checks whether the queued jobs are becoming fewer.
+/// How often a thread that never runs out of its own jobs checks whether they are becoming fewer.
 pub const STREAM_CHECK: u64 = 500_000_000;
 
 /// While they are not, it starts with the injector once in this many jobs, and once with a steal.
@@ -241,7 +241,7 @@ pub const TRIAL: u64 = 150_000;
 pub const TRIAL_GAP: [u64; 2] = [20, 320];
 
 /// How long a thread waits for a slot whose holder gets on, before that one stands back; and for
-/// how long it then does.
+/// how long it then does. The first is also the longest that detached jobs hold a new caller back.
 pub const STARVED: u64 = 1_000_000_000;
 pub const STAND_BACK: u64 = 1_000_000;
 
@@ -283,6 +283,9 @@ pub const FOR_A_HELPER: Patience = patience([500, NEVER, NEVER], true);
 /// Before a worker starts a job, or a thread that lent its slot goes on, without one. A program
 /// with one caller gets here too, and on a busy machine a lock may be held for long.
 pub const FOR_THE_POOL: Patience = patience([500, 3_000, 3_000], true);
+
+/// As `FOR_THE_POOL`, where several calls share a chosen size with workers. Slow items are likelier there.
+pub const FOR_A_SHARED_POOL: Patience = patience([3_000; 3], true);
 
 /// Before a waiter makes way for a spare, in a pool whose threads the program prepares.
 pub const FOR_A_STRANGER: Patience = patience([50, 3_000, 3_000], true);

@@ -4,17 +4,18 @@ use super::harness::*;
 use super::library;
 use crate::support::watchdog::watchdog;
 use std::cell::Cell;
-use std::sync::mpsc;
+use std::sync::{Arc, Barrier, mpsc};
 use std::thread;
 use std::time::Duration;
 
-/// Has `job` begin on the only free thread, with outside jobs behind it that wait for its end. Then
-/// frees one more thread. `job` must call its argument before it blocks.
-fn before_outside_jobs(size: usize, job: impl FnOnce(&(dyn Fn() + Sync)) + Send + 'static) {
+/// Has `job` begin on the only free thread, with outside jobs behind it that block. Then frees one more
+/// thread. `job` adds to its first counter before it needs that thread, and to the second afterwards,
+/// which releases the outside jobs.
+fn before_outside_jobs(size: usize, job: impl FnOnce(&Counter, &Counter) + Send + 'static) {
     let (_others, helper) = (occupy(size - 2, || ()), occupy(1, || ()));
     let [blocks, ended, followers] = [(); 3].map(|()| Counter::default());
-    let (block, end) = (blocks.adder(), ended.adder());
-    library::spawn(move || (job(&block), end()).0);
+    let signals = (blocks.clone(), ended.clone());
+    library::spawn(move || job(&signals.0, &signals.1));
     blocks.wait_for(1);
     for (ended, follow) in vec![(ended, followers.adder()); size] {
         library::spawn(move || (ended.wait_for(1), follow()).0);
@@ -28,11 +29,11 @@ fn pending_arms_and_jobs_go_before_outside_jobs() {
     let program = |size| {
         for form in forms() {
             for earlier_items in [0, 0, 0, 0, 8, 8, 8, 8] {
-                before_outside_jobs(size, move |block| {
+                before_outside_jobs(size, move |blocks, ended| {
                     // After this the thread publishes no arm unasked.
                     Form::Join.each(earlier_items, &|_| ());
                     let met = Counter::default();
-                    form.each(2, &|_| (met.add(), block(), met.wait_for(2)).0);
+                    form.each(2, &|_| (met.add(), blocks.add(), met.wait_for(2), ended.add()).0);
                 });
             }
         }
@@ -48,18 +49,43 @@ fn a_backlog_goes_before_outside_jobs_however_long_it_lasts() {
         move || (thread::sleep(Duration::from_millis(4)), done()).0
     }
     let program = |size| {
-        before_outside_jobs(size, |block| {
+        before_outside_jobs(size, |blocks, ended| {
             let done = Counter::default();
             (0..JOBS).for_each(|_| library::spawn(job(&done)));
-            block();
+            blocks.add();
             done.wait_for(JOBS);
+            ended.add();
         });
-        before_outside_jobs(size, |block| {
+        before_outside_jobs(size, |blocks, ended| {
             let done = Counter::default();
             library::scope(|scope| {
                 (0..JOBS).map(|_| job(&done)).for_each(|job| scope.spawn(|_| job()));
-                block();
+                blocks.add();
                 done.wait_for(JOBS);
+                ended.add();
+            });
+        });
+    };
+    with_sizes(&child(program), &[2]);
+}
+
+#[test]
+fn a_scope_that_keeps_a_few_jobs_queued_goes_before_outside_jobs() {
+    let program = |size| {
+        before_outside_jobs(size, |blocks, ended| {
+            let (sent, done) = (&Counter::default(), &Counter::default());
+            library::scope(|scope| {
+                for job in 0..500_usize {
+                    // No job ends before the next is queued.
+                    scope.spawn(move |_| {
+                        thread::sleep(Duration::from_millis(4));
+                        sent.wait_for((job + 2).min(500));
+                        done.add();
+                    });
+                    (sent.add(), done.wait_for(job.saturating_sub(20)));
+                    (job == 1).then(|| blocks.add());
+                }
+                ended.add();
             });
         });
     };
@@ -132,6 +158,76 @@ fn jobs_that_a_call_left_behind_go_before_later_outside_jobs() {
         consumed.wait_for(size);
     };
     with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn a_calls_items_may_wait_for_jobs_that_an_earlier_call_spawned() {
+    const JOBS: usize = 8;
+    let program = |_| {
+        for form in forms() {
+            for _ in 0..10 {
+                let done = Counter::default();
+                form.each(JOBS, &|_| {
+                    let add = done.adder();
+                    library::spawn(move || (dawdle(), add()).0);
+                });
+                form.each(JOBS, &|_| done.wait_for(JOBS));
+            }
+        }
+    };
+    with_sizes(&child(program), &SIZES);
+}
+
+#[test]
+fn a_scopes_outside_jobs_keep_their_place_among_others() {
+    for size in SIZES {
+        watchdog(move || {
+            let (pool, done) = (pool_of(size), &Counter::default());
+            pool.in_place_scope(|scope| {
+                for job in 1..=40 {
+                    let add = done.adder();
+                    pool.spawn(move || (dawdle(), add()).0);
+                    scope.spawn(move |_| done.wait_for(job));
+                }
+            });
+        });
+    }
+}
+
+#[test]
+fn neighbours_in_a_scope_may_wait_for_each_other() {
+    let pairs = || (0..1_000).map(|_| mpsc::sync_channel(0));
+    for size in [3, 4, 8] {
+        watchdog(move || {
+            let pool = pool_of(size);
+            pool.scope_fifo(|scope| {
+                for (sender, receiver) in pairs() {
+                    scope.spawn_fifo(move |_| sender.send(()).unwrap());
+                    scope.spawn_fifo(move |_| receiver.recv().unwrap());
+                }
+            });
+            pool.scope(|scope| {
+                for (sender, receiver) in pairs() {
+                    scope.spawn(move |_| sender.send(()).unwrap());
+                    scope.spawn(move |_| receiver.recv().unwrap());
+                }
+            });
+        });
+    }
+}
+
+#[test]
+fn all_threads_get_broadcasts_in_one_order() {
+    watchdog(|| {
+        let pool = pool_of(4);
+        from_callers(3, || {
+            for _ in 0..1_000 {
+                let all_started = Arc::new(Barrier::new(4));
+                pool.spawn_broadcast(move |_| _ = all_started.wait());
+            }
+        });
+        pool.broadcast(|_| ());
+    });
 }
 
 #[test]

@@ -63,7 +63,10 @@ impl Courtesy {
             // The work that this thread leaves in the middle may be an item that holds much memory.
             let is_allowed = it.state.displaced < threads && (threads > 1 || may_double);
             let is_due = it.state.claims.is_overdue() && !self.is_last_of_the_staff();
-            let may_start = |claim: &&Claim| !it.holds_back(claim, self.held());
+            let may_start = |claim: &&Claim| {
+                !claim.ticket.remote.is_behind(&it.shared.injector)
+                    || it.may_overtake(claim.since, self.held())
+            };
             let oldest = it.state.claims.oldest_new().filter(may_start);
             let caller = oldest.filter(|_| is_allowed && is_due)?.holder;
             let slot = self.hand_to(caller)?;

@@ -244,6 +244,11 @@ impl Idle {
             || !summary.contains(Summary::WAKEABLE) && !self.searchers.any()
     }
 
+    /// Whether a caller has that worker's slot. It is a hint.
+    pub fn is_lent_to_a_caller(&self, worker: usize) -> bool {
+        self.slots.holder(worker).is_some_and(Holder::is_caller)
+    }
+
     pub fn has_many_searchers(&self) -> bool {
         self.searchers.abound(self.shared.num_threads())
     }

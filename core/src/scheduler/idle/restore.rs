@@ -8,9 +8,9 @@ use super::state::{Risk, Summary, Waiter};
 use super::transition::Transition;
 use super::watch::watches_closely;
 use super::workers::Worker;
-use crate::scheduler::shared::{Status, Survey, layout::REMOTE};
-use crate::scheduler::sys::{Relaxed, SeqCst, clock, fence, store_if_changed};
-use crate::scheduler::tuning::{OVERDUE, WARY, WATCH};
+use crate::scheduler::shared::{Remote, Status, Survey, layout::REMOTE};
+use crate::scheduler::sys::{Arc, Relaxed, SeqCst, clock, fence, store_if_changed};
+use crate::scheduler::tuning::{OVERDUE, STARVED, WARY, WATCH};
 use std::ops::{Deref, DerefMut};
 
 /// Finds a slot for every thread that needs one, and a thread for all work that has none.
@@ -216,7 +216,13 @@ impl Restorer<'_, '_, '_> {
             let free = self.slots.all().filter(|&slot| self.is_free(slot)).take(2).count();
             let next = self.state.claims.next_new(vacant.take()).filter(|_| free > 0);
             let Some((before, claim @ &Claim { favourite, holder, .. })) = next else { break };
-            if self.holds_back(claim, None)
+            let (since, is_behind) =
+                (claim.since, claim.ticket.remote.is_behind(&self.shared.injector));
+            // A stream of detached jobs may never end.
+            let is_behind =
+                is_behind || !since.has_aged(STARVED) && self.has_detached_jobs_in_hand();
+            if is_behind
+                && !self.may_overtake(since, None)
                 && (self.wakes.idle.searchers.any() || self.wake_a_searcher())
                 || free == 1 && self.keeps_the_last_slot(overdue)
             {
@@ -233,6 +239,13 @@ impl Restorer<'_, '_, '_> {
         if clock::RUNS {
             self.0.wakes.add(self.0.state.claims.appoint_timekeeper());
         }
+    }
+
+    /// Whether some thread, and not only the injector, has detached jobs queued.
+    fn has_detached_jobs_in_hand(&mut self) -> bool {
+        let has_some = |it: &Arc<Remote>| it.status().contains(Status::DETACHED);
+        self.sees(Status::DETACHED)
+            && self.shared.workers.iter().chain(self.state.externals.threads()).any(has_some)
     }
 
     /// Keeps the only free slot from a new caller, if callers would then hold all. They might all wait
@@ -293,7 +306,7 @@ impl Restorer<'_, '_, '_> {
     fn has_stranded_call(&self) -> bool {
         let waits = || self.state.waiters.iter().filter_map(|waiter| waiter.latch.as_deref());
         self.slots.all().all(|slot| self.is_free(slot))
-            && self.shared.injector.read(|queues| {
+            && self.shared.injector.with(|queues| {
                 let mut calls = queues.iter().filter_map(|queue| queue.latch());
                 calls.any(|call| !waits().any(|wait| wait.covers(Some(call))))
             })

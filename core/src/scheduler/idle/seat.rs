@@ -9,7 +9,7 @@ use super::timekeeper::Timekeeper;
 use super::transition::Transition;
 use super::turn::Turn;
 use crate::scheduler::job::{Ancestry, Latch};
-use crate::scheduler::shared::{Remote, Role};
+use crate::scheduler::shared::{Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment, Relaxed, SeqCst, clock, give_way, store_if_changed};
 use crate::scheduler::tuning::{CLAIM_SPIN, FOR_AN_INDEX, FOR_THE_POOL, LONG_QUEUE, OFFERS};
 use std::cell::Cell;
@@ -129,7 +129,8 @@ impl Seat {
         let summary = self.idle.summary();
         let is_open = !(summary.contains(Summary::WARY)
             || self.must_defer(summary)
-            || self.idle.shared.injector.is_occupied());
+            || self.idle.shared.injector.is_occupied()
+            || self.remote.status().contains(Status::DETACHED));
         if is_open && slots.take(favourite, self.thread) {
             self.held.set(Some(favourite));
             self.begin_turn();
@@ -150,7 +151,7 @@ impl Seat {
     #[cold]
     fn enter_slowly(&self, done: &dyn Fn() -> bool, helps: Option<&Arc<Latch>>) -> bool {
         let (injector, mut timekeeper) = (&self.idle.shared.injector, Timekeeper::new(self));
-        self.remote.follow(helps.map_or(injector.arrived(), |it| injector.arrived_before(it)));
+        self.remote.follow(injector.next_arrival(helps.map(|it| &**it)));
         let answered = self.claim(true, helps.cloned(), |answer| match answer {
             _ if done() => Err(()),
             Answer::KeepTime => Ok(timekeeper.look()),

@@ -1,7 +1,7 @@
 //! A *transition*: one change, under the lock of `Idle`, to which threads sleep and which hold
 //! slots. It wakes and starts threads after it unlocks.
 
-use super::claims::{Answer, Claim, Ticket};
+use super::claims::{Answer, Ticket};
 use super::restore::restore;
 use super::slots::{Holder, Slots};
 use super::state::State;
@@ -97,14 +97,13 @@ impl<'a> Transition<'a, '_> {
         self.slots.take(slot, holder)
     }
 
-    /// Whether a new caller must wait until the outside jobs that are older than its call have begun.
-    /// Its items may block on them. So it goes first only if a worker other than the `lender` is getting
-    /// on, and no job asks for an index, which a blocked item would keep from them.
-    pub fn holds_back(&self, claim: &Claim, lender: Option<usize>) -> bool {
+    /// Whether a caller that has waited `since` then may start before older outside or detached jobs have.
+    /// Its items may block on them. So a worker other than the `lender` must be getting on, and no job
+    /// may ask for an index, which a blocked item would keep from them.
+    pub fn may_overtake(&self, since: Moment, lender: Option<usize>) -> bool {
         let is_other = |slot| Some(slot) != lender && !self.is_free(slot);
-        let gets_on = |slot| is_other(slot) && self.slots.is_lively(slot, claim.since);
-        claim.ticket.remote.is_behind(&self.shared.injector)
-            && (self.wakes.idle.has_given_an_index.load(Relaxed) || !self.slots.all().any(gets_on))
+        !self.wakes.idle.has_given_an_index.load(Relaxed)
+            && self.slots.all().any(|slot| is_other(slot) && self.slots.is_lively(slot, since))
     }
 
     /// Gives a slot that was taken for it to the new caller that has so many `before` it.

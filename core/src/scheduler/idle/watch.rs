@@ -12,7 +12,7 @@ use crate::scheduler::deque::Thief;
 use crate::scheduler::job::Queues;
 use crate::scheduler::shared::{ExternalsCopy, Shared, Status};
 use crate::scheduler::sys::{Moment, threads::Activity};
-use crate::scheduler::tuning::{FOR_THE_POOL, LONG_TURN, TIMED_PARK, WATCH};
+use crate::scheduler::tuning::{FOR_A_SHARED_POOL, FOR_THE_POOL, LONG_TURN, TIMED_PARK, WATCH};
 
 /// Whether the pool's watcher looks as often as a poller, so that callers can leave their slots to it.
 pub fn watches_closely(pool: &Shared) -> bool {
@@ -33,7 +33,10 @@ fn has_had_work_for(pool: &Shared, nanos: u64) -> bool {
         let since = arm.or_else(|| thief.request().map(|(_, since)| since));
         has_old_jobs(locked.queues()) || since.is_some_and(|it| it.has_aged(nanos))
     });
-    stale.fold(pool.injector.is_occupied() && pool.injector.read(has_old_jobs), |any, it| any | it)
+    stale.fold(
+        pool.injector.is_occupied() && pool.injector.with(|it| has_old_jobs(it)),
+        |any, it| any | it,
+    )
 }
 
 pub struct Watch<'a> {
@@ -64,7 +67,9 @@ impl<'a> Watch<'a> {
         // Slow items, which the size must limit, seldom wait on a lock or a channel.
         let blocks = |slot| matches!(slots.activity(slot), Activity::Blocked | Activity::Unknown);
         let may_be_stuck = || is_shut_out || has(Summary::SHARED) && slots.of_callers().all(blocks);
-        let stalled = is_wanted && self.stall.calls_for_the_way_out(FOR_THE_POOL, may_be_stuck);
+        let is_strict = idle.shared.settings.is_sized && !is_shut_out;
+        let patience = if is_strict { FOR_A_SHARED_POOL } else { FOR_THE_POOL };
+        let stalled = is_wanted && self.stall.calls_for_the_way_out(patience, may_be_stuck);
         if stalled || !is_wanted {
             self.end(stalled);
             return None;

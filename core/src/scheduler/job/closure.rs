@@ -10,8 +10,8 @@ pub struct Job {
     call: unsafe fn(*mut Storage),
     storage: Storage,
     pub(super) label: Label,
-    /// When it was queued, by the exact clock. Set only where `max_wait` applies.
-    pub(super) arrival: u64,
+    /// When it was queued: by the exact clock where `max_wait` applies, and otherwise by the injector's count.
+    pub arrival: u64,
 }
 
 /// Identifies a queued job, so that a thread that joins its `Task` can find it in the queue.

@@ -24,10 +24,12 @@ pub struct Queue {
     guard: Option<LatchGuard>,
     order: Order,
     jobs: VecDeque<Job>,
-    /// When a thief first saw it, or last stole from it.
+    /// When a thief first saw it, or last took a batch from it.
     seen: Cell<Option<Moment>>,
     /// Whether its jobs are meant for the thread whose queues these are.
     reserved: bool,
+    /// Shared with the batch that was last stolen from it, for as long as that is open. It is a hint.
+    loan: Option<std::sync::Arc<()>>,
     /// How many arms its thread had ever published when it was last added to. Those are older.
     after_arms: u64,
     /// A filter of its latch and those of all older queues. It may still hold latches whose queues
@@ -38,8 +40,8 @@ pub struct Queue {
 impl Queue {
     #[inline]
     fn new(guard: Option<LatchGuard>, order: Order, jobs: VecDeque<Job>) -> Self {
-        let (seen, ancestors) = Default::default();
-        Self { guard, order, jobs, seen, reserved: false, after_arms: 0, ancestors }
+        let (seen, reserved, loan, after_arms, ancestors) = Default::default();
+        Self { guard, order, jobs, seen, reserved, loan, after_arms, ancestors }
     }
 
     /// One or more jobs that are meant for the thread that is given the queue.
@@ -59,6 +61,13 @@ impl Queue {
 
     pub fn len(&self) -> usize {
         self.jobs.len()
+    }
+
+    /// Whether older jobs of it wait in a batch. Thieves must take those first, since each job may be
+    /// waiting for its neighbour.
+    pub fn has_lent_a_batch(&self) -> bool {
+        let is_shared = |loan| std::sync::Arc::strong_count(loan) > 1;
+        self.order == Order::NewestFirst && self.loan.as_ref().is_some_and(is_shared)
     }
 
     pub fn is_reserved(&self) -> bool {
@@ -166,12 +175,11 @@ impl Queues {
         older.is_none()
     }
 
-    /// Queues a job from outside. A detached one joins only the newest queue, so it never overtakes.
+    /// Queues a job from outside. It joins only the newest queue, so it never overtakes.
     /// Returns how many jobs are before it in its queue.
     pub fn push_arrival(&mut self, latch: Option<&Arc<Latch>>, job: Job) -> usize {
-        let reach = if latch.is_some_and(|it| !it.is_done()) { usize::MAX } else { 1 };
         let is_its = |it: &&mut Queue| it.belongs_to(latch) && it.order == Order::OldestFirst;
-        if let Some(queue) = self.queues.iter_mut().rev().take(reach).find(is_its) {
+        if let Some(queue) = self.queues.back_mut().filter(is_its) {
             queue.jobs.push_back(job);
             return queue.jobs.len() - 1;
         }
@@ -275,16 +283,20 @@ impl Queues {
         job
     }
 
-    /// Takes the oldest job of a queue and, from a scope, up to `more` of the older half of the rest.
+    /// Takes the oldest job of a queue. If the owner takes a scope's jobs from the other end, up to
+    /// `more` of the older half come with it.
     pub fn steal(&mut self, index: usize, more: usize) -> Option<Taken> {
         let queue = self.queues.get_mut(index)?;
         let (job, guard) = (queue.jobs.pop_front()?, queue.guard.clone());
-        let more = if guard.is_some() { more.min(queue.jobs.len() / 2) } else { 0 };
-        if guard.is_some() && queue.seen.get().is_some() {
+        let lends = guard.is_some() && queue.order == Order::NewestFirst;
+        let more = if lends { more.min(queue.jobs.len() / 2) } else { 0 };
+        let batch = (more > 0).then(|| {
             queue.seen.set(Some(Moment::now()));
-        }
-        let batch = (more > 0).then(|| queue.jobs.drain(..more).collect());
-        let batch = batch.map(|jobs| Box::new(Queue::new(guard.clone(), Order::OldestFirst, jobs)));
+            let jobs = queue.jobs.drain(..more).collect();
+            let loan = Some(std::sync::Arc::clone(queue.loan.get_or_insert_default()));
+            let batch = Queue::new(guard.clone(), Order::OldestFirst, jobs);
+            Box::new(Queue { loan, ..batch })
+        });
         self.close_if_empty(index);
         Some(Taken { job, guard, batch, is_pinned: false })
     }

@@ -45,16 +45,18 @@ pub(super) fn send_to_all(
     latch: Option<&Arc<Latch>>,
     job_for: impl Fn(usize) -> Job,
 ) -> Vec<Job> {
-    let mut undelivered = Vec::new();
-    for (index, has_thread) in registry.idle.staff(0..registry.num_threads()).iter().enumerate() {
+    let (mut undelivered, staffed) = (Vec::new(), registry.idle.staff(0..registry.num_threads()));
+    let in_order = registry.broadcasting.lock();
+    for (index, has_thread) in staffed.iter().enumerate() {
         let (job, worker) = (job_for(index), &registry.workers[index]);
         match worker.lock().pinned().filter(|_| *has_thread) {
             Some(pinned) => _ = pinned.push_arrival(latch, job),
             None => undelivered.push(job),
         }
-        // For a worker that is asleep in a wait.
-        worker.parker.unpark();
     }
+    drop(in_order);
+    // For the workers that are asleep in a wait.
+    registry.workers.iter().for_each(|worker| worker.parker.unpark());
     registry.idle.notify_addressed();
     undelivered
 }

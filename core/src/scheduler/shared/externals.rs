@@ -47,7 +47,7 @@ pub struct ExternalsCopy {
 }
 
 impl ExternalsCopy {
-    pub(super) fn threads(&self) -> &[Arc<Remote>] {
+    pub fn threads(&self) -> &[Arc<Remote>] {
         self.list.as_ref().map_or(&[], |list| &list.0)
     }
 }

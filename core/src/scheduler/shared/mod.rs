@@ -14,8 +14,8 @@ pub use {counters::*, externals::*, injector::*, lineup::*, remote::*, survey::*
 
 use crate::scheduler::job::Job;
 use crate::scheduler::sys::{
-    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, OnceLock, Payload, Relaxed, clock, process,
-    store_if_changed, unmodelled,
+    AcqRel, Acquire, Arc, AtomicBool, AtomicUsize, Mutex, OnceLock, Payload, Relaxed, clock,
+    process, store_if_changed, unmodelled,
 };
 use crate::scheduler::tuning::{FEW_CORES, barrier_gap};
 use crossbeam_utils::CachePadded;
@@ -64,6 +64,8 @@ pub struct Shared {
     pub injector: CachePadded<Injector>,
     /// One for each node that has a worker; made when first used.
     node_injectors: OnceLock<Vec<(usize, Injector)>>,
+    /// Held while a broadcast is sent, so that all workers get broadcasts in one order.
+    pub broadcasting: Mutex<()>,
     /// Set by callers and cleared by the poller, which so learns that the pool is in use.
     used: AtomicBool,
     last_barrier: CachePadded<unmodelled::AtomicU64>,
@@ -153,7 +155,7 @@ impl Shared {
         self.used.load(Relaxed) && self.used.swap(false, Relaxed)
     }
 
-    fn has_had_a_user(&self) -> bool {
+    pub fn has_had_a_user(&self) -> bool {
         self.has_had_a_user.load(Relaxed)
     }
 

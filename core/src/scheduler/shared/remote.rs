@@ -65,7 +65,7 @@ struct Polled {
     visited: SharedMoment,
     /// When it last began a share of a dealt loop.
     dealt: SharedMoment,
-    /// How many outside jobs had arrived when its call began, if any were still waiting.
+    /// Outside jobs that came before this arrival are older than its call.
     follows: unmodelled::AtomicU64,
 }
 
@@ -122,15 +122,15 @@ impl Remote {
         self.status().contains(Status::ARMS).then(|| self.polled.since.get())
     }
 
-    /// Has so many outside jobs, counted from the pool's first, go before its work.
-    pub fn follow(&self, arrived: u64) {
-        store_if_changed!(self.polled.follows, arrived);
+    /// Has the outside jobs that came before that arrival go before its work.
+    pub fn follow(&self, arrival: u64) {
+        store_if_changed!(self.polled.follows, arrival);
     }
 
     /// Whether outside jobs that are older than its call have yet to be taken. It is a hint.
     #[inline]
     pub fn is_behind(&self, injector: &Injector) -> bool {
-        injector.has_any_of(self.polled.follows.load(Relaxed))
+        injector.has_older_than(self.polled.follows.load(Relaxed))
     }
 
     /// Whether its reserved jobs are best left to it.

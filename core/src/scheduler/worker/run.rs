@@ -75,7 +75,7 @@ fn next_outside(cx: &Context, scope: Option<&Arc<Latch>>) -> Option<Job> {
         && !cx.remote.status().intersects(Status::JOBS | Status::PINNED)
         && cx.presence.slot().is_some()
         && !(cx.presence.step() || cx.presence.is_claimed() || cx.searcher.sees_other_work());
-    is_next.then(|| cx.registry.injector.take(|queues| queues.pop_oldest_of(scope)))?
+    is_next.then(|| cx.registry.injector.with(|queues| queues.pop_oldest_of(scope)))?
 }
 
 /// Moves a worker that has drifted off its node back, for the work of a `with_affinity` loop.

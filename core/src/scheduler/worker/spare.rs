@@ -69,7 +69,7 @@ fn take_overdue(shared: &Shared, cutoff: u64) -> Result<Taken, Option<u64>> {
     };
     let of_nodes = shared.occupied_nodes().map(|(_, injector)| injector);
     let mut injectors = std::iter::once(&*shared.injector).chain(of_nodes);
-    let taken = injectors.find_map(|it| it.take(|queues| take(queues, true))).or_else(|| {
+    let taken = injectors.find_map(|it| it.with(|queues| take(queues, true))).or_else(|| {
         let copy = &mut ExternalsCopy::default();
         let threads = shared.workers.iter().chain(shared.externals.read(copy));
         let mut spawners = threads.filter(|it| it.status().contains(Status::DETACHED));

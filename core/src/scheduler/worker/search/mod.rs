@@ -124,30 +124,24 @@ impl Searcher {
         let outside = || has_outside.then(|| self.take_injected(reach))?.map(Work::Job);
         let steal = || self.steal(reach, look, has_outside);
         let is_free = matches!(reach, Reach::Anything);
-        let exception = is_free.then(|| precedence.exception(|| self.backlog())).flatten();
+        let backlog = || self.remote.lock().queues().iter().map(Queue::len).sum();
+        let exception = is_free.then(|| precedence.exception(backlog)).flatten();
         let early = match exception {
             Some(Exception::Outside) => outside(),
             Some(Exception::Steal) => steal().ok(),
             _ => None,
         };
         let own = || self.take_own(reach, exception == Some(Exception::OldestQueue)).map(Work::Job);
-        early.or_else(own).map_or_else(steal, Ok).or_else(|Miss { retry, is_pending }| {
-            if precedence.looks_again(is_pending && look != Look::Once) {
-                return Err(Nothing { retry });
-            }
-            if is_free {
-                precedence.end_stream();
-            }
-            outside().ok_or(Nothing { retry })
+        if let Some(work) = early.or_else(own) {
+            return Ok(work);
+        }
+        if is_free {
+            precedence.end_stream();
+        }
+        steal().or_else(|Miss { retry, is_pending }| {
+            let waits = precedence.looks_again(is_pending && look != Look::Once);
+            (!waits).then(outside).flatten().ok_or(Nothing { retry })
         })
-    }
-
-    /// How many jobs the pool's threads have queued.
-    #[cold]
-    fn backlog(&self) -> usize {
-        let copy = &mut self.externals.borrow_mut();
-        let threads = self.registry.workers.iter().chain(self.registry.externals.read(copy));
-        threads.map(|it| it.lock().untidied_queues().iter().map(Queue::len).sum::<usize>()).sum()
     }
 
     /// Takes a job of this thread's newest queue or its oldest, or else a pinned one.
@@ -200,7 +194,7 @@ impl Searcher {
     pub fn take_injected(&self, reach: Reach<'_>) -> Option<Taken> {
         let registry = &self.registry;
         let take = |injector: &Injector| {
-            injector.take(|queues| {
+            injector.with(|queues| {
                 let index = queues.iter().position(|queue| reach.takes(queue.latch()))?;
                 queues.steal(index, 0)
             })
@@ -233,10 +227,13 @@ impl Searcher {
         let externals =
             if samples { externals.read_lazily(copy, gap) } else { externals.read(copy) };
         let mut round = Round::new(self, externals, reach, look, has_outside);
-        let work = round.accept_invitation().or_else(|| match samples {
-            true => self.sampler.borrow_mut().try_some(&mut round),
-            false => round.try_all(),
-        });
+        let work =
+            round.take_from_the_displaced().or_else(|| round.accept_invitation()).or_else(|| {
+                match samples {
+                    true => self.sampler.borrow_mut().try_some(&mut round),
+                    false => round.try_all(),
+                }
+            });
         work.map_or_else(|| round.end(samples), Ok)
     }
 

@@ -2,7 +2,7 @@
 //! then outside jobs.
 //!
 //! That order ends what has begun before it begins more, and programs whose jobs wait for each other
-//! rely on it. So a later kind goes first only during a stream of work that shows no sign of ending.
+//! rely on it. So a later kind goes first only during a stream of own jobs that shows no sign of ending.
 
 use crate::scheduler::sys::Moment;
 use crate::scheduler::tuning::{
@@ -19,7 +19,7 @@ pub enum Exception {
     OldestQueue,
 }
 
-/// Searches in a row that have each found a job of the thread's own, or stolen one.
+/// Searches in a row that have each found a job of the thread's own.
 #[derive(Clone, Copy, Default)]
 struct Stream {
     turn: u8,
@@ -41,7 +41,7 @@ pub struct Precedence {
 }
 
 impl Precedence {
-    /// Begins a search by a free thread. `backlog` counts the jobs that all threads have queued.
+    /// Begins a search by a free thread. `backlog` counts the jobs that it has queued.
     pub fn exception(&self, backlog: impl FnOnce() -> usize) -> Option<Exception> {
         let mut stream = self.stream.get();
         stream.turn = stream.turn.wrapping_add(1);

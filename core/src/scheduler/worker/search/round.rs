@@ -53,6 +53,16 @@ impl<'a> Round<'a> {
         matches!(self.reach, Reach::Anything) && victim.is_behind(&self.searcher.registry.injector)
     }
 
+    /// Takes a detached job of a worker that has made way for a caller, and so is older than its call.
+    pub fn take_from_the_displaced(&self) -> Option<Work> {
+        let pool = &self.searcher.registry;
+        let may_find =
+            matches!(self.reach, Reach::Anything) && pool.has_had_a_user() && !pool.is_large();
+        let workers = may_find.then_some(&pool.workers)?.iter().enumerate();
+        let mut displaced = workers.filter(|&(index, _)| pool.idle.is_lent_to_a_caller(index));
+        displaced.find_map(|(_, worker)| take_left_behind(worker))
+    }
+
     /// Steals the arm that has been dealt to this worker, ripe or not.
     pub fn accept_invitation(&self) -> Option<Work> {
         let Searcher { registry, remote, .. } = self.searcher;
@@ -68,7 +78,8 @@ impl<'a> Round<'a> {
                 pauses.find_map(|it| (clock::spin_for(it, || it == 0), host.try_lock()).1)?;
             let mut thief = Thief(locked.deque());
             let offer = thief.newest(|team| team == invitation.team);
-            let place = offer.filter(|_| !self.must_pass_over(host))?.place;
+            let has_older = self.must_pass_over(host) || host.status().contains(Status::DETACHED);
+            let place = offer.filter(|_| !has_older)?.place;
             let (arm, layout) = (thief.steal(place, &host.parker), &registry.settings.layout);
             drop(locked);
             self.count_steal(layout.ranks_from(remote.locate(layout))(host.place()));
@@ -142,6 +153,7 @@ impl<'a> Round<'a> {
 
     fn is_ripe(&self, victim: &Remote, queue: &Queue) -> bool {
         (self.is_urgent() || queue.has_been_seen_for(RIPE))
+            && !queue.has_lent_a_batch()
             && !(queue.is_reserved() && victim.is_coming())
             && self.may_take(victim, queue.latch())
     }
@@ -159,6 +171,7 @@ impl<'a> Round<'a> {
 
     fn steal_from(&mut self, victim: &'a Remote, ripe: u64) -> Option<Work> {
         if self.must_pass_over(victim) {
+            // What its earlier calls have left is older than the outside jobs.
             return take_left_behind(victim);
         }
         let reach = self.reach;
@@ -185,17 +198,18 @@ impl<'a> Round<'a> {
         queue.inspect(|_| self.call_for_retry(|| true));
         // Oldest first, so that a job that yields for its newest job finds no older one instead.
         let is_oldest = |queue: &Queue| !oldest_arm.is_some_and(|arm| queue.is_newer_than(arm));
-        let queue = queue.filter(|(_, queue)| is_oldest(queue) && self.is_ripe(victim, queue));
-        match queue.map(|(index, _)| index) {
+        let queue = queue.filter(|(_, queue)| is_oldest(queue));
+        let arm = arm.filter(|_| queue.is_none_or(|(_, queue)| queue.latch().is_some()));
+        match queue.filter(|(_, queue)| self.is_ripe(victim, queue)).map(|(index, _)| index) {
             Some(index) => self.searcher.appetite.steal(locked.queues(), index).map(Work::Job),
             None => Some(Work::Arm(Thief(locked.deque()).steal(arm?, &victim.parker))),
         }
     }
 }
 
-/// Takes a detached job that a caller's earlier calls may have left, and that is older than outside jobs.
-fn take_left_behind(caller: &Remote) -> Option<Work> {
-    let mut locked = caller.status().contains(Status::DETACHED).then(|| caller.lock())?;
+/// Takes a thread's oldest detached job, ripe or not: that thread will not come back to it soon.
+fn take_left_behind(thread: &Remote) -> Option<Work> {
+    let mut locked = thread.status().contains(Status::DETACHED).then(|| thread.lock())?;
     let index = locked.queues().iter().position(|queue| queue.latch().is_none())?;
     locked.queues().steal(index, 0).map(Work::Job)
 }
