@@ -11,6 +11,9 @@ use pipelines::{Digest, Input, NEARFORK, Pipeline, RAYON, mix};
 
 const LARGEST: u32 = 7;
 
+/// The two libraries do different amounts of work in these, so the mean leaves them out.
+const UNLIKE: [&str; 2] = ["find_first", "par_bridge"];
+
 pub fn run(bench: &Bench) {
     for exponent in [3, 5, LARGEST] {
         against_rayon(bench, exponent);
@@ -39,12 +42,14 @@ fn against_rayon(bench: &Bench, exponent: u32) {
         };
         let times = bench.compare([&mut || turn(ours), &mut || turn(rayon)]);
         bench.print(Row::new(&work, &times[0], "rayon", &times[1], Target::NotSlower));
-        measured.push(times);
+        if !UNLIKE.contains(&name) {
+            measured.push(times);
+        }
     }
-    if exponent == LARGEST && measured.len() == NEARFORK.len() {
+    if exponent == LARGEST && measured.len() == NEARFORK.len() - UNLIKE.len() {
         let [ours, rayon] =
             [0, 1].map(|side| geometric_mean(measured.iter().map(|row| &row[side])));
-        let work = format!("geometric mean of the ten, 10^{exponent} items");
+        let work = format!("geometric mean of eight ordinary loops, 10^{exponent} items");
         bench.print(Row::new(&work, &ours, "rayon", &rayon, Target::Speedup(1.3)));
     }
 }

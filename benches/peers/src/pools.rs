@@ -139,6 +139,8 @@ fn broadcasts(bench: &Bench) {
 }
 
 fn many_callers(bench: &Bench) {
+    let work = "8 threads that install loops of 16 items: time for each call";
+    report(bench, work, Target::NotSlower, for_both!(many_installs(8)));
     for callers in [2, 3, 5, 8, 64, 200, 500] {
         for (asks, how) in [(false, "no index"), (true, "with the index")] {
             let works =

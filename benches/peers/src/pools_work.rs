@@ -305,6 +305,18 @@ pub fn many_callers(callers: usize, asks_for_index: bool, length: usize) -> (f64
     ((ended - began).as_secs_f64() / calls as f64, durations[(calls * 99).div_ceil(100) - 1])
 }
 
+/// Returns the time for each call, while so many threads `install` short loops into one pool.
+pub fn many_installs(callers: usize) -> f64 {
+    const CALLS_EACH: usize = 200;
+
+    let (pool, items) = (pool_of(THREADS), 0..REQUEST_ITEMS / 2);
+    let expected: u64 = items.clone().map(request_item).sum();
+    let call = || pool.install(|| items.clone().into_par_iter().map(request_item).sum::<u64>());
+    let caller = || (0..CALLS_EACH).for_each(|_| assert_eq!(call(), expected));
+    let all = || thread::scope(|threads| (0..callers).for_each(|_| _ = threads.spawn(caller)));
+    timed(all).1 / (callers * CALLS_EACH) as f64
+}
+
 /// Returns the time for a thread to start, make one call and end.
 fn short_lived_callers() -> f64 {
     const IDLE: usize = 1_000;

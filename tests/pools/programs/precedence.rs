@@ -82,7 +82,8 @@ fn a_scope_that_keeps_a_few_jobs_queued_goes_before_outside_jobs() {
                         sent.wait_for((job + 2).min(500));
                         done.add();
                     });
-                    (sent.add(), done.wait_for(job.saturating_sub(20)));
+                    sent.add();
+                    done.wait_for(job.saturating_sub(20));
                     (job == 1).then(|| blocks.add());
                 }
                 ended.add();
@@ -228,6 +229,24 @@ fn all_threads_get_broadcasts_in_one_order() {
         });
         pool.broadcast(|_| ());
     });
+}
+
+#[test]
+fn a_calls_detached_jobs_may_wait_for_jobs_that_were_sent_before_it() {
+    const JOBS: usize = 200;
+    let program = |size| {
+        let (done, passed) = (Counter::default(), Counter::default());
+        for add in vec![done.adder(); JOBS] {
+            library::spawn(move || (dawdle(), add()).0);
+        }
+        in_a_job(|| {
+            for (done, pass) in vec![(done.clone(), passed.adder()); size] {
+                library::spawn(move || (done.wait_for(JOBS), pass()).0);
+            }
+        });
+        passed.wait_for(size);
+    };
+    with_sizes(&child(program), &SIZES);
 }
 
 #[test]

@@ -10,7 +10,7 @@ pub struct Job {
     call: unsafe fn(*mut Storage),
     storage: Storage,
     pub(super) label: Label,
-    /// When it was queued: by the exact clock where `max_wait` applies, and otherwise by the injector's count.
+    /// When it was queued: by the exact clock where `max_wait` applies, and otherwise by the injector's count, or 0.
     pub arrival: u64,
 }
 

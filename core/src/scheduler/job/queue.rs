@@ -29,7 +29,7 @@ pub struct Queue {
     /// Whether its jobs are meant for the thread whose queues these are.
     reserved: bool,
     /// Shared with the batch that was last stolen from it, for as long as that is open. It is a hint.
-    loan: Option<std::sync::Arc<()>>,
+    loan: Option<Arc<()>>,
     /// How many arms its thread had ever published when it was last added to. Those are older.
     after_arms: u64,
     /// A filter of its latch and those of all older queues. It may still hold latches whose queues
@@ -66,7 +66,7 @@ impl Queue {
     /// Whether older jobs of it wait in a batch. Thieves must take those first, since each job may be
     /// waiting for its neighbour.
     pub fn has_lent_a_batch(&self) -> bool {
-        let is_shared = |loan| std::sync::Arc::strong_count(loan) > 1;
+        let is_shared = |loan| Arc::strong_count(loan) > 1;
         self.order == Order::NewestFirst && self.loan.as_ref().is_some_and(is_shared)
     }
 
@@ -293,7 +293,7 @@ impl Queues {
         let batch = (more > 0).then(|| {
             queue.seen.set(Some(Moment::now()));
             let jobs = queue.jobs.drain(..more).collect();
-            let loan = Some(std::sync::Arc::clone(queue.loan.get_or_insert_default()));
+            let loan = Some(Arc::clone(queue.loan.get_or_insert_default()));
             let batch = Queue::new(guard.clone(), Order::OldestFirst, jobs);
             Box::new(Queue { loan, ..batch })
         });

@@ -21,6 +21,11 @@ pub(super) fn push(registry: &Registry, latch: Option<&Arc<Latch>>, order: Order
             return;
         };
         let (job, urgency) = match latch {
+            // Thieves must tell whether a caller's detached job is older than the outside jobs.
+            None if cx.is_caller() => {
+                let job = job.arrived_at(registry.injector.next_arrival(None));
+                (registry.stamped(job), Urgency::Unattended)
+            }
             None => (registry.stamped(job), Urgency::Unattended),
             Some(_) => (job, Urgency::Now),
         };

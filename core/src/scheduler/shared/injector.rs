@@ -4,6 +4,7 @@ use crate::scheduler::job::{Job, Latch, Queue, Queues};
 use crate::scheduler::sys::{
     Acquire, Arc, AtomicBool, Mutex, Relaxed, Release, unmodelled::AtomicU64,
 };
+use crate::scheduler::tuning::FEW_QUEUES;
 
 #[derive(Default)]
 pub struct Injector {
@@ -37,10 +38,11 @@ impl Injector {
         self.is_occupied() && self.oldest.load(Relaxed) < arrival
     }
 
-    /// Whether every job of that latch is still here.
+    /// Whether every job of that latch is still here, in a few queues.
     pub fn has_all_of(&self, latch: &Latch) -> bool {
         let is_its = |queue: &&Queue| queue.latch().is_some_and(|it| std::ptr::eq(it, latch));
-        self.with(|queues| queues.iter().filter(is_its).count() == latch.guards())
+        latch.guards() <= FEW_QUEUES
+            && self.with(|queues| queues.iter().filter(is_its).count() == latch.guards())
     }
 
     /// Returns how many jobs are before this one in its queue.
@@ -50,6 +52,14 @@ impl Injector {
             self.next.store(arrival + 1, Relaxed);
             queues.push_arrival(latch, job.arrived_at(arrival))
         })
+    }
+
+    /// Takes over the queue of a thread that is leaving.
+    pub fn add(&self, queue: Queue) {
+        self.with(|queues| {
+            self.next.store(queue.arrival().max(self.next.load(Relaxed)) + 1, Relaxed);
+            queues.add(queue);
+        });
     }
 
     pub fn with<R>(&self, f: impl FnOnce(&mut Queues) -> R) -> R {

@@ -367,7 +367,7 @@ impl Context {
         let queues = self.remote.lock().queues().take_all();
         for queue in queues {
             let ancestry = queue.ancestry();
-            self.registry.injector.with(|injected| injected.add(queue));
+            self.registry.injector.add(queue);
             self.registry.idle.notify(
                 Urgency::Unattended,
                 ancestry.as_deref(),

@@ -62,7 +62,9 @@ fn take_overdue(shared: &Shared, cutoff: u64) -> Result<Taken, Option<u64>> {
     let mut earliest: Option<u64> = None;
     let mut take = |queues: &mut Queues, injected: bool| {
         let is_minded = |(_, queue): &(_, &Queue)| injected || queue.latch().is_none();
-        let minded = queues.iter().enumerate().filter(is_minded);
+        // An injector is in the order of arrival.
+        let reach = if injected { 1 } else { usize::MAX };
+        let minded = queues.iter().enumerate().take(reach).filter(is_minded);
         let (arrival, index) = minded.map(|(index, queue)| (queue.arrival(), index)).min()?;
         earliest = Some(earliest.map_or(arrival, |earliest| earliest.min(arrival)));
         (arrival <= cutoff).then(|| queues.steal(index, 0))?

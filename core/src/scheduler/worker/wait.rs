@@ -66,16 +66,20 @@ fn find_or_rest(
     goes_on: bool,
     backoff: &mut Backoff,
 ) -> Option<Work> {
-    let find_job = |look| cx.searcher.find_job(Reach::Within(latch), look);
-    let mut found = find_job(backoff.look());
+    // A helper without a slot is there because the workers have stalled.
+    let is_optional = !goes_on && cx.presence.slot().is_some();
+    let reach = if is_optional { Reach::Helping(latch) } else { Reach::Within(latch) };
+    let mut found = cx.searcher.find_job(reach, backoff.look());
     let Err(Nothing { retry }) = found else { return found.ok() };
     cx.searcher.set_idle(true);
     if !cx.presence.is_in_the_way() && backoff.pause(retry, done) {
         return None;
     }
     let since = cx.searcher.idle_since().unwrap_or_else(Moment::now);
+    let reach =
+        if is_optional && cx.registry.idle.has_a_worker() { reach } else { Reach::Within(latch) };
     let (woken, lent) = cx.presence.sleep_in_wait(latch, since, || {
-        found = find_job(Look::Thorough);
+        found = cx.searcher.find_job(reach, Look::Thorough);
         let Nothing { retry } = found.as_ref().err().filter(|_| !done())?;
         Some(retry.then(|| backoff.next_timeout()))
     });

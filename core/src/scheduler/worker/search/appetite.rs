@@ -1,7 +1,7 @@
 //! How many jobs of a scope a thief takes at once.
 //!
-//! Short jobs must move in batches, or the victim's lock would cost more than they do. Long ones move
-//! singly, so that they start in order: each may be waiting for the one before it.
+//! Short jobs move in batches where the queue allows, or the victim's lock would cost more than they
+//! do. Long ones gain nothing by that.
 
 use crate::scheduler::job::{Queue, Queues, Taken};
 use crate::scheduler::sys::Moment;

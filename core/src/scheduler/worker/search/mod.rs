@@ -12,7 +12,7 @@ use crate::scheduler::shared::layout::{Layout, REMOTE};
 use crate::scheduler::shared::{ExternalsCopy, Injector, Remote, Role, Status};
 use crate::scheduler::sys::{Arc, Moment};
 use crate::scheduler::timeline::Event;
-use crate::scheduler::tuning::lock_pause;
+use crate::scheduler::tuning::{FEW_QUEUES, lock_pause};
 use appetite::Appetite;
 use precedence::{Exception, Precedence};
 use round::{Miss, Round};
@@ -28,6 +28,9 @@ pub enum Reach<'a> {
     Anything,
     /// Those that descend from what it waits for.
     Within(&'a Latch),
+    /// The same, for a caller that helps with its scope from outside. It leaves those that are far back
+    /// in the injector to the workers.
+    Helping(&'a Latch),
 }
 
 impl Reach<'_> {
@@ -36,14 +39,16 @@ impl Reach<'_> {
         status.intersects(Status::PROMISING)
             && match self {
                 Self::Anything => true,
-                Self::Within(wait) => AncestorFilter(status.bits()).may_be_under(wait),
+                Self::Within(wait) | Self::Helping(wait) => {
+                    AncestorFilter(status.bits()).may_be_under(wait)
+                }
             }
     }
 
     fn takes(self, latch: Option<&Latch>) -> bool {
         match self {
             Self::Anything => true,
-            Self::Within(wait) => wait.covers(latch),
+            Self::Within(wait) | Self::Helping(wait) => wait.covers(latch),
         }
     }
 }
@@ -195,7 +200,13 @@ impl Searcher {
         let registry = &self.registry;
         let take = |injector: &Injector| {
             injector.with(|queues| {
-                let index = queues.iter().position(|queue| reach.takes(queue.latch()))?;
+                // There may be a queue for each job, if two streams of them take turns.
+                let depth = match reach {
+                    Reach::Within(wait) if !queues.ancestors().may_be_under(wait) => 0,
+                    Reach::Helping(_) => FEW_QUEUES,
+                    _ => usize::MAX,
+                };
+                let index = queues.iter().take(depth).position(|it| reach.takes(it.latch()))?;
                 queues.steal(index, 0)
             })
         };

@@ -60,7 +60,7 @@ impl<'a> Round<'a> {
             matches!(self.reach, Reach::Anything) && pool.has_had_a_user() && !pool.is_large();
         let workers = may_find.then_some(&pool.workers)?.iter().enumerate();
         let mut displaced = workers.filter(|&(index, _)| pool.idle.is_lent_to_a_caller(index));
-        displaced.find_map(|(_, worker)| take_left_behind(worker))
+        displaced.find_map(|(_, worker)| take_left_behind(worker, |_| true))
     }
 
     /// Steals the arm that has been dealt to this worker, ripe or not.
@@ -171,8 +171,9 @@ impl<'a> Round<'a> {
 
     fn steal_from(&mut self, victim: &'a Remote, ripe: u64) -> Option<Work> {
         if self.must_pass_over(victim) {
-            // What its earlier calls have left is older than the outside jobs.
-            return take_left_behind(victim);
+            // What its earlier calls have left may be older than the outside jobs.
+            let injector = &self.searcher.registry.injector;
+            return take_left_behind(victim, |arrival| !injector.has_older_than(arrival));
         }
         let reach = self.reach;
         let too_soon = victim.status().contains(Status::AFFINE) && !self.has_idled(AFFINE);
@@ -201,17 +202,23 @@ impl<'a> Round<'a> {
         let queue = queue.filter(|(_, queue)| is_oldest(queue));
         let arm = arm.filter(|_| queue.is_none_or(|(_, queue)| queue.latch().is_some()));
         match queue.filter(|(_, queue)| self.is_ripe(victim, queue)).map(|(index, _)| index) {
+            // Behind a queue of this thread's own, a batch would be hidden from other thieves.
+            Some(index) if self.searcher.remote.status().contains(Status::JOBS) => {
+                locked.queues().steal(index, 0).map(Work::Job)
+            }
             Some(index) => self.searcher.appetite.steal(locked.queues(), index).map(Work::Job),
             None => Some(Work::Arm(Thief(locked.deque()).steal(arm?, &victim.parker))),
         }
     }
 }
 
-/// Takes a thread's oldest detached job, ripe or not: that thread will not come back to it soon.
-fn take_left_behind(thread: &Remote) -> Option<Work> {
+/// Takes a thread's oldest work, ripe or not, if that is a detached job whose arrival `is_due`.
+fn take_left_behind(thread: &Remote, is_due: impl FnOnce(u64) -> bool) -> Option<Work> {
     let mut locked = thread.status().contains(Status::DETACHED).then(|| thread.lock())?;
-    let index = locked.queues().iter().position(|queue| queue.latch().is_none())?;
-    locked.queues().steal(index, 0).map(Work::Job)
+    let arm = Thief(locked.deque()).oldest(|_| true).map(|offer| offer.serial);
+    let queue = locked.queues().iter().next().filter(|queue| queue.latch().is_none())?;
+    let is_next = !arm.is_some_and(|arm| queue.is_newer_than(arm)) && is_due(queue.arrival());
+    is_next.then(|| locked.queues().steal(0, 0))?.map(Work::Job)
 }
 
 /// Orders victims on other nodes so that work crosses in a few large pieces. An old arm is a large

@@ -93,7 +93,7 @@ impl Sampler {
             }
         };
         // A waiter's best hope is the thread that stole from it.
-        if let Reach::Within(wait) = round.reach
+        if let Reach::Within(wait) | Reach::Helping(wait) = round.reach
             && let Some(thief) = workers.get(wait.runner())
         {
             look_at((rank_of(thief.place()), thief));
