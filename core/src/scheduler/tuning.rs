@@ -277,7 +277,8 @@ const NEVER: u64 = u64::MAX >> 20;
 pub const FOR_A_NEW_CALLER: Patience = patience([100, 100, 1_000], true);
 pub const FOR_A_NEW_CALLER_BESIDE_INDICES: Patience = patience([1_000; 3], false);
 
-/// Before a caller without a slot helps with a scope whose jobs are running already.
+/// Before a caller without a slot helps with a scope whose jobs are running already, or the lookout runs
+/// skipped jobs.
 pub const FOR_A_HELPER: Patience = patience([500, NEVER, NEVER], true);
 
 /// Before a worker starts a job, or a thread that lent its slot goes on, without one. A program

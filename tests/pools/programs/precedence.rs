@@ -250,6 +250,31 @@ fn a_calls_detached_jobs_may_wait_for_jobs_that_were_sent_before_it() {
 }
 
 #[test]
+fn older_work_may_wait_for_jobs_that_its_thread_has_spawned_since() {
+    everywhere(&SIZES, |size| {
+        println!("the second arm of a join");
+        Form::Join.each(4 * size, &|_| {
+            let (answer, question) = mpsc::channel();
+            let ask = move || library::spawn(move || _ = answer.send(()));
+            // Otherwise a thief of the second arm would block another thread.
+            let ran = thread::current().id();
+            library::join(ask, move || {
+                _ = (thread::current().id() == ran).then(|| question.recv())
+            });
+        });
+        println!("a scope's job");
+        Form::Join.each(4 * size, &|_| {
+            let (answer, question) = mpsc::channel();
+            let ran = thread::current().id();
+            library::scope(|scope| {
+                scope.spawn(move |_| _ = (thread::current().id() == ran).then(|| question.recv()));
+                library::spawn(move || _ = answer.send(()));
+            });
+        });
+    });
+}
+
+#[test]
 fn on_one_thread_a_call_comes_after_the_jobs_that_were_sent_before_it() {
     let program = |_| {
         for form in forms() {

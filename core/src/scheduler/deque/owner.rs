@@ -103,6 +103,11 @@ impl<'a> Owner<'a> {
         newest_first.zip(teams).for_each(|(arm, team)| arm.team = team);
     }
 
+    /// The place of that arm among all that were published, if it is the newest.
+    pub fn serial_of(&self, frame: *const Frame) -> Option<u64> {
+        self.deque.newest().filter(|arm| arm.frame == frame).map(|arm| arm.serial)
+    }
+
     /// Settles an arm that the owner has just unlinked. If it was stolen, returns what to wait for and
     /// whom it was meant for.
     pub fn settle(&mut self, frame: *const Frame) -> Option<(Arc<Latch>, Team)> {

@@ -230,6 +230,16 @@ impl Idle {
         }
     }
 
+    /// Announces jobs that their thread has skipped.
+    #[cold]
+    pub fn notify_skipped(&self) {
+        // Pairs with the fence in `Transition::restore`.
+        fence(SeqCst);
+        if clock::RUNS && self.summary().contains(Summary::NO_LOOKOUT) {
+            self.change(UNKNOWN, |it| it.state.has_had_skipped = true);
+        }
+    }
+
     /// Announces the end of the pool.
     pub fn notify_ending(&self) {
         self.change(UNKNOWN, |it| {

@@ -11,7 +11,7 @@ use super::{Duty, Idle, Urgency};
 use crate::scheduler::job::{Ancestry, Latch};
 use crate::scheduler::shared::{Remote, Status};
 use crate::scheduler::sys::{Arc, Moment, clock};
-use crate::scheduler::tuning::{FOR_A_STRANGER, GRACE, LINGER, RETRY, fan_out};
+use crate::scheduler::tuning::{FOR_A_HELPER, FOR_A_STRANGER, GRACE, LINGER, RETRY, fan_out};
 use std::cell::Cell;
 
 /// Why a worker is searching again.
@@ -245,6 +245,19 @@ impl Presence {
         self.change(|it| it.state.spares.set_sentry(false));
     }
 
+    /// Has the lookout sleep for as long as `is_needed`. Returns whether the pool stalled first.
+    pub fn await_a_stall(&self, is_needed: impl Fn() -> bool) -> bool {
+        let mut stall = Stall::over(&self.idle, self.idle.slots.all());
+        while is_needed() {
+            if stall.calls_for_the_way_out(FOR_A_HELPER, || true) {
+                return true;
+            }
+            self.remote.parker.reset();
+            self.remote.parker.park(stall.pause());
+        }
+        false
+    }
+
     /// Has a spare stop searching and wait a while for another duty. With none, it must end.
     pub fn await_duty(&self, last: Duty) -> Option<Duty> {
         let parker = &self.remote.parker;
@@ -252,6 +265,9 @@ impl Presence {
         self.change(|it| {
             self.release();
             it.state.spares.count_uncovered(isize::from(last == Duty::Cover));
+            if last == Duty::Lookout {
+                it.state.spares.set_lookout(false);
+            }
             it.state.spares.linger(parker);
             self.count_out();
         });

@@ -89,6 +89,12 @@ impl Restorer<'_, '_, '_> {
         {
             self.engage(Duty::Sentry);
         }
+        if self.state.has_had_skipped
+            && self.state.may_post_a_lookout()
+            && self.sees(Status::SKIPPED)
+        {
+            self.engage(Duty::Lookout);
+        }
         for _ in 0..std::mem::take(&mut self.helpers) {
             self.state.has_no_helper = self.state.has_no_helper || !self.wake_a_sleeper();
         }

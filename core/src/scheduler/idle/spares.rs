@@ -10,6 +10,8 @@ pub enum Duty {
     Cover,
     /// Run a job without a slot, since the pool has stalled and its last sleeper must go on watching.
     WayOut,
+    /// Run the jobs that threads have skipped, without a slot, if the pool stalls.
+    Lookout,
     /// Start the next job that has been queued for `max_wait`.
     Sentry,
 }
@@ -19,6 +21,7 @@ pub struct Spares {
     limit: usize,
     alive: usize,
     has_sentry: bool,
+    has_lookout: bool,
     /// The threads that need cover, less the spares that give it.
     uncovered: isize,
     /// Spares that sleep, each with the duty that it has been woken for.
@@ -44,6 +47,14 @@ impl Spares {
 
     pub fn count_uncovered(&mut self, change: isize) {
         self.uncovered += change;
+    }
+
+    pub fn has_lookout(&self) -> bool {
+        self.has_lookout
+    }
+
+    pub fn set_lookout(&mut self, posted: bool) {
+        self.has_lookout = posted;
     }
 
     pub fn has_sentry(&self) -> bool {

@@ -54,6 +54,8 @@ pub struct State {
     pub called: bool,
     /// False once no broadcast job has been seen since the last was announced.
     pub may_have_pinned: bool,
+    /// Whether any thread has ever skipped a job.
+    pub has_had_skipped: bool,
     /// A worker that wanted helpers found no sleeper to wake, and none has gone to sleep since.
     pub has_no_helper: bool,
     /// One of these slots has long been needed, though its holder gets on.
@@ -95,6 +97,8 @@ bitflags::bitflags! {
         /// The two kinds of `Risk`.
         const SHARED = 1 << 17;
         const SHUT_OUT = 1 << 18;
+        /// Skipped jobs would call for a lookout, and there is room for one.
+        const NO_LOOKOUT = 1 << 19;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
     }
@@ -104,6 +108,10 @@ impl State {
     pub fn remove_waiter(&mut self, parker: &Arc<Parker>) -> Option<Waiter> {
         let at = self.waiters.iter().position(|it| Arc::ptr_eq(&it.parker, parker))?;
         Some(self.waiters.swap_remove(at))
+    }
+
+    pub fn may_post_a_lookout(&self) -> bool {
+        !self.spares.has_lookout() && self.spares.has_room() && !self.workers.has_refusals()
     }
 
     pub fn summary(&self, slots: &Slots) -> Summary {
@@ -140,6 +148,7 @@ impl State {
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());
         summary.set(Summary::SENTRY, spares.has_sentry());
+        summary.set(Summary::NO_LOOKOUT, self.may_post_a_lookout());
         summary.set(Summary::REFUSED, workers.has_refusals());
         summary
     }

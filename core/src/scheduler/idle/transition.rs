@@ -180,6 +180,7 @@ impl<'a> Transition<'a, '_> {
                 self.state.spares.count_uncovered(-1);
                 self.wakes.idle.searchers.add(None);
             }
+            Duty::Lookout => self.state.spares.set_lookout(true),
             Duty::Sentry => self.state.spares.set_sentry(true),
         }
         match self.state.spares.recall(duty) {
@@ -207,6 +208,7 @@ impl<'a> Transition<'a, '_> {
                 self.wakes.idle.searchers.remove(None);
             }
             Duty::WayOut => _ = self.wakes.idle.searchers.remove(None),
+            Duty::Lookout => self.state.spares.set_lookout(false),
             Duty::Sentry => self.state.spares.set_sentry(false),
         }
     }

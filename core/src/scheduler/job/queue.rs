@@ -28,6 +28,8 @@ pub struct Queue {
     seen: Cell<Option<Moment>>,
     /// Whether its jobs are meant for the thread whose queues these are.
     reserved: bool,
+    /// Whether its thread has gone on to older work, which may wait for these jobs.
+    skipped: bool,
     /// Shared with the batch that was last stolen from it, for as long as that is open. It is a hint.
     loan: Option<Arc<()>>,
     /// How many arms its thread had ever published when it was last added to. Those are older.
@@ -40,8 +42,8 @@ pub struct Queue {
 impl Queue {
     #[inline]
     fn new(guard: Option<LatchGuard>, order: Order, jobs: VecDeque<Job>) -> Self {
-        let (seen, reserved, loan, after_arms, ancestors) = Default::default();
-        Self { guard, order, jobs, seen, reserved, loan, after_arms, ancestors }
+        let (seen, reserved, skipped, loan, after_arms, ancestors) = Default::default();
+        Self { guard, order, jobs, seen, reserved, skipped, loan, after_arms, ancestors }
     }
 
     /// One or more jobs that are meant for the thread that is given the queue.
@@ -119,8 +121,9 @@ pub struct Taken {
 #[derive(Default)]
 pub struct Queues {
     queues: VecDeque<Queue>,
-    /// How many of them are detached.
+    /// How many of them are detached, and how many skipped.
     detached: usize,
+    skipped: usize,
     /// Empty buffers, for the next queues.
     kept: Vec<VecDeque<Job>>,
 }
@@ -134,6 +137,22 @@ impl Queues {
     #[inline]
     pub fn has_detached(&self) -> bool {
         self.detached > 0
+    }
+
+    #[inline]
+    pub fn has_skipped(&self) -> bool {
+        self.skipped > 0
+    }
+
+    /// Notes that the owner is passing over the newest queues, as far as they are `newer`.
+    pub fn skip(&mut self, newer: impl Fn(&Queue) -> bool) {
+        for queue in self.queues.iter_mut().rev().take_while(|it| !it.skipped && newer(it)) {
+            (queue.skipped, self.skipped) = (true, self.skipped + 1);
+        }
+    }
+
+    pub fn take_skipped(&mut self) -> Option<Taken> {
+        self.steal(self.queues.iter().rposition(|queue| queue.skipped)?, 0)
     }
 
     /// A filter of every latch that its jobs belong to.
@@ -193,6 +212,7 @@ impl Queues {
     pub fn add(&mut self, mut queue: Queue) {
         queue.ancestors = self.ancestors().with(AncestorFilter::of(queue.latch()));
         self.detached += usize::from(queue.guard.is_none());
+        self.skipped += usize::from(queue.skipped);
         self.queues.push_back(queue);
     }
 
@@ -206,11 +226,12 @@ impl Queues {
         let is_newest = index + 1 == self.queues.len();
         let queue = if is_newest { self.queues.pop_back() } else { self.queues.remove(index) }?;
         self.detached -= usize::from(queue.guard.is_none());
+        self.skipped -= usize::from(queue.skipped);
         Some(queue)
     }
 
     pub fn take_all(&mut self) -> VecDeque<Queue> {
-        self.detached = 0;
+        (self.detached, self.skipped) = (0, 0);
         std::mem::take(&mut self.queues)
     }
 
@@ -242,6 +263,7 @@ impl Queues {
         self.tidy();
         let reach = if latch.is_some() { FEW_QUEUES } else { 1 };
         let age = self.queues.iter().rev().take(reach).position(|it| it.belongs_to(latch))?;
+        self.skip(|queue| !queue.belongs_to(latch));
         self.pop_at(self.queues.len() - 1 - age)
     }
 

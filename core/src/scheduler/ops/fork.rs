@@ -54,7 +54,7 @@ unsafe impl Host for Pools {
     #[inline(never)]
     extern "C" fn settle(frame: *const Frame) -> bool {
         let settle = |cx: &Context| {
-            let thief = cx.with_deque(|mut deque| deque.settle(frame));
+            let thief = cx.settle(frame);
             // The next fork will announce itself, and make room for the caller.
             if cx.presence.step() {
                 cx.publish_all();

@@ -40,6 +40,8 @@ bitflags::bitflags! {
         const AFFINE = 32;
         /// A thief has asked it to publish more.
         const REQUESTED = 64;
+        /// It has gone on to older work past some of its queued jobs.
+        const SKIPPED = 128;
         /// With any of these, a thief may find something.
         const PROMISING = Self::ARMS.bits() | Self::PARTIAL.bits() | Self::JOBS.bits();
     }
@@ -230,6 +232,7 @@ impl Drop for Locked<'_> {
         status.set(Status::PINNED, !pinned.is_empty());
         status.set(Status::JOBS, !queues.is_empty());
         status.set(Status::DETACHED, queues.has_detached());
+        status.set(Status::SKIPPED, queues.has_skipped());
         ancestors = ancestors.with(queues.ancestors());
         store_if_changed!(self.remote.polled.status, status.bits() | ancestors.0);
     }

@@ -3,7 +3,7 @@
 
 use super::search::Searcher;
 use crate::parcel::Drained;
-use crate::scheduler::deque::{self, Nested, Owner, OwnerKey};
+use crate::scheduler::deque::{self, Frame, Nested, Owner, OwnerKey};
 use crate::scheduler::idle::{Presence, Urgency};
 use crate::scheduler::job::{Ancestry, Heritage, Job, Latch, Order, Queue, Team};
 use crate::scheduler::profile;
@@ -211,7 +211,28 @@ impl Context {
             self.publish_all();
             return None;
         }
-        self.lock().untidied_queues().pop_of(latch, so_far >= LONG_RUN)
+        let job = self.lock().untidied_queues().pop_of(latch, so_far >= LONG_RUN);
+        self.report_skipped_jobs();
+        job
+    }
+
+    /// As [`Owner::settle`]. The jobs that were queued since the arm was forked are skipped.
+    #[inline]
+    pub fn settle(&self, frame: *const Frame) -> Option<(Arc<Latch>, Team)> {
+        let mut own = self.lock();
+        let mut deque = Owner::new(own.deque(), &self.key);
+        let (serial, thief) = (deque.serial_of(frame), deque.settle(frame));
+        serial.inspect(|&arm| own.queues().skip(|queue| queue.is_newer_than(arm)));
+        drop(own);
+        self.report_skipped_jobs();
+        thief
+    }
+
+    #[inline]
+    fn report_skipped_jobs(&self) {
+        if self.remote.status().contains(Status::SKIPPED) {
+            self.registry.idle.notify_skipped();
+        }
     }
 
     pub(super) fn add_batch(&self, batch: Queue) {

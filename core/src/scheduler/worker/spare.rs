@@ -1,5 +1,5 @@
 //! The duties of extra threads: standing in for workers that wait or block, and starting overdue
-//! jobs.
+//! or skipped jobs.
 
 use super::search::{Nothing, Work};
 use super::{Context, backoff::Backoff, run::run, seek::seek_and_run};
@@ -14,6 +14,10 @@ pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
     match duty {
         Duty::StandIn(slot) => stand_in(cx, slot),
         Duty::Cover | Duty::WayOut => _ = seek_and_run(cx, &mut Backoff::of(cx)),
+        Duty::Lookout => {
+            look_out(cx);
+            cx.presence.start_searching();
+        }
         Duty::Sentry => {
             drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
             cx.presence.forget_index();
@@ -35,6 +39,22 @@ fn stand_in(cx: &Context, slot: usize) {
                 backoff.resume(false);
             }
             Err(_) => break,
+        }
+    }
+}
+
+/// A thread may not run the newer jobs that it skips, since it may hold their locks. If all threads then
+/// block, this one does, for as long as there are any.
+fn look_out(cx: &Context) {
+    let skipper = || {
+        let (pool, copy) = (&cx.registry, &mut ExternalsCopy::default());
+        let mut threads = pool.workers.iter().chain(pool.externals.read(copy));
+        threads.find(|it| it.status().contains(Status::SKIPPED)).cloned()
+    };
+    while cx.presence.await_a_stall(|| skipper().is_some()) {
+        while let Some(taken) = skipper().and_then(|it| it.lock().queues().take_skipped()) {
+            drop(cx.call(|| run(cx, Work::Job(taken), true)));
+            cx.presence.forget_index();
         }
     }
 }
