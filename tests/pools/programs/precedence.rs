@@ -275,6 +275,24 @@ fn older_work_may_wait_for_jobs_that_its_thread_has_spawned_since() {
 }
 
 #[test]
+fn jobs_that_older_work_waits_for_may_nest_and_wait_for_each_other() {
+    fn spawn_and_wait(first: impl FnOnce() + Send, job: impl FnOnce() + Send + 'static) {
+        let (answer, question) = mpsc::channel();
+        let ask = move || (library::spawn(move || (job(), answer.send(())).0), first());
+        library::join(ask, move || question.recv().unwrap());
+    }
+    watchdog(|| {
+        pool_of(1).install(|| {
+            spawn_and_wait(|| _ = library::join(|| library::spawn(|| ()), || ()), || ());
+            spawn_and_wait(|| (), || spawn_and_wait(|| (), || ()));
+            let (answer, question) = mpsc::channel();
+            let newer = move || library::spawn(move || answer.send(()).unwrap());
+            spawn_and_wait(newer, move || question.recv().unwrap());
+        });
+    });
+}
+
+#[test]
 fn on_one_thread_a_call_comes_after_the_jobs_that_were_sent_before_it() {
     let program = |_| {
         for form in forms() {

@@ -236,7 +236,7 @@ impl Idle {
         // Pairs with the fence in `Transition::restore`.
         fence(SeqCst);
         if clock::RUNS && self.summary().contains(Summary::NO_LOOKOUT) {
-            self.change(UNKNOWN, |it| it.state.has_had_skipped = true);
+            self.change(UNKNOWN, |it| it.state.may_have_skipped = true);
         }
     }
 

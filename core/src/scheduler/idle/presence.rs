@@ -240,9 +240,9 @@ impl Presence {
         self.unlist();
     }
 
-    /// Has the sentry leave with a job to run. Another is posted if jobs are queued.
-    pub fn leave_post(&self) {
-        self.change(|it| it.state.spares.set_sentry(false));
+    /// Has the sentry or the lookout leave its post. Another is posted if jobs are still queued.
+    pub fn leave_post(&self, post: Duty) {
+        self.change(|it| it.disengage(post));
     }
 
     /// Has the lookout sleep for as long as `is_needed`. Returns whether the pool stalled first.
@@ -265,9 +265,6 @@ impl Presence {
         self.change(|it| {
             self.release();
             it.state.spares.count_uncovered(isize::from(last == Duty::Cover));
-            if last == Duty::Lookout {
-                it.state.spares.set_lookout(false);
-            }
             it.state.spares.linger(parker);
             self.count_out();
         });

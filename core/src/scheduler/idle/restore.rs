@@ -55,10 +55,10 @@ impl Restorer<'_, '_, '_> {
             self.assign(summary);
             summary = self.publish();
             // A need that has come may have missed a slot. One that has gone may have missed some
-            // work, and so may a poller that has gone or a sleeper that has become free to wake.
+            // work, and so may a poller that has gone or a sleeper or a lookout that has become free to wake.
             let changes = (summary ^ before) & (Summary::NEEDED | Summary::PRESSING)
                 | (before - summary) & Summary::POLLED
-                | (summary - before) & Summary::WAKEABLE;
+                | (summary - before) & (Summary::WAKEABLE | Summary::NO_LOOKOUT);
             if changes.is_empty() {
                 return;
             }
@@ -89,11 +89,11 @@ impl Restorer<'_, '_, '_> {
         {
             self.engage(Duty::Sentry);
         }
-        if self.state.has_had_skipped
-            && self.state.may_post_a_lookout()
-            && self.sees(Status::SKIPPED)
-        {
-            self.engage(Duty::Lookout);
+        if self.state.may_have_skipped && self.state.may_post_a_lookout() {
+            let is_needed = self.sees(Status::SKIPPED);
+            // A thread that read the summary without this flag has kept quiet.
+            self.state.may_have_skipped = is_needed || !summary.contains(Summary::NO_LOOKOUT);
+            _ = is_needed && self.engage(Duty::Lookout);
         }
         for _ in 0..std::mem::take(&mut self.helpers) {
             self.state.has_no_helper = self.state.has_no_helper || !self.wake_a_sleeper();

@@ -54,8 +54,8 @@ pub struct State {
     pub called: bool,
     /// False once no broadcast job has been seen since the last was announced.
     pub may_have_pinned: bool,
-    /// Whether any thread has ever skipped a job.
-    pub has_had_skipped: bool,
+    /// False once no skipped job has been seen since the last was announced.
+    pub may_have_skipped: bool,
     /// A worker that wanted helpers found no sleeper to wake, and none has gone to sleep since.
     pub has_no_helper: bool,
     /// One of these slots has long been needed, though its holder gets on.
@@ -97,7 +97,7 @@ bitflags::bitflags! {
         /// The two kinds of `Risk`.
         const SHARED = 1 << 17;
         const SHUT_OUT = 1 << 18;
-        /// Skipped jobs would call for a lookout, and there is room for one.
+        /// A thread that skips jobs must say so.
         const NO_LOOKOUT = 1 << 19;
         const NEEDED = Self::WANTED.bits() | Self::CALLED.bits();
         const CLAIMED = Self::RETURNING.bits() | Self::NEW_CALLER.bits();
@@ -110,8 +110,12 @@ impl State {
         Some(self.waiters.swap_remove(at))
     }
 
+    /// The jobs that lookouts run pass no steps, so their number needs a bound of its own.
     pub fn may_post_a_lookout(&self) -> bool {
-        !self.spares.has_lookout() && self.spares.has_room() && !self.workers.has_refusals()
+        !self.spares.has_lookout()
+            && self.spares.has_room()
+            && self.spares.at_work() <= self.workers.len()
+            && !self.workers.has_refusals()
     }
 
     pub fn summary(&self, slots: &Slots) -> Summary {
@@ -148,7 +152,7 @@ impl State {
         summary.set(Summary::TRUSTED, claims.are_trusted());
         summary.set(Summary::WARY, self.wary.is_some());
         summary.set(Summary::SENTRY, spares.has_sentry());
-        summary.set(Summary::NO_LOOKOUT, self.may_post_a_lookout());
+        summary.set(Summary::NO_LOOKOUT, !self.may_have_skipped || self.may_post_a_lookout());
         summary.set(Summary::REFUSED, workers.has_refusals());
         summary
     }

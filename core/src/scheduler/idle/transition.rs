@@ -197,7 +197,7 @@ impl<'a> Transition<'a, '_> {
         true
     }
 
-    fn disengage(&mut self, duty: Duty) {
+    pub fn disengage(&mut self, duty: Duty) {
         match duty {
             Duty::StandIn(slot) => {
                 self.slots.release(slot, Holder::PROMISE);

@@ -144,15 +144,21 @@ impl Queues {
         self.skipped > 0
     }
 
-    /// Notes that the owner is passing over the newest queues, as far as they are `newer`.
-    pub fn skip(&mut self, newer: impl Fn(&Queue) -> bool) {
-        for queue in self.queues.iter_mut().rev().take_while(|it| !it.skipped && newer(it)) {
+    /// Notes that the owner is passing over the queues after the last that `is_older`.
+    #[inline]
+    pub fn skip(&mut self, is_older: impl Fn(&Queue) -> bool) {
+        let newer = self.queues.iter_mut().rev().take_while(|it| !is_older(it));
+        for queue in newer.filter(|it| !it.skipped && !it.reserved) {
             (queue.skipped, self.skipped) = (true, self.skipped + 1);
         }
     }
 
+    /// The owner's next job in the newest queue that it has skipped, with the rest of that queue.
     pub fn take_skipped(&mut self) -> Option<Taken> {
-        self.steal(self.queues.iter().rposition(|queue| queue.skipped)?, 0)
+        let mut queue = self.remove(self.queues.iter().rposition(|queue| queue.skipped)?)?;
+        let (job, guard) = (queue.pop()?, queue.guard.clone());
+        let batch = (!queue.jobs.is_empty()).then(|| Box::new(queue));
+        Some(Taken { job, guard, batch, is_pinned: false })
     }
 
     /// A filter of every latch that its jobs belong to.
@@ -263,7 +269,7 @@ impl Queues {
         self.tidy();
         let reach = if latch.is_some() { FEW_QUEUES } else { 1 };
         let age = self.queues.iter().rev().take(reach).position(|it| it.belongs_to(latch))?;
-        self.skip(|queue| !queue.belongs_to(latch));
+        self.skip(|queue| queue.belongs_to(latch));
         self.pop_at(self.queues.len() - 1 - age)
     }
 

@@ -222,14 +222,14 @@ impl Context {
         let mut own = self.lock();
         let mut deque = Owner::new(own.deque(), &self.key);
         let (serial, thief) = (deque.serial_of(frame), deque.settle(frame));
-        serial.inspect(|&arm| own.queues().skip(|queue| queue.is_newer_than(arm)));
+        serial.inspect(|&arm| own.queues().skip(|it| !it.is_newer_than(arm) && !it.is_reserved()));
         drop(own);
         self.report_skipped_jobs();
         thief
     }
 
     #[inline]
-    fn report_skipped_jobs(&self) {
+    pub(super) fn report_skipped_jobs(&self) {
         if self.remote.status().contains(Status::SKIPPED) {
             self.registry.idle.notify_skipped();
         }

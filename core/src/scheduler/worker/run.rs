@@ -27,6 +27,7 @@ pub(super) fn run(cx: &Context, work: Work, drain: bool) -> Option<LatchGuard> {
             Some(cx.in_segment(Some(Arc::clone(arm.latch())), false, || arm.run()))
         }
         Work::Job(Taken { job, mut guard, batch, is_pinned }) => {
+            cx.report_skipped_jobs();
             let ancestry = guard.as_ref().map(|guard| Arc::clone(guard.latch()));
             go_home_for(cx, Heritage::of(ancestry.as_deref()));
             cx.in_segment(ancestry, false, || {

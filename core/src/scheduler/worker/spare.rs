@@ -19,8 +19,7 @@ pub fn serve(cx: &Context, duty: Duty) -> Option<Duty> {
             cx.presence.start_searching();
         }
         Duty::Sentry => {
-            drop(stand_guard(cx).map(|work| cx.call(|| run(cx, work, true))));
-            cx.presence.forget_index();
+            stand_guard(cx).into_iter().for_each(|work| run_without_a_slot(cx, work));
             cx.presence.start_searching();
         }
     }
@@ -43,20 +42,23 @@ fn stand_in(cx: &Context, slot: usize) {
     }
 }
 
-/// A thread may not run the newer jobs that it skips, since it may hold their locks. If all threads then
-/// block, this one does, for as long as there are any.
+/// Sleeps while there are skipped jobs, which their threads could not run since they may hold their
+/// locks. If the pool stalls it runs them, for as long as there are any.
 fn look_out(cx: &Context) {
     let skipper = || {
         let (pool, copy) = (&cx.registry, &mut ExternalsCopy::default());
         let mut threads = pool.workers.iter().chain(pool.externals.read(copy));
         threads.find(|it| it.status().contains(Status::SKIPPED)).cloned()
     };
-    while cx.presence.await_a_stall(|| skipper().is_some()) {
-        while let Some(taken) = skipper().and_then(|it| it.lock().queues().take_skipped()) {
-            drop(cx.call(|| run(cx, Work::Job(taken), true)));
-            cx.presence.forget_index();
-        }
-    }
+    let stalled = cx.presence.await_a_stall(|| skipper().is_some());
+    cx.presence.leave_post(Duty::Lookout);
+    let next = || stalled.then(skipper)??.lock().queues().take_skipped();
+    std::iter::from_fn(next).for_each(|taken| run_without_a_slot(cx, Work::Job(taken)));
+}
+
+fn run_without_a_slot(cx: &Context, work: Work) {
+    drop(cx.call(|| run(cx, work, true)));
+    cx.presence.forget_index();
 }
 
 /// Sleeps until a queued job is overdue, and takes it; or until none is left.
@@ -72,7 +74,7 @@ fn stand_guard(cx: &Context) -> Option<Work> {
         let due_in = earliest.saturating_add(max_wait).saturating_sub(now);
         cx.presence.stand_guard(due_in.min(LINGER));
     };
-    cx.presence.leave_post();
+    cx.presence.leave_post(Duty::Sentry);
     taken.map(Work::Job)
 }
 

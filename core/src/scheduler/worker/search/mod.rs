@@ -163,7 +163,10 @@ impl Searcher {
         };
         drop(queues);
         match index.filter(|_| !is_pinned_due) {
-            Some(index) => own.queues().pop(index),
+            Some(index) => {
+                own.queues().skip(is_within_reach);
+                own.queues().pop(index)
+            }
             None => {
                 self.precedence.note_pinned();
                 Some(Taken { is_pinned: true, ..own.pinned()?.steal(0, 0)? })
