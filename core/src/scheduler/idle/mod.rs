@@ -7,8 +7,7 @@
 //!    some thread is searching, polling or watching. No slot is free while a thread that could use it
 //!    waits, except that a new caller may wait for the next transition.
 //! 2. A waiter sleeps without a time-out only while nothing that descends from its wait is
-//!    queued, published or behind a partial view. One that is in no job may leave outside jobs to
-//!    the workers.
+//!    queued, published or behind a partial view.
 //!
 //! Whoever makes work writes that, fences, then reads who is asleep ([`Idle::notify`]). Whoever
 //! stops looking writes that, fences, then reads what work there is: every transition ends so. All

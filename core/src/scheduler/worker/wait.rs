@@ -76,10 +76,8 @@ fn find_or_rest(
         return None;
     }
     let since = cx.searcher.idle_since().unwrap_or_else(Moment::now);
-    let reach =
-        if is_optional && cx.registry.idle.has_a_worker() { reach } else { Reach::Within(latch) };
     let (woken, lent) = cx.presence.sleep_in_wait(latch, since, || {
-        found = cx.searcher.find_job(reach, Look::Thorough);
+        found = cx.searcher.find_job(Reach::Within(latch), Look::Thorough);
         let Nothing { retry } = found.as_ref().err().filter(|_| !done())?;
         Some(retry.then(|| backoff.next_timeout()))
     });

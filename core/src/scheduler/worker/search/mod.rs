@@ -28,8 +28,8 @@ pub enum Reach<'a> {
     Anything,
     /// Those that descend from what it waits for.
     Within(&'a Latch),
-    /// The same, for a caller that helps with its scope from outside. It leaves those that are far back
-    /// in the injector to the workers.
+    /// The same, for a caller that helps with its scope from outside. Until it is about to sleep, it
+    /// leaves those that are far back in the injector to the workers.
     Helping(&'a Latch),
 }
 
